@@ -1,0 +1,283 @@
+//! Every mesh that casts or receives, sorted into resting and moving, and what changed this frame.
+
+use bevy::{
+    camera::visibility::{RenderLayers, VisibilityRange},
+    ecs::entity::EntityHashMap,
+    math::{Affine3A, DVec3, Vec4Swizzles},
+    platform::collections::HashSet,
+    prelude::*,
+};
+
+use super::{
+    WorldBox,
+    grid::{Grid, Member, Place, Summary},
+};
+use crate::fit::{LightSpace, SceneBounds, ViewShape};
+
+/// A caster that has not changed for this many frames is at rest.
+const REST_FRAMES: u64 = 30;
+/// More would be a hitch, when a whole level has been moved and then left alone.
+const MOST_SETTLED_IN_A_FRAME: usize = 256;
+/// How far a shader may move a mesh out of its bounds and still cast, in radii of those bounds.
+const LOOSE_MARGIN: f32 = 4.0;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) struct CasterId(u32);
+
+/// Names a mesh and material that casters share.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct BatchId(pub u32);
+
+/// How far a mesh may stray from its bounds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Stray {
+    Never,
+    /// A shader moves its vertices.
+    Nearby,
+    Anywhere,
+}
+
+#[derive(Clone, PartialEq)]
+pub(crate) struct Caster {
+    pub entity: Entity,
+    pub world_from_local: Affine3A,
+    pub bounds: WorldBox,
+    pub layers: RenderLayers,
+    pub range: Option<VisibilityRange>,
+    /// `None` for what has no mesh, such as fog.
+    pub batch: Option<BatchId>,
+    /// Counts the edits to the batch's assets.
+    pub version: u32,
+    pub casts: bool,
+    pub receives: bool,
+    /// Its shadow can change with nothing to tell us so.
+    pub animated: bool,
+    pub stray: Stray,
+}
+
+impl Caster {
+    /// Where its shadow may fall.
+    pub fn reach(&self) -> WorldBox {
+        match self.stray {
+            Stray::Never => self.bounds,
+            Stray::Nearby => self.bounds.grown(self.bounds.half_size.length() * LOOSE_MARGIN),
+            Stray::Anywhere => WorldBox::EVERYWHERE,
+        }
+    }
+
+    /// Whether its visibility range lets a camera at `eye` see it.
+    pub fn is_in_range(&self, eye: Vec3) -> bool {
+        self.range.as_ref().is_none_or(|range| {
+            let position = if range.use_aabb { self.bounds.center } else { self.world_from_local.translation };
+            range.is_visible_at_all(position.distance(eye.into()))
+        })
+    }
+
+    fn member(&self, id: CasterId) -> Member {
+        Member { reach: self.reach(), bounds: self.bounds, id, casts: self.casts, receives: self.receives }
+    }
+}
+
+enum Rest {
+    Resting(Place),
+    /// `index` is its place among the movers.
+    Moving { since: u64, index: usize },
+}
+
+/// A place where the maps are no longer right.
+#[derive(Clone)]
+pub(crate) struct Damage {
+    pub reach: WorldBox,
+    pub layers: RenderLayers,
+    /// The cached layer is wrong there too.
+    pub resting: bool,
+}
+
+#[derive(Resource, Default)]
+pub(crate) struct Casters {
+    ids: EntityHashMap<CasterId>,
+    slots: Vec<Option<(Caster, Rest)>>,
+    vacant: Vec<CasterId>,
+    grid: Grid,
+    movers: Vec<CasterId>,
+    ranged: HashSet<CasterId>,
+    damage: Vec<Damage>,
+    resting_count: usize,
+    frame: u64,
+}
+
+impl std::ops::Index<CasterId> for Casters {
+    type Output = Caster;
+    fn index(&self, id: CasterId) -> &Caster {
+        &self.slot(id).0
+    }
+}
+
+impl Casters {
+    pub fn begin_frame(&mut self) {
+        self.frame += 1;
+        self.damage.clear();
+    }
+
+    /// Adds or changes a caster. A new one is taken to be at rest, as most are.
+    pub fn set(&mut self, caster: Caster) {
+        let old = self.get(caster.entity);
+        if old == Some(&caster) {
+            return;
+        }
+        let moved = old.is_some_and(|old| old.casts || old.bounds != caster.bounds);
+        self.remove(caster.entity);
+        let moving = moved || caster.animated;
+        self.add(caster, moving);
+    }
+
+    pub fn remove(&mut self, entity: Entity) -> Option<Caster> {
+        let id = self.ids.remove(&entity)?;
+        let (caster, rest) = self.slots[id.0 as usize].take()?;
+        self.vacant.push(id);
+        self.ranged.remove(&id);
+        self.record(&caster, &rest);
+        match rest {
+            Rest::Resting(place) => {
+                self.resting_count -= usize::from(caster.casts);
+                if let Some(other) = self.grid.remove(&place) {
+                    *self.rest_mut(other) = Rest::Resting(place);
+                }
+            }
+            Rest::Moving { index, .. } => {
+                self.movers.swap_remove(index);
+                if let Some(&other) = self.movers.get(index)
+                    && let Rest::Moving { index: place, .. } = self.rest_mut(other)
+                {
+                    *place = index;
+                }
+            }
+        }
+        Some(caster)
+    }
+
+    fn add(&mut self, caster: Caster, moving: bool) {
+        let id = self.vacant.pop().unwrap_or_else(|| {
+            self.slots.push(None);
+            CasterId(self.slots.len() as u32 - 1)
+        });
+        let rest = if moving {
+            self.movers.push(id);
+            Rest::Moving { since: self.frame, index: self.movers.len() - 1 }
+        } else {
+            self.resting_count += usize::from(caster.casts);
+            Rest::Resting(self.grid.insert(caster.member(id), &caster.layers))
+        };
+        if caster.range.is_some() && caster.casts {
+            self.ranged.insert(id);
+        }
+        self.record(&caster, &rest);
+        self.ids.insert(caster.entity, id);
+        self.slots[id.0 as usize] = Some((caster, rest));
+    }
+
+    fn record(&mut self, caster: &Caster, rest: &Rest) {
+        if caster.casts {
+            self.damage.push(damage_of(caster, rest));
+        }
+    }
+
+    pub fn end_frame(&mut self) {
+        let mut rested = Vec::new();
+        for &id in &self.movers {
+            let Some((caster, rest @ Rest::Moving { since, .. })) = &self.slots[id.0 as usize] else {
+                continue;
+            };
+            if caster.animated && caster.casts {
+                self.damage.push(damage_of(caster, rest));
+            } else if !caster.animated && self.frame - since >= REST_FRAMES {
+                rested.push(caster.entity);
+            }
+        }
+        // Settling draws, so it waits for a frame that draws anyway.
+        if !self.damage.is_empty() {
+            for entity in rested.into_iter().take(MOST_SETTLED_IN_A_FRAME) {
+                if let Some(caster) = self.remove(entity) {
+                    self.add(caster, false);
+                }
+            }
+            self.grid.tighten();
+        } else if self.frame.is_multiple_of(REST_FRAMES) {
+            self.grid.tighten();
+        }
+    }
+
+    fn slot(&self, id: CasterId) -> &(Caster, Rest) {
+        self.slots[id.0 as usize].as_ref().expect("ids are dropped with their casters")
+    }
+
+    fn rest_mut(&mut self, id: CasterId) -> &mut Rest {
+        &mut self.slots[id.0 as usize].as_mut().expect("ids are dropped with their casters").1
+    }
+
+    pub fn get(&self, entity: Entity) -> Option<&Caster> {
+        self.ids.get(&entity).map(|&id| &self[id])
+    }
+
+    pub fn damage(&self) -> &[Damage] {
+        &self.damage
+    }
+
+    pub fn resting_count(&self) -> usize {
+        self.resting_count
+    }
+
+    /// The casters that have a visibility range.
+    pub(super) fn ranged(&self) -> impl Iterator<Item = (&Caster, impl FnOnce() -> Damage)> {
+        self.ranged.iter().map(|&id| {
+            let (caster, rest) = self.slot(id);
+            (caster, || damage_of(caster, rest))
+        })
+    }
+
+    /// The resting casters on `layers` whose reach passes `test`, which must also pass any box
+    /// around such a reach.
+    pub fn resting(&self, layers: &RenderLayers, test: impl Fn(WorldBox) -> bool) -> Vec<CasterId> {
+        let mut found = Vec::new();
+        for cell in self.grid.cells_on(layers) {
+            if !cell.summary.casters.is_empty() && test(WorldBox::around(cell.summary.casters)) {
+                let members = cell.members.iter().filter(|member| member.casts && test(member.reach));
+                found.extend(members.map(|member| member.id));
+            }
+        }
+        found
+    }
+
+    pub fn moving(&self, layers: &RenderLayers) -> impl Iterator<Item = (CasterId, &Caster)> {
+        let movers = self.movers.iter().map(|&id| (id, &self[id]));
+        movers.filter(|(_, caster)| caster.layers.intersects(layers))
+    }
+
+    /// A sun's layers choose its casters; a camera's choose the receivers.
+    pub fn scene_bounds(
+        &self,
+        (space, sun_layers): (LightSpace, &RenderLayers),
+        (view, view_layers): (&ViewShape, &RenderLayers),
+    ) -> SceneBounds {
+        let summaries = |layers| {
+            let movers = self.moving(layers).map(|(id, caster)| Summary::default().with(&caster.member(id)));
+            self.grid.cells_on(layers).map(|cell| cell.summary).chain(movers)
+        };
+        let planes = view.slice_planes(view.near, view.far);
+        let mut scene = SceneBounds::default();
+        for Summary { receivers, .. } in summaries(view_layers) {
+            let farthest = |normal: DVec3| DVec3::select(normal.cmpgt(DVec3::ZERO), receivers.max, receivers.min);
+            if !receivers.is_empty() && planes.iter().all(|p| p.xyz().dot(farthest(p.xyz())) + p.w >= 0.0) {
+                scene.receivers = scene.receivers.union(receivers);
+            }
+        }
+        for Summary { casters, .. } in summaries(sun_layers) {
+            scene.casters = scene.casters.union(casters.rotated(space.light_from_world));
+        }
+        scene
+    }
+}
+
+fn damage_of(caster: &Caster, rest: &Rest) -> Damage {
+    Damage { reach: caster.reach(), layers: caster.layers.clone(), resting: matches!(rest, Rest::Resting(_)) }
+}

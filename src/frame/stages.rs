@@ -1,0 +1,142 @@
+//! The stages that prepare a frame's shadows on the CPU.
+
+use bevy::{
+    camera::visibility::RenderLayers,
+    pbr::ViewShadowBindings,
+    prelude::*,
+    render::{
+        camera::SortedCameras, render_resource::PipelineCache, renderer::RenderDevice,
+        sync_world::MainEntity, view::ExtractedView,
+    },
+};
+
+use super::{SunView, SunViews, node::Surveyors};
+use crate::{
+    cull::{Casters, MapRequest, Tiling, needed_tiles},
+    draw::{Atlas, Layout, Maps, Recorder, Target, TilePipelines},
+    engine::{Abilities, ExtractedSuns, LightUniform, StockMaps},
+    fit::{FitInput, ViewShape, automatic_map_size},
+    inspect::{Requests, Stopwatch},
+    lookup::pack,
+};
+
+/// Pairs each camera with the suns that it sees.
+pub(super) fn pair_views(
+    mut views: ResMut<SunViews>,
+    suns: Res<ExtractedSuns>,
+    order: Res<SortedCameras>,
+    cameras: Query<(&MainEntity, &ExtractedView, Option<&RenderLayers>), (With<Camera3d>, With<ViewShadowBindings>)>,
+) {
+    let mut previous = std::mem::take(&mut views.0);
+    for camera in order.0.iter().map(|camera| camera.entity) {
+        let Ok((main_camera, view, layers)) = cameras.get(camera) else { continue };
+        let (world_from_view, clip_from_view) = (view.world_from_view.affine().as_daffine3(), view.clip_from_view.as_dmat4());
+        let Some(shape) = ViewShape::new(world_from_view, clip_from_view, view.viewport.zw()) else { continue };
+        let layers = layers.unwrap_or_default();
+        for sun in suns.0.iter().filter(|sun| sun.layers.intersects(layers)) {
+            let kept = previous.iter().position(|view| (view.camera, view.light) == (camera, sun.light));
+            let mut view = match kept {
+                Some(index) => previous.swap_remove(index),
+                None => SunView::new((camera, main_camera.id()), shape, sun),
+            };
+            view.update(sun, shape, layers);
+            views.0.push(view);
+        }
+    }
+}
+
+/// Finds every map, Bevy's own included, its place in the texture.
+pub(super) fn place_maps(
+    mut views: ResMut<SunViews>,
+    mut atlas: ResMut<Atlas>,
+    mut stock: StockMaps,
+    (abilities, device, stopwatch): (Res<Abilities>, Res<RenderDevice>, Res<Stopwatch>),
+) {
+    let _timed = stopwatch.time_work();
+    let request = |view: &SunView| {
+        let automatic = automatic_map_size(view.shape.viewport).min(abilities.max_map_size);
+        Maps { count: view.settings.cascades, size: view.settings.map_size.unwrap_or(automatic) }
+    };
+    let requests: Vec<Maps> = views.0.iter().map(request).collect();
+    let layout = if abilities.has_arrays {
+        Layout::new(stock.needed(abilities.max_map_size), &requests, abilities.max_layers)
+    } else {
+        Layout::single_layer(&requests)
+    };
+    let is_new = atlas.reserve(&layout, abilities.has_arrays, &device);
+    stock.redirect(&atlas);
+
+    for (view, (size, slots)) in views.0.iter_mut().zip(layout.granted) {
+        if is_new || slots != view.slots {
+            view.maps.iter_mut().for_each(|map| map.cache.lose_map());
+        }
+        (view.map_size, view.slots) = (size, slots);
+    }
+}
+
+pub(super) fn fit_and_cull(
+    mut views: ResMut<SunViews>,
+    mut surveyors: ResMut<Surveyors>,
+    (casters, abilities, requests): (Res<Casters>, Res<Abilities>, Res<Requests>),
+    (tiles, pipelines, stopwatch): (Res<TilePipelines>, Res<PipelineCache>, Res<Stopwatch>),
+) {
+    let _timed = stopwatch.time_work();
+    surveyors.collect(&views);
+    for view in &mut views.0 {
+        let same_maps = view.fit.cascades.first().is_some_and(|cascade| cascade.camera.map_size == view.map_size);
+        let frozen = requests.frozen == Some((view.main_light, view.main_camera)) && same_maps;
+        if frozen {
+            view.space = view.fit.cascades[0].camera.space;
+        } else {
+            view.fitted_shape = view.shape;
+            view.fit = view.fit.next(&FitInput {
+                settings: &view.settings,
+                map_size: view.map_size,
+                space: view.space,
+                view: &view.shape,
+                scene: casters.scene_bounds((view.space, &view.sun_layers), (&view.shape, &view.view_layers)),
+                survey: surveyors.latest(view.camera),
+            });
+        }
+        // Until tiles can be cleared there are no maps, and so no shadows.
+        let count = if tiles.are_ready(&pipelines) { view.slots.len() } else { 0 };
+        view.maps.resize_with(count.min(view.fit.cascades.len()), default);
+
+        let eye = view.shape.eye().as_vec3();
+        let own_damage = view.in_range.update(&casters, eye);
+        let needed = needed_tiles(&view.fit, &view.settings);
+        for ((map, cascade), needed) in view.maps.iter_mut().zip(&view.fit.cascades).zip(needed) {
+            if !std::mem::take(map.drawn.get_mut()) {
+                map.cache.distrust(&map.job);
+            }
+            map.job = map.cache.plan(&MapRequest {
+                camera: cascade.camera,
+                needed: if frozen { Tiling::new(view.map_size).all() } else { needed },
+                casters: &casters,
+                own_damage: &own_damage,
+                layers: &view.sun_layers,
+                eye,
+                use_cache: view.settings.cache,
+                can_store: abilities.reads_depth,
+            });
+        }
+    }
+}
+
+/// Turns the jobs into GPU data: draws for the node, and the fit for the lookup.
+pub(super) fn record(mut views: ResMut<SunViews>, mut recorder: Recorder, uniform: LightUniform, stopwatch: Res<Stopwatch>) {
+    let _timed = stopwatch.time_work();
+    for view in &mut views.0 {
+        for ((map, cascade), &slot) in view.maps.iter_mut().zip(&view.fit.cascades).zip(&view.slots) {
+            if !view.settings.cache {
+                map.store = None;
+            }
+            let (camera, sun, partial) = (view.camera, view.light, view.settings.partial);
+            let target = Target { camera, sun, light_camera: &cascade.camera, slot, partial };
+            map.recording = recorder.record(&map.job, &target, &mut map.store);
+        }
+        let slots = &view.slots[..view.maps.len()];
+        uniform.write(view.camera, view.light, &pack(&view.settings, view.space, &view.fit, slots, view.shape.eye()));
+    }
+    recorder.finish();
+}

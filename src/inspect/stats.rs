@@ -1,0 +1,103 @@
+//! What the shadows cost, for the game to read.
+
+use std::time::Duration;
+
+use bevy::{
+    diagnostic::{DiagnosticPath, Diagnostics},
+    prelude::*,
+};
+
+/// Why a map's resting casters were drawn again.
+#[derive(Reflect, Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum RefreshCause {
+    /// The map is new, or the sun's settings or layers changed.
+    Settings,
+    /// The sun turned.
+    Sun,
+    /// The cascade changed its size, or a fixed box moved.
+    Rescale,
+    /// A caster at rest changed, came or went, or a mover came to rest.
+    Casters,
+    /// More of the map came into view.
+    View,
+    /// [`SunShadows::cache`](crate::SunShadows::cache) is off.
+    CacheOff,
+}
+
+/// One map, as it was in the last frame rendered.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct CascadeStats {
+    /// The light.
+    pub sun: Entity,
+    /// The camera that it was fitted to.
+    pub camera: Entity,
+    /// Its number among that sun's and camera's cascades. 0 is the finest.
+    pub index: usize,
+    /// The light camera's box, as a transform of the unit cube. Its +z points at the sun.
+    pub bounds: Transform,
+    /// Texels along the side of the map.
+    pub map_size: u32,
+    /// The view depth at which its slice ends.
+    pub far: f32,
+    /// Casters drawn into it.
+    pub casters_drawn: usize,
+    /// Set if resting casters were among them.
+    pub refresh: Option<RefreshCause>,
+}
+
+/// What the shadows did in the last frame rendered. The same figures are Bevy diagnostics, under
+/// the paths given here.
+#[derive(Resource, Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct ShadowStats {
+    /// Every map, finest first for each sun and camera.
+    pub cascades: Vec<CascadeStats>,
+    /// Casters at rest in the whole world.
+    pub casters_cached: usize,
+    /// CPU time, on all threads together.
+    pub cpu_time: Duration,
+    /// The part of that spent on looking through all meshes, for changes and for visibility.
+    pub scan_time: Duration,
+    /// GPU memory in the maps and their cache, in bytes.
+    pub memory: u64,
+}
+
+impl ShadowStats {
+    /// CPU time, in milliseconds.
+    pub const CPU_TIME: DiagnosticPath = DiagnosticPath::const_new("gnomon/cpu_time");
+    /// GPU time of the light cameras' passes, in milliseconds. Needs Bevy's `RenderDiagnosticsPlugin`.
+    pub const GPU_TIME: DiagnosticPath = DiagnosticPath::const_new("render/gnomon/elapsed_gpu");
+    /// Casters drawn, counted once for each map.
+    pub const CASTERS_DRAWN: DiagnosticPath = DiagnosticPath::const_new("gnomon/casters_drawn");
+    /// Casters at rest.
+    pub const CASTERS_CACHED: DiagnosticPath = DiagnosticPath::const_new("gnomon/casters_cached");
+    /// Maps into which resting casters were drawn.
+    pub const REFRESHES: DiagnosticPath = DiagnosticPath::const_new("gnomon/refreshes");
+    /// GPU memory, in MiB.
+    pub const MEMORY: DiagnosticPath = DiagnosticPath::const_new("gnomon/memory");
+
+    /// Casters drawn, counted once for each map that they were drawn into.
+    pub fn casters_drawn(&self) -> usize {
+        self.cascades.iter().map(|cascade| cascade.casters_drawn).sum()
+    }
+
+    /// The diagnostics that this crate measures itself: path, unit and value.
+    pub(super) fn measurements(&self) -> [(DiagnosticPath, &'static str, f64); 5] {
+        let refreshes = self.cascades.iter().filter(|cascade| cascade.refresh.is_some()).count();
+        [
+            (Self::CPU_TIME, "ms", self.cpu_time.as_secs_f64() * 1000.0),
+            (Self::CASTERS_DRAWN, "", self.casters_drawn() as f64),
+            (Self::CASTERS_CACHED, "", self.casters_cached as f64),
+            (Self::REFRESHES, "", refreshes as f64),
+            (Self::MEMORY, "MiB", self.memory as f64 / f64::from(1 << 20)),
+        ]
+    }
+}
+
+pub(super) fn publish_diagnostics(stats: Res<ShadowStats>, mut diagnostics: Diagnostics) {
+    for (path, _, value) in stats.measurements() {
+        diagnostics.add_measurement(&path, || value);
+    }
+}

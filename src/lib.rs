@@ -1,0 +1,75 @@
+//! Sun shadows for Bevy.
+
+mod cull;
+mod draw;
+mod engine;
+mod fit;
+mod frame;
+mod inspect;
+mod lookup;
+mod settings;
+
+use bevy::{
+    pbr::PbrPlugin,
+    prelude::*,
+    render::{
+        RenderApp,
+        renderer::{RenderAdapter, RenderDevice},
+    },
+};
+
+pub use inspect::{CascadeStats, RefreshCause, ShadowStats};
+pub use lookup::{ShadowCatcher, ShadowMask, ShadowMaterial};
+pub use settings::{
+    CascadeSelection, CasterMotion, FixedBox, ShadowDebug, ShadowFilter, ShadowFit, ShadowOnly, Splits,
+    SunShadows,
+};
+
+/// What most programs need.
+pub mod prelude {
+    pub use crate::{
+        CascadeSelection, CasterMotion, FixedBox, GnomonPlugin, ShadowCatcher, ShadowDebug, ShadowFilter,
+        ShadowFit, ShadowMask, ShadowMaterial, ShadowOnly, ShadowStats, Splits, SunShadows,
+    };
+}
+
+/// Draws the shadows of every light that has [`SunShadows`]. Add it after `DefaultPlugins`.
+///
+/// It needs no window. In an app with no renderer, such as a server, it only registers its types.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct GnomonPlugin {}
+
+impl Plugin for GnomonPlugin {
+    fn build(&self, app: &mut App) {
+        app.register_type::<SunShadows>()
+            .register_type::<CasterMotion>()
+            .register_type::<ShadowOnly>()
+            .register_type::<ShadowMask>()
+            .init_resource::<ShadowStats>();
+        if can_render(app) {
+            app.add_plugins((engine::plugin, draw::plugin, frame::plugin, lookup::plugin, inspect::plugin));
+        } else if app.world().contains_resource::<AssetServer>() {
+            // Code shared with the client may still make these.
+            app.init_asset::<ShadowMaterial>().init_asset::<ShadowCatcher>();
+        }
+    }
+
+    fn finish(&self, app: &mut App) {
+        if !can_render(app) {
+            return;
+        }
+        if !app.world().contains_resource::<engine::ShaderPatch>() {
+            warn!("GnomonPlugin was added before Bevy's rendering plugins, and does nothing; add it after them");
+            return;
+        }
+        let world = app.sub_app(RenderApp).world();
+        let abilities = engine::Abilities::of(world.resource::<RenderDevice>(), world.resource::<RenderAdapter>());
+        app.insert_resource(abilities).sub_app_mut(RenderApp).insert_resource(abilities);
+        lookup::load_libraries(app, abilities);
+    }
+}
+
+fn can_render(app: &App) -> bool {
+    app.get_sub_app(RenderApp).is_some() && app.is_plugin_added::<PbrPlugin>()
+}

@@ -1,0 +1,20 @@
+// Invisible, but for the shadows that fall on it.
+
+#import bevy_gnomon::sun::{sun_casts_shadows, sun_color, sun_count, sun_direction, sun_visibility}
+#import bevy_pbr::forward_io::VertexOutput
+
+@group(#{MATERIAL_BIND_GROUP}) @binding(0) var<uniform> shadow_color: vec4<f32>;
+
+@fragment
+fn fragment(in: VertexOutput) -> @location(0) vec4<f32> {
+    // With several suns, each counts by the light it would bring.
+    var all_light = 0.0;
+    var lost_light = 0.0;
+    for (var sun = 0u; sun < sun_count(); sun++) {
+        let facing = max(dot(in.world_normal, sun_direction(sun)), 0.0);
+        let light = facing * dot(sun_color(sun), vec3(1.0)) * f32(sun_casts_shadows(sun));
+        all_light += light;
+        lost_light += light * (1.0 - sun_visibility(sun, in.world_position.xyz, in.world_normal, in.position.xy));
+    }
+    return vec4(shadow_color.rgb, shadow_color.a * lost_light / max(all_light, 1e-20));
+}

@@ -1,0 +1,47 @@
+// The shadow mask: rebuilds each pixel's position from depth, and looks the suns up there.
+
+#import bevy_core_pipeline::fullscreen_vertex_shader::FullscreenVertexOutput
+#import bevy_gnomon::{
+    cascades::surface_visibility,
+    packed::is_ours,
+    surface::{depth_at, edges_from_depth, unproject},
+}
+#import bevy_pbr::mesh_view_bindings::{depth_prepass_texture, lights, view}
+
+// Where in its pixel the first sample lies, which is where the depth is true.
+fn sample_offset() -> vec2<f32> {
+#ifdef MULTISAMPLED
+    switch textureNumSamples(depth_prepass_texture) {
+        case 2u: { return vec2(0.75, 0.75); }
+        case 4u: { return vec2(0.375, 0.125); }
+        default: { return vec2(0.5625, 0.3125); }
+    }
+#else
+    return vec2(0.5);
+#endif
+}
+
+@fragment
+fn fragment(in: FullscreenVertexOutput) -> @location(0) vec4<f32> {
+    let pixel = floor(view.main_pass_viewport.xy + in.uv * view.main_pass_viewport.zw) + sample_offset();
+    let depth = depth_at(vec2<i32>(pixel));
+    var mask = vec4(1.0);
+    if depth == 0.0 {
+        return mask;
+    }
+    let from_eye = unproject(pixel, depth);
+    let edges = edges_from_depth(pixel);
+    let face = cross(edges[1], edges[0]);
+    let is_known = dot(face, face) > 0.0;
+
+    var channel = 0;
+    for (var light = 0u; light < lights.n_directional_lights && channel < 4; light++) {
+        if is_ours(light) {
+            // What is too thin to show its plane is taken to face the sun.
+            let normal = select(lights.directional_lights[light].direction_to_light, normalize(face), is_known);
+            mask[channel] = surface_visibility(light, view.world_position + from_eye, normal, pixel, 0.0);
+            channel++;
+        }
+    }
+    return mask;
+}

@@ -1,0 +1,44 @@
+//! Reading the maps: the WGSL that every material shares, and the data that it is given.
+
+mod mask;
+mod materials;
+mod pack;
+
+use bevy::{
+    asset::embedded_asset,
+    prelude::*,
+    shader::{ShaderDefVal, ShaderSettings, load_shader_library},
+};
+
+pub use mask::ShadowMask;
+pub use materials::{ShadowCatcher, ShadowMaterial};
+pub(crate) use pack::pack;
+
+use crate::{engine::Abilities, fit::WIDEST_PENUMBRA};
+
+pub(crate) fn plugin(app: &mut App) {
+    embedded_asset!(app, "catcher.wgsl");
+    embedded_asset!(app, "material.wgsl");
+    app.add_plugins((
+        MaterialPlugin::<ShadowMaterial>::default(),
+        MaterialPlugin::<ShadowCatcher>::default(),
+        mask::plugin,
+    ));
+}
+
+/// Waits for the device, because GL cannot even compile a read of raw depth.
+pub(crate) fn load_libraries(app: &mut App, abilities: Abilities) {
+    let widest = (WIDEST_PENUMBRA * 100.0) as u32;
+    let mut defs = vec![ShaderDefVal::UInt("GNOMON_WIDEST_PENUMBRA_PERCENT".into(), widest)];
+    defs.extend((!abilities.reads_depth).then(|| "GNOMON_COMPARE_ONLY".into()));
+    let with_defs = move |settings: &mut ShaderSettings| settings.shader_defs.clone_from(&defs);
+
+    // The others all import this one, and so get its definitions.
+    load_shader_library!(app, "packed.wgsl", with_defs);
+    load_shader_library!(app, "cascades.wgsl");
+    load_shader_library!(app, "tint.wgsl");
+    load_shader_library!(app, "filters.wgsl");
+    load_shader_library!(app, "soft.wgsl");
+    load_shader_library!(app, "sun.wgsl");
+    load_shader_library!(app, "surface.wgsl");
+}

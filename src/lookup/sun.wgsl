@@ -1,0 +1,157 @@
+// The public import, for any material. `docs/custom-shaders.md` describes it.
+//
+// A `sun` is an index into the view's directional lights, below `sun_count()`. Positions are in
+// world space, and must be in the camera's view: maps hold only what that view can need.
+
+#define_import_path bevy_gnomon::sun
+
+#import bevy_gnomon::{cascades, filters, packed, soft, tint}
+#import bevy_pbr::{
+    mesh_view_bindings::{lights, view},
+    mesh_view_types::DIRECTIONAL_LIGHT_FLAGS_SHADOWS_ENABLED_BIT,
+    shadows,
+}
+
+fn sun_count() -> u32 {
+    return lights.n_directional_lights;
+}
+
+// The unit vector towards the sun.
+fn sun_direction(sun: u32) -> vec3<f32> {
+    return lights.directional_lights[sun].direction_to_light;
+}
+
+// The sun's colour times its illuminance and the camera's exposure.
+fn sun_color(sun: u32) -> vec3<f32> {
+    return lights.directional_lights[sun].color.rgb * view.exposure;
+}
+
+fn sun_casts_shadows(sun: u32) -> bool {
+    let flags = lights.directional_lights[sun].flags;
+    return sun < sun_count() && (flags & DIRECTIONAL_LIGHT_FLAGS_SHADOWS_ENABLED_BIT) != 0u;
+}
+
+// The first sun with `SunShadows`; failing that, the first with shadows; failing that, 0.
+fn main_sun() -> u32 {
+    var found = 0u;
+    for (var sun = sun_count(); sun > 0u; sun--) {
+        let better = packed::is_ours(sun - 1u) || (sun_casts_shadows(sun - 1u) && !packed::is_ours(found));
+        found = select(found, sun - 1u, better);
+    }
+    return found;
+}
+
+// How much of the sun reaches a surface, from 0 to 1. Fragment shaders only. `pixel` is the
+// fragment's `position.xy`. Works with Bevy's own shadows too.
+fn sun_visibility(sun: u32, world_position: vec3<f32>, world_normal: vec3<f32>, pixel: vec2<f32>) -> f32 {
+    if !sun_casts_shadows(sun) {
+        return 1.0;
+    }
+    let view_z = -packed::view_depth(world_position);
+    return shadows::fetch_directional_shadow(sun, vec4(world_position, 1.0), world_normal, view_z, pixel);
+}
+
+// The same, averaged over a disc of `radius` world units. Bevy's own shadows are not blurred.
+fn sun_visibility_blurred(
+    sun: u32,
+    world_position: vec3<f32>,
+    world_normal: vec3<f32>,
+    pixel: vec2<f32>,
+    radius: f32,
+) -> f32 {
+    if packed::is_ours(sun) {
+        return cascades::surface_visibility(sun, world_position, world_normal, pixel, max(radius, 0.0));
+    }
+    return sun_visibility(sun, world_position, world_normal, pixel);
+}
+
+// How much of the sun reaches a point that is on no surface. Any shader stage.
+fn sun_visibility_at(sun: u32, world_position: vec3<f32>) -> f32 {
+    if packed::is_ours(sun) {
+        return cascades::point_visibility(sun, world_position);
+    }
+    let cascade = shadows::get_cascade_index(sun, -packed::view_depth(world_position));
+    if !sun_casts_shadows(sun) || cascade >= lights.directional_lights[sun].num_cascades {
+        return 1.0;
+    }
+    let local = shadows::world_to_directional_light_local(sun, cascade, vec4(world_position, 1.0));
+    let layer = i32(lights.directional_lights[sun].depth_texture_base_index + cascade);
+    let size = vec2<f32>(textureDimensions(bevy_pbr::mesh_view_bindings::directional_shadow_textures));
+    return select(1.0, filters::compare(local.xy * size, layer, local.z), local.w != 0.0);
+}
+
+// What to multiply the sun's light by, given its visibility: this adds the tint and debug views.
+fn sun_light_through(sun: u32, visibility: f32, world_position: vec3<f32>) -> vec3<f32> {
+    return tint::light_through(sun, visibility, world_position);
+}
+
+// The distance from a point to the first surface that the sun's ray to it meets, in world units.
+// 0 if there is none, without `SunShadows`, or on a device that cannot read depth.
+fn blocker_distance(sun: u32, world_position: vec3<f32>) -> f32 {
+    let camera = light_camera_at(sun, world_position);
+    if !camera.exists {
+        return 0.0;
+    }
+    let cascade = packed::cascade_of(sun, camera.cascade);
+    let point = packed::light_position(packed::sun_of(sun), world_position) * cascade.scale + cascade.offset;
+    let first = point.xy - 0.5 + cascade.corner;
+    let depths = vec4(
+        soft::stored_depth(first, cascade.layer),
+        soft::stored_depth(first + vec2(1.0, 0.0), cascade.layer),
+        soft::stored_depth(first + vec2(0.0, 1.0), cascade.layer),
+        soft::stored_depth(first + 1.0, cascade.layer),
+    );
+    let distances = max(depths - point.z, vec4(0.0)) / cascade.scale.z;
+    let rows = mix(distances.xz, distances.yw, fract(first.x));
+    return mix(rows.x, rows.y, fract(first.y));
+}
+
+// For doing the shadow test by hand, as `ShadowMaterial` does.
+struct LightCamera {
+    // False if no map of `SunShadows` holds the point.
+    exists: bool,
+    clip_from_world: mat4x4<f32>,
+    // The sun's epsilon, in this camera's NDC depth. Negative if the bias is automatic.
+    epsilon: f32,
+    sun: u32,
+    cascade: u32,
+}
+
+// The light camera that sees a point best.
+fn light_camera_at(sun: u32, world_position: vec3<f32>) -> LightCamera {
+    var camera: LightCamera;
+    let data = packed::sun_of(sun);
+    camera.epsilon = -1.0;
+    if !packed::is_ours(sun) {
+        return camera;
+    }
+    camera.sun = sun;
+    camera.cascade = cascades::cascade_at(sun, data, world_position);
+    camera.exists = camera.cascade < data.cascade_count;
+    if !camera.exists {
+        return camera;
+    }
+    let cascade = packed::cascade_of(sun, camera.cascade);
+    let clip_from_map = vec3(2.0 / data.map_size, -2.0 / data.map_size, 1.0);
+    let scale = cascade.scale * clip_from_map;
+    let origin = packed::light_position(data, vec3(0.0)) * cascade.scale + cascade.offset;
+    camera.clip_from_world = mat4x4(
+        vec4(packed::turn_to_light(data, vec3(1.0, 0.0, 0.0)) * scale, 0.0),
+        vec4(packed::turn_to_light(data, vec3(0.0, 1.0, 0.0)) * scale, 0.0),
+        vec4(packed::turn_to_light(data, vec3(0.0, 0.0, 1.0)) * scale, 0.0),
+        vec4(origin * clip_from_map + vec3(-1.0, 1.0, 0.0), 1.0),
+    );
+    camera.epsilon = select(-1.0, data.epsilon * cascade.scale.z, data.epsilon >= 0.0);
+    return camera;
+}
+
+// 1 if `depth` is at least the depth stored at `uv`, and 0 if not, smoothed by the sun's filter
+// and weakened by its strength.
+fn compare_with_map(camera: LightCamera, uv: vec2<f32>, depth: f32) -> f32 {
+    let data = packed::sun_of(camera.sun);
+    let cascade = packed::cascade_of(camera.sun, camera.cascade);
+    let reach = vec2(f32(data.filter_width) / 2.0);
+    let texel = clamp(uv * data.map_size, reach, max(data.map_size - reach, reach));
+    let probe = filters::Probe(texel + cascade.corner, depth, vec2(0.0), cascade.layer);
+    return mix(1.0, filters::filtered(probe, data.filter_width), data.strength);
+}

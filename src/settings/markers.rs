@@ -1,0 +1,25 @@
+//! Optional components for meshes.
+
+use bevy::prelude::*;
+
+/// Overrides the cache's guess at whether a mesh holds still. It goes on the entity that has the
+/// [`Mesh3d`], and is rarely needed.
+#[derive(Component, Reflect, Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[reflect(Component, Default, Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum CasterMotion {
+    /// Cached while at rest, unless a skin, a morph or a shader could move it unseen.
+    #[default]
+    Automatic,
+    /// Cached even with a skin, a morph or its own shaders. A changed transform, mesh or material
+    /// is still redrawn.
+    Static,
+    /// Redrawn in every frame: for a mesh whose vertices a compute shader writes, say.
+    Moving,
+}
+
+/// A mesh that no camera sees, but that still casts shadows. It goes on the entity that has the
+/// [`Mesh3d`].
+#[derive(Component, Reflect, Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[reflect(Component, Default, Clone, Debug, PartialEq)]
+pub struct ShadowOnly;
