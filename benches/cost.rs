@@ -34,6 +34,7 @@ enum Shadows {
     VerySoft,
     Bilinear,
     Uncached,
+    A, B, C,
 }
 
 #[derive(Parser)]
@@ -106,7 +107,7 @@ impl Run {
         app.add_plugins(if shadows == Shadows::None { plugins } else { plugins.disable::<LogPlugin>() });
         let ours = match shadows {
             Shadows::None | Shadows::Bevy => None,
-            Shadows::Ours => Some(SunShadows::default()),
+            Shadows::A | Shadows::B | Shadows::C | Shadows::Ours => Some(SunShadows::default()),
             Shadows::Soft => Some(SunShadows::default().with_angular_diameter(0.0093)),
             Shadows::VerySoft => Some(SunShadows::default().with_angular_diameter(5_f32.to_radians())),
             Shadows::Bilinear => Some(SunShadows::default().with_filter(ShadowFilter::Bilinear)),
@@ -115,6 +116,7 @@ impl Run {
         if ours.is_some() {
             app.add_plugins(GnomonPlugin::default());
         }
+        unsafe { if matches!(shadows, Shadows::A | Shadows::B | Shadows::C) { std::env::set_var("LIVE", format!("{shadows:?}")); } else { std::env::remove_var("LIVE"); } }
         let mut app = Headless::new(app);
         let stage = support::load(&mut app, &args.scene, UVec2::new(args.height * 16 / 9, args.height))?;
         let world = app.world();

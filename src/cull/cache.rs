@@ -9,13 +9,13 @@ use bevy::{
     math::{IVec2, URect, Vec3, Vec3Swizzles},
 };
 
-use super::{CasterId, Casters, Damage, Footprints, Stray, Tiles, Tiling};
+use super::{CasterDraw, Casters, Damage, Footprints, Stray, Tiles, Tiling};
 use crate::{fit::LightCamera, inspect::RefreshCause};
 
 /// Casters to draw, and the only tiles that they may touch.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct DrawList {
-    pub casters: Vec<CasterId>,
+    pub casters: Vec<CasterDraw>,
     pub scissor: URect,
 }
 
@@ -78,10 +78,13 @@ impl MapCache {
         self.stored -= job.store;
     }
 
-    pub fn plan(&mut self, request: &MapRequest) -> MapJob {
+    /// `spent` is an old job, whose memory is used again.
+    pub fn plan(&mut self, request: &MapRequest, spent: MapJob) -> MapJob {
         let tiling = Tiling::new(request.camera.map_size);
         let footprints = Footprints::new(&request.camera);
         let mut job = MapJob::default();
+        job.resting.casters = spent.resting.casters;
+        job.resting.casters.clear();
 
         let reset = self.follow(request, tiling, &mut job);
         // Reset twice running, as under a turning sun: storing would be wasted.
@@ -91,10 +94,14 @@ impl MapCache {
             self.apply_damage(request, &footprints, &mut job);
         }
 
-        let stale = request.needed - self.current;
+        let mut stale = request.needed - self.current;
         if stale.is_empty() {
             job.cause = None;
             return job;
+        }
+        if !bypass && job.cause != Some(RefreshCause::Casters) && !(stale - self.stored).is_empty() {
+            // Drawing a little ahead of the view spares the next frames a pass each.
+            stale |= (request.needed.dilated() & tiling.all()) - self.current;
         }
         let redraw = stale - self.stored;
         job.stale = stale;
@@ -108,11 +115,9 @@ impl MapCache {
             job.cause.get_or_insert(RefreshCause::View);
             job.clear = if job.wipe { Tiles::default() } else { redraw };
             // A caster is drawn whole. Where it spills onto a right tile, it is there already.
-            let mut casters = request.casters.resting(request.layers, |reach| redraw.touches(footprints.of(reach)));
-            if request.casters.ranged().next().is_some() {
-                casters.retain(|&id| request.casters[id].is_in_range(request.eye));
-            }
-            job.resting = DrawList { casters, scissor: redraw.bounding_rect() };
+            let over_redraw = |reach| redraw.touches(footprints.of(reach));
+            request.casters.find_resting((request.layers, request.eye), over_redraw, &mut job.resting.casters);
+            job.resting.scissor = redraw.bounding_rect();
             if !bypass {
                 job.store = redraw;
                 self.stored |= redraw;
@@ -169,10 +174,10 @@ impl MapCache {
 
     fn movers_over(&mut self, stale: Tiles, request: &MapRequest, footprints: &Footprints) -> DrawList {
         let (mut casters, mut touched, mut strays) = (Vec::new(), Tiles::default(), false);
-        for (id, caster) in request.casters.moving(request.layers) {
+        for (_, caster) in request.casters.moving(request.layers) {
             let footprint = footprints.of(caster.reach());
             if caster.casts && stale.touches(footprint) && caster.is_in_range(request.eye) {
-                casters.push(id);
+                casters.extend(caster.draw());
                 touched.insert(footprint);
                 strays |= caster.stray != Stray::Never;
             }

@@ -74,8 +74,22 @@ impl Caster {
     }
 
     fn member(&self, id: CasterId) -> Member {
-        Member { reach: self.reach(), bounds: self.bounds, id, casts: self.casts, receives: self.receives }
+        let (draw, has_range) = (self.draw(), self.range.is_some());
+        Member { reach: self.reach(), bounds: self.bounds, id, draw, has_range, receives: self.receives }
     }
+
+    pub fn draw(&self) -> Option<CasterDraw> {
+        let batch = self.batch.filter(|_| self.casts)?;
+        Some(CasterDraw { world_from_local: self.world_from_local, entity: self.entity, batch })
+    }
+}
+
+/// All that drawing needs to know of a caster.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct CasterDraw {
+    pub world_from_local: Affine3A,
+    pub entity: Entity,
+    pub batch: BatchId,
 }
 
 enum Rest {
@@ -103,6 +117,7 @@ pub(crate) struct Casters {
     ranged: HashSet<CasterId>,
     damage: Vec<Damage>,
     resting_count: usize,
+    changed: bool,
     frame: u64,
 }
 
@@ -117,6 +132,7 @@ impl Casters {
     pub fn begin_frame(&mut self) {
         self.frame += 1;
         self.damage.clear();
+        self.changed = false;
     }
 
     /// Adds or changes a caster. A new one is taken to be at rest, as most are.
@@ -177,6 +193,7 @@ impl Casters {
     }
 
     fn record(&mut self, caster: &Caster, rest: &Rest) {
+        self.changed = true;
         if caster.casts {
             self.damage.push(damage_of(caster, rest));
         }
@@ -201,8 +218,8 @@ impl Casters {
                     self.add(caster, false);
                 }
             }
-            self.grid.tighten();
-        } else if self.frame.is_multiple_of(REST_FRAMES) {
+        }
+        if self.changed {
             self.grid.tighten();
         }
     }
@@ -223,6 +240,11 @@ impl Casters {
         &self.damage
     }
 
+    /// Whether any mesh came, went or changed in this frame.
+    pub fn changed(&self) -> bool {
+        self.changed
+    }
+
     pub fn resting_count(&self) -> usize {
         self.resting_count
     }
@@ -235,17 +257,15 @@ impl Casters {
         })
     }
 
-    /// The resting casters on `layers` whose reach passes `test`, which must also pass any box
-    /// around such a reach.
-    pub fn resting(&self, layers: &RenderLayers, test: impl Fn(WorldBox) -> bool) -> Vec<CasterId> {
-        let mut found = Vec::new();
+    /// Adds the resting casters on `layers`, in range of `eye`, whose reach passes `test`. That must
+    /// also pass any box around such a reach.
+    pub fn find_resting(&self, (layers, eye): (&RenderLayers, Vec3), test: impl Fn(WorldBox) -> bool, found: &mut Vec<CasterDraw>) {
         for cell in self.grid.cells_on(layers) {
             if !cell.summary.casters.is_empty() && test(WorldBox::around(cell.summary.casters)) {
-                let members = cell.members.iter().filter(|member| member.casts && test(member.reach));
-                found.extend(members.map(|member| member.id));
+                let wanted = |member: &&Member| test(member.reach) && (!member.has_range || self[member.id].is_in_range(eye));
+                found.extend(cell.members.iter().filter(wanted).filter_map(|member| member.draw));
             }
         }
-        found
     }
 
     pub fn moving(&self, layers: &RenderLayers) -> impl Iterator<Item = (CasterId, &Caster)> {

@@ -2,7 +2,7 @@
 
 use bevy::{camera::visibility::RenderLayers, math::IVec3, platform::collections::HashMap};
 
-use super::{CasterId, WorldBox};
+use super::{CasterDraw, CasterId, WorldBox};
 use crate::fit::Bounds;
 
 /// A cell is this many times as wide as the half size of its largest possible member.
@@ -21,7 +21,9 @@ pub(super) struct Member {
     pub reach: WorldBox,
     pub bounds: WorldBox,
     pub id: CasterId,
-    pub casts: bool,
+    /// `None` if it casts nothing. Kept here, so that a search reads memory in order.
+    pub draw: Option<CasterDraw>,
+    pub has_range: bool,
     pub receives: bool,
 }
 
@@ -34,7 +36,7 @@ pub(super) struct Summary {
 
 impl Summary {
     pub fn with(mut self, member: &Member) -> Self {
-        if member.casts {
+        if member.draw.is_some() {
             self.casters = self.casters.union(member.reach.bounds());
         }
         if member.receives {

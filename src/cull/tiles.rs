@@ -108,6 +108,12 @@ impl Tiles {
         }))
     }
 
+    /// With the tiles around them.
+    pub fn dilated(&self) -> Self {
+        let wide = Self(self.0.map(|row| row | row << 1 | row >> 1));
+        wide | wide.scrolled(IVec2::Y) | wide.scrolled(IVec2::NEG_Y)
+    }
+
     pub fn iter(self) -> impl Iterator<Item = UVec2> {
         let rows = (0..).zip(self.0).filter(|&(_, row)| row != 0);
         rows.flat_map(|(y, row)| (0..MAX_TILES).filter(move |x| row >> x & 1 != 0).map(move |x| UVec2::new(x, y)))

@@ -17,7 +17,7 @@ pub(crate) use atlas::{Atlas, Layout, MapSlot, Maps, depth_bytes};
 pub(crate) use node::{draw_map, fill_image};
 pub(crate) use plain::plain_pipeline;
 pub(crate) use record::{DrawBuffers, Recorder, Recording, Target};
-pub(crate) use survey::{SurveyPipelines, Surveyor};
+pub(crate) use survey::{SurveyPipelines, Surveyor, Urgency};
 pub(crate) use tiles::{Store, TilePipelines};
 
 pub(crate) fn plugin(app: &mut App) {

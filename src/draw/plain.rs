@@ -1,13 +1,13 @@
 //! Draws solid meshes that no shader of theirs deforms: nearly everything in a scene.
 //!
-//! They need no material and no bind group, only a matrix each. That matrix is made in double
+//! They need no material and no bind group, only a matrix each. Its translation is made in double
 //! precision, so shadows stay exact far from the origin.
 
 use std::ops::Range;
 
 use bevy::{
     asset::load_embedded_asset,
-    math::DAffine3,
+    math::{Affine3A, DAffine3},
     mesh::VertexBufferLayout,
     prelude::*,
     render::{
@@ -21,9 +21,23 @@ use bevy::{
 /// The first three rows of `clip_from_local`.
 pub(super) type Instance = [[f32; 4]; 3];
 
-pub(super) fn instance(clip_from_world: &DAffine3, world_from_local: &bevy::math::Affine3A) -> Instance {
-    let matrix = (*clip_from_world * world_from_local.as_daffine3()).to_cols_array_2d();
-    [0, 1, 2].map(|row| matrix.map(|column| column[row] as f32))
+/// Makes the instances for one light camera.
+pub(super) struct Projector {
+    clip_from_world: DAffine3,
+    linear: Mat3A,
+}
+
+impl Projector {
+    pub fn new(clip_from_world: DAffine3) -> Self {
+        Self { clip_from_world, linear: clip_from_world.as_affine3a().matrix3 }
+    }
+
+    pub fn instance(&self, world_from_local: &Affine3A) -> Instance {
+        // Only the translation subtracts large numbers.
+        let origin = self.clip_from_world.transform_point3(world_from_local.translation.as_dvec3()).as_vec3();
+        let rows = (self.linear * world_from_local.matrix3).transpose();
+        [rows.x_axis.extend(origin.x), rows.y_axis.extend(origin.y), rows.z_axis.extend(origin.z)].map(Into::into)
+    }
 }
 
 /// Instances of one mesh, drawn by one call.

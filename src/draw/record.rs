@@ -13,11 +13,11 @@ use bevy::{
 
 use super::{
     Atlas, MapSlot, Store, TilePipelines,
-    plain::{self, Instance, PlainDraw},
+    plain::{Instance, PlainDraw, Projector},
     tiles::{Quad, TileRoute},
 };
 use crate::{
-    cull::{BatchId, CasterId, Casters, DrawList, MapJob, Tiles, Tiling},
+    cull::{BatchId, DrawList, MapJob, Tiles, Tiling},
     engine::{Batches, DrawMethod, MaterialDraws, MaterialView, MaterialViews},
     fit::LightCamera,
 };
@@ -53,8 +53,8 @@ pub(crate) struct Recording {
 pub(crate) struct DrawBuffers {
     pub(super) quads: RawBufferVec<Quad>,
     pub(super) instances: RawBufferVec<Instance>,
-    /// For each batch, its casters in the list being recorded. Kept for its allocations.
-    by_batch: Vec<Vec<CasterId>>,
+    /// For each batch, the places of its casters in the list being recorded. Kept for its allocations.
+    by_batch: Vec<Vec<u32>>,
 }
 
 impl Default for DrawBuffers {
@@ -80,7 +80,6 @@ pub(crate) struct Target<'a> {
 pub(crate) struct Recorder<'w, 's> {
     buffers: ResMut<'w, DrawBuffers>,
     atlas: Res<'w, Atlas>,
-    casters: Res<'w, Casters>,
     batches: Res<'w, Batches>,
     tiles: Res<'w, TilePipelines>,
     pipelines: Res<'w, PipelineCache>,
@@ -141,27 +140,26 @@ impl Recorder<'_, '_> {
         let DrawBuffers { instances, by_batch, .. } = &mut *self.buffers;
         by_batch.resize_with(self.batches.capacity(), Vec::new);
         let mut used: Vec<BatchId> = Vec::new();
-        for &id in &list.casters {
-            let Some(batch) = self.casters[id].batch else { continue };
-            let members = &mut by_batch[batch.0 as usize];
+        for (place, caster) in (0..).zip(&list.casters) {
+            let members = &mut by_batch[caster.batch.0 as usize];
             if members.is_empty() {
-                used.push(batch);
+                used.push(caster.batch);
             }
-            members.push(id);
+            members.push(place);
         }
         // Batches that differ only in material become one call.
         used.sort_unstable_by_key(|&batch| self.batches[batch].draw_order());
 
-        let clip_from_world = target.light_camera.clip_from_world();
+        let projector = Projector::new(target.light_camera.clip_from_world());
         let (mut plain, mut with_materials) = (Vec::<PlainDraw>::new(), MaterialDraws::default());
         for id in used {
             let (batch, members) = (&self.batches[id], by_batch[id.0 as usize].drain(..));
-            let members = members.map(|id| &self.casters[id]);
+            let members = members.map(|place| &list.casters[place as usize]);
             match &batch.method {
                 Some(DrawMethod::Plain(pipeline)) => {
                     let instances = instances.values_mut();
                     let start = instances.len() as u32;
-                    instances.extend(members.map(|caster| plain::instance(&clip_from_world, &caster.world_from_local)));
+                    instances.extend(members.map(|caster| projector.instance(&caster.world_from_local)));
                     let (pipeline, mesh, end) = (*pipeline, batch.mesh(), instances.len() as u32);
                     match plain.last_mut() {
                         Some(last) if (last.pipeline, last.mesh) == (pipeline, mesh) => last.instances.end = end,

@@ -53,9 +53,23 @@ impl FromWorld for SurveyPipelines {
     }
 }
 
+/// How soon a camera's depth should be surveyed again.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Urgency {
+    /// Nothing is known to have changed, but not everything that draws depth tells us.
+    #[default]
+    Idle,
+    Changing,
+    /// The last survey no longer describes the view.
+    Lost,
+}
+
 /// One camera's surveys. At most one is on its way at a time.
 pub(crate) struct Surveyor {
     pub latest: Option<Survey>,
+    /// The highest since the last survey started, and the frames since then.
+    urgency: Urgency,
+    age: u32,
     viewport: UniformBuffer<UVec4>,
     cells: Buffer,
     readback: Buffer,
@@ -71,6 +85,8 @@ impl Surveyor {
         };
         Self {
             latest: None,
+            urgency: Urgency::Lost,
+            age: 0,
             viewport: default(),
             cells: buffer(BufferUsages::STORAGE | BufferUsages::COPY_SRC),
             readback: buffer(BufferUsages::MAP_READ | BufferUsages::COPY_DST),
@@ -80,15 +96,31 @@ impl Surveyor {
 
     /// Takes in a survey that has arrived. Never waits.
     pub fn collect(&mut self) {
+        self.age = self.age.saturating_add(1);
         if let Some((view, mapped)) = self.pending.take_if(|(_, mapped)| mapped.get().is_some())
             && mapped.get() == Some(&true)
         {
             let cells = bytemuck::pod_collect_to_vec(&self.readback.slice(..).get_mapped_range());
-            self.latest = Some(Survey::new(view, &cells));
+            let serial = self.latest.as_ref().map_or(0, |survey| survey.serial.wrapping_add(1));
+            self.latest = Some(Survey::new(serial, view, &cells));
             self.readback.unmap();
         }
     }
 
+    pub fn urge(&mut self, urgency: Urgency) {
+        self.urgency = self.urgency.max(urgency);
+    }
+
+    fn is_due(&self) -> bool {
+        let interval = match self.urgency {
+            Urgency::Idle => 32,
+            Urgency::Changing => 4,
+            Urgency::Lost => 0,
+        };
+        self.pending.is_none() && self.age >= interval
+    }
+
+    /// Starts a survey, if one is due.
     pub fn start(
         &mut self,
         (view, viewport): (ViewShape, UVec4),
@@ -98,7 +130,7 @@ impl Surveyor {
     ) {
         let readable = depth.texture.usage().contains(TextureUsages::TEXTURE_BINDING);
         let variant = pipelines.0.get(usize::from(depth.texture.sample_count() > 1));
-        let Some((layout, id)) = variant.filter(|_| readable && self.pending.is_none()) else {
+        let Some((layout, id)) = variant.filter(|_| readable && self.is_due()) else {
             return;
         };
         let Some(pipeline) = cache.get_compute_pipeline(*id) else {
@@ -120,6 +152,7 @@ impl Surveyor {
         drop(pass);
         encoder.copy_buffer_to_buffer(&self.cells, 0, &self.readback, 0, BYTES);
 
+        (self.urgency, self.age) = (Urgency::Idle, 0);
         let mapped = Arc::new(OnceLock::new());
         self.pending = Some((view, mapped.clone()));
         encoder.map_buffer_on_submit(&self.readback, MapMode::Read, .., move |result| {

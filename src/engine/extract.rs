@@ -83,14 +83,17 @@ pub(super) struct MeshData {
     lightmapped: Has<Lightmap>,
 }
 
-type MeshChanged = Or<(
-    Changed<Mesh3d>,
-    Added<FogVolume>,
+/// What every mesh has. A change of `Mesh3d` itself comes with those of materials, below.
+type CommonChange = Or<(
     Changed<GlobalTransform>,
-    Changed<InheritedVisibility>,
-    // A material reaches the render world only once its mesh has been visible.
-    Changed<ViewVisibility>,
     Changed<Aabb>,
+    // Casters are kept visible, so for them this tells of hiding and showing.
+    Changed<ViewVisibility>,
+)>;
+
+/// Apart from the common ones, so that meshes with none of these are not even visited.
+type RareChange = Or<(
+    Added<FogVolume>,
     Changed<RenderLayers>,
     Changed<VisibilityRange>,
     Changed<CasterMotion>,
@@ -101,6 +104,8 @@ type MeshChanged = Or<(
     Added<DynamicSkinnedMeshBounds>,
     Added<Lightmap>,
 )>;
+
+type IsShape = Or<(With<Mesh3d>, With<FogVolume>)>;
 
 macro_rules! removals {
     ($($field:ident: $component:ty),* $(,)?) => {
@@ -138,7 +143,7 @@ pub(super) fn extract_meshes(
     respecialized: Res<DirtySpecializations>,
     mut changes: ResMut<MeshChanges>,
     all: Extract<Query<MeshData>>,
-    changed: Extract<Query<Entity, (MeshChanged, Or<(With<Mesh3d>, With<FogVolume>)>)>>,
+    changed: Extract<(Query<Entity, (CommonChange, IsShape)>, Query<Entity, (RareChange, IsShape)>)>,
     mut removals: Extract<Removals>,
     mut mesh_events: Extract<MessageReader<AssetEvent<Mesh>>>,
     mut image_events: Extract<MessageReader<AssetEvent<Image>>>,
@@ -151,8 +156,8 @@ pub(super) fn extract_meshes(
     let _timed = stopwatch.time_scan();
     let mut entities: EntityHashSet = removals.read().collect();
     if std::mem::replace(&mut changes.in_sync, true) {
-        entities.extend(changed.iter());
-        // These are the entities whose material, of whatever type, was swapped or edited.
+        entities.extend(changed.0.iter().chain(&changed.1));
+        // These are the entities whose mesh or material, of whatever type, was swapped or edited.
         entities.extend(respecialized.iter_to_despecialize().map(|entity| entity.id()));
     } else {
         entities.extend(all.iter().map(|mesh| mesh.entity));

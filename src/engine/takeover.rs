@@ -36,7 +36,7 @@ pub(super) fn keep_casters_loaded(
     let _timed = stopwatch.time_scan();
     let lights_default = lit.intersects(&RenderLayers::default());
     for (mut visibility, inherited, layers) in &mut casters {
-        if inherited.get() && layers.map_or(lights_default, |layers| layers.intersects(&lit)) {
+        if !visibility.get() && inherited.get() && layers.map_or(lights_default, |layers| layers.intersects(&lit)) {
             visibility.set_visible();
         }
     }

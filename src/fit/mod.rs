@@ -3,6 +3,7 @@
 mod bounds;
 mod follow;
 mod light_camera;
+mod sight;
 mod splits;
 #[cfg(test)]
 mod tests;
@@ -11,12 +12,12 @@ mod visible;
 
 use bevy::math::{DVec3, Dir3, UVec2, Vec3Swizzles};
 
-use crate::settings::{CascadeSelection, ShadowFit, Splits, SunShadows};
+use crate::settings::{CascadeSelection, ShadowFit, SunShadows};
 pub(crate) use bounds::{Bounds, box_edges};
 use follow::Goal;
 pub(crate) use light_camera::{LightCamera, LightSpace, MAX_TILES, tile_size};
 pub(crate) use view::ViewShape;
-use visible::VisibleSurfaces;
+use sight::Sight;
 pub(crate) use visible::{SURVEY_GRID, Survey};
 
 pub(crate) fn tune(name: &str, default: f64) -> f64 {
@@ -70,8 +71,8 @@ pub(crate) struct Fit {
     pub top: f64,
     /// How far a penumbra may reach from its shadow's edge, in world units.
     pub penumbra: f64,
-    /// Whether the survey was used.
-    surveyed: bool,
+    /// `None` if no survey was used.
+    sight: Option<Sight>,
 }
 
 /// The sun's direction for shadows: the `held` one, until the true one is a `step` away from it.
@@ -111,21 +112,24 @@ impl Fit {
             ShadowFit::Frustum => [view.near, view.near + (depths.max.x - view.near).log2().ceil().exp2()],
             _ => [depths.min.x.max(view.near), depths.max.x.max(view.near)],
         };
-        let survey = input.survey.filter(|_| settings.fit == ShadowFit::Visible);
-        let visible = survey.and_then(|survey| VisibleSurfaces::new(survey, view, space, max_depth));
-        fit.surveyed = visible.is_some();
+        if settings.fit == ShadowFit::Visible {
+            fit.sight = Sight::next(self.sight.as_ref(), input, max_depth, everything);
+        }
         // A fit made from other evidence is no guide.
-        let held = if self.surveyed == fit.surveyed { &self.cascades[..] } else { &[] };
+        let held = if self.sight.is_some() == fit.sight.is_some() { &self.cascades[..] } else { &[] };
 
-        let mut ends = split_depths(input, visible.as_ref(), depths, everything, held);
+        let mut ends = match &fit.sight {
+            Some(sight) => sight.splits.clone(),
+            None => splits::by_formula(&settings.splits, settings.cascades as usize, depths, view.is_perspective()),
+        };
         ends.push(depths[1].max(ends.last().copied().unwrap_or(f64::MIN)));
         let (mut start, mut may_shrink) = (view.near, true);
         for (index, &end) in ends.iter().enumerate() {
             let is_last = index + 1 == ends.len();
-            let slice = match (&visible, settings.fit) {
+            let slice = match (&fit.sight, settings.fit) {
                 (_, ShadowFit::Frustum) => sphere_around_slice(input, start, end),
                 (Some(_), _) if is_last => everything,
-                (Some(visible), _) => fit.crop(visible.bounds(start, end), scene.casters),
+                (Some(sight), _) => fit.crop(sight.slice(index, view, space), scene.casters),
                 (None, _) => {
                     let corners = view.overlap(start, end, scene.receivers).into_iter();
                     fit.crop(Bounds::of(corners.map(|p| space.light_from_world * p)), scene.casters)
@@ -137,12 +141,14 @@ impl Fit {
                 _ => fit.goal(input, slice, everything, end).follow(held, &mut may_shrink),
             };
             fit.cascades.push(Cascade { camera, far: end });
-            start = match settings.selection {
-                CascadeSelection::Interval => end - end.abs() * f64::from(settings.blend),
-                CascadeSelection::Map => end,
-            };
+            start = slice_start(settings, end);
         }
         fit
+    }
+
+    /// Whether it was made from a survey of about this view.
+    pub fn has_seen(&self, survey: Option<&Survey>, view: &ViewShape) -> bool {
+        self.sight.as_ref().zip(survey).is_some_and(|(sight, survey)| sight.is_like(&survey.view, view))
     }
 
     /// Beside all casters, as the sun sees them, everything is lit and needs no map.
@@ -169,23 +175,11 @@ pub(crate) fn border(settings: &SunShadows, map_size: u32) -> f64 {
     f64::from(settings.filter_width()) / 2.0 + f64::from(settings.blend) * f64::from(map_size) / 2.0
 }
 
-fn split_depths(
-    input: &FitInput,
-    visible: Option<&VisibleSurfaces>,
-    depths: [f64; 2],
-    everything: Bounds,
-    held: &[Cascade],
-) -> Vec<f64> {
-    let (splits, count) = (&input.settings.splits, input.settings.cascades as usize);
-    match visible {
-        Some(visible) if *splits == Splits::Adaptive => {
-            let held: Vec<f64> = held.iter().take(count - 1).map(|cascade| cascade.far).collect();
-            splits::adaptive(&visible.bins(), count, everything, &held)
-        }
-        _ => {
-            let depths = visible.map_or(depths, |visible| visible.depths);
-            splits::by_formula(splits, count, depths, input.view.is_perspective())
-        }
+/// Where a slice starts, if the one before it ends at `split`.
+fn slice_start(settings: &SunShadows, split: f64) -> f64 {
+    match settings.selection {
+        CascadeSelection::Interval => split - split.abs() * f64::from(settings.blend),
+        CascadeSelection::Map => split,
     }
 }
 

@@ -10,6 +10,8 @@ pub(crate) const SURVEY_GRID: UVec2 = UVec2::new(48, 27);
 /// The surfaces in one frame's depth buffer.
 #[derive(Clone, Debug)]
 pub(crate) struct Survey {
+    /// Counts a camera's surveys.
+    pub serial: u32,
     /// The camera, as it was in that frame.
     pub view: ViewShape,
     /// A surface within one cell, as its nearest and farthest point in view space.
@@ -19,7 +21,7 @@ pub(crate) struct Survey {
 impl Survey {
     /// Each cell, row by row, holds two ranges of buffer depth, nearest first; one from 0 is none. With
     /// two, the air between a silhouette and what lies behind it needs no texels.
-    pub fn new(view: ViewShape, cells: &[[f32; 4]]) -> Self {
+    pub fn new(serial: u32, view: ViewShape, cells: &[[f32; 4]]) -> Self {
         let mut spans = Vec::with_capacity(cells.len());
         for (index, &[near_start, near_end, far_start, far_end]) in (0..).zip(cells) {
             let cell = UVec2::new(index % SURVEY_GRID.x, index / SURVEY_GRID.x);
@@ -35,7 +37,7 @@ impl Survey {
             let surfaces = ranges.iter().filter(|range| range[0] > 0.0).map(|range| range.map(point));
             spans.extend(surfaces.filter(|span| span[0].is_finite() && span[1].is_finite()));
         }
-        Self { view, spans }
+        Self { serial, view, spans }
     }
 }
 
@@ -118,12 +120,14 @@ impl<'a> VisibleSurfaces<'a> {
                 let Some(part) = span.between(edges[index], edges[index + 1]) else {
                     continue;
                 };
-                // A pixel far away is large, and hides a coarse texel. But it also holds more
-                // shadow edges, so its size counts only in part.
-                let pixel = self.view.half_size_at(part.depths[1])[1];
-                bins[index].weight += share / pixel.powf(super::tune("ALPHA", 0.5));
+                bins[index].weight += share;
                 bins[index].bounds = bins[index].bounds.union(self.bounds_of(&part));
             }
+        }
+        for bin in &mut bins {
+            // A pixel far away is large, and hides a coarse texel. But it also holds more shadow
+            // edges, so its size counts only in part.
+            bin.weight /= self.view.half_size_at(bin.far)[1].powf(super::tune("ALPHA", 0.5));
         }
         bins
     }

@@ -29,7 +29,7 @@ pub(crate) fn plugin(app: &mut App) {
         .add_systems(
             Render,
             (
-                (update_casters, stages::pair_views, stages::place_maps, stages::fit_and_cull, stages::record.after(queue_shadows))
+                (update_casters, stages::pair_views, stages::place_maps, stages::fit, stages::cull, stages::record.after(queue_shadows))
                     .chain()
                     .run_if(any_sun),
                 free_everything.run_if(not(any_sun)),

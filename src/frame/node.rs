@@ -16,7 +16,7 @@ use bevy::{
 
 use super::{SunView, SunViews};
 use crate::{
-    draw::{SurveyPipelines, Surveyor, draw_map},
+    draw::{SurveyPipelines, Surveyor, Urgency, draw_map},
     fit::Survey,
     inspect::{GPU_SPAN, Stopwatch},
     settings::ShadowFit,
@@ -46,6 +46,10 @@ impl Surveyors {
     pub(super) fn collect(&mut self, views: &SunViews) {
         self.0.retain(|&camera, _| surveyed_view(views, camera).is_some());
         self.0.values_mut().for_each(Surveyor::collect);
+    }
+
+    pub(super) fn urge(&mut self, camera: Entity, urgency: Urgency) {
+        self.0.get_mut(&camera).into_iter().for_each(|surveyor| surveyor.urge(urgency));
     }
 
     pub(super) fn latest(&self, camera: Entity) -> Option<&Survey> {

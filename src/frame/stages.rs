@@ -13,7 +13,7 @@ use bevy::{
 use super::{SunView, SunViews, node::Surveyors};
 use crate::{
     cull::{Casters, MapRequest, Tiling, needed_tiles},
-    draw::{Atlas, Layout, Maps, Recorder, Target, TilePipelines},
+    draw::{Atlas, Layout, Maps, Recorder, Target, TilePipelines, Urgency},
     engine::{Abilities, ExtractedSuns, LightUniform, StockMaps},
     fit::{FitInput, ViewShape, automatic_map_size},
     inspect::{Requests, Stopwatch},
@@ -70,55 +70,78 @@ pub(super) fn place_maps(
         if is_new || slots != view.slots {
             view.maps.iter_mut().for_each(|map| map.cache.lose_map());
         }
+        view.is_fitted &= size == view.map_size;
         (view.map_size, view.slots) = (size, slots);
     }
 }
 
-pub(super) fn fit_and_cull(
+pub(super) fn fit(
     mut views: ResMut<SunViews>,
     mut surveyors: ResMut<Surveyors>,
-    (casters, abilities, requests): (Res<Casters>, Res<Abilities>, Res<Requests>),
-    (tiles, pipelines, stopwatch): (Res<TilePipelines>, Res<PipelineCache>, Res<Stopwatch>),
+    (casters, requests): (Res<Casters>, Res<Requests>),
+    (pipelines, stopwatch): (Res<PipelineCache>, Res<Stopwatch>),
 ) {
     let _timed = stopwatch.time_work();
     surveyors.collect(&views);
+    // A mesh joins the depth buffer when its pipeline has compiled.
+    let compiling = pipelines.waiting_pipelines().next().is_some();
     for view in &mut views.0 {
-        let same_maps = view.fit.cascades.first().is_some_and(|cascade| cascade.camera.map_size == view.map_size);
-        let frozen = requests.frozen == Some((view.main_light, view.main_camera)) && same_maps;
-        if frozen {
-            view.space = view.fit.cascades[0].camera.space;
-        } else {
-            view.fitted_shape = view.shape;
+        let held = view.fit.cascades.first().map(|cascade| cascade.camera).filter(|held| held.map_size == view.map_size);
+        if let Some(held) = held.filter(|_| requests.frozen == Some((view.main_light, view.main_camera))) {
+            view.needed = vec![Tiling::new(view.map_size).all(); view.fit.cascades.len()];
+            (view.space, view.is_fitted) = (held.space, false);
+            continue;
+        }
+        let survey = surveyors.latest(view.camera);
+        let changed = !std::mem::replace(&mut view.is_fitted, true) || casters.changed();
+        let serial = survey.map(|survey| survey.serial);
+        if std::mem::replace(&mut view.survey, serial) != serial || changed {
             view.fit = view.fit.next(&FitInput {
                 settings: &view.settings,
                 map_size: view.map_size,
                 space: view.space,
                 view: &view.shape,
                 scene: casters.scene_bounds((view.space, &view.sun_layers), (&view.shape, &view.view_layers)),
-                survey: surveyors.latest(view.camera),
+                survey,
             });
+            view.fitted_shape = view.shape;
+            view.needed = needed_tiles(&view.fit, &view.settings);
         }
+        if changed || compiling {
+            let known = view.fit.has_seen(survey, &view.shape);
+            surveyors.urge(view.camera, if known { Urgency::Changing } else { Urgency::Lost });
+        }
+    }
+}
+
+pub(super) fn cull(
+    mut views: ResMut<SunViews>,
+    (casters, abilities): (Res<Casters>, Res<Abilities>),
+    (tiles, pipelines, stopwatch): (Res<TilePipelines>, Res<PipelineCache>, Res<Stopwatch>),
+) {
+    let _timed = stopwatch.time_work();
+    for view in &mut views.0 {
         // Until tiles can be cleared there are no maps, and so no shadows.
         let count = if tiles.are_ready(&pipelines) { view.slots.len() } else { 0 };
         view.maps.resize_with(count.min(view.fit.cascades.len()), default);
 
         let eye = view.shape.eye().as_vec3();
         let own_damage = view.in_range.update(&casters, eye);
-        let needed = needed_tiles(&view.fit, &view.settings);
-        for ((map, cascade), needed) in view.maps.iter_mut().zip(&view.fit.cascades).zip(needed) {
+        for ((map, cascade), &needed) in view.maps.iter_mut().zip(&view.fit.cascades).zip(&view.needed) {
             if !std::mem::take(map.drawn.get_mut()) {
                 map.cache.distrust(&map.job);
             }
-            map.job = map.cache.plan(&MapRequest {
+            let request = MapRequest {
                 camera: cascade.camera,
-                needed: if frozen { Tiling::new(view.map_size).all() } else { needed },
+                needed,
                 casters: &casters,
                 own_damage: &own_damage,
                 layers: &view.sun_layers,
                 eye,
                 use_cache: view.settings.cache,
                 can_store: abilities.reads_depth,
-            });
+            };
+            map.job = map.cache.plan(&request, std::mem::take(&mut map.job));
         }
     }
 }

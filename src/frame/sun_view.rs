@@ -5,7 +5,7 @@ use std::sync::atomic::AtomicBool;
 use bevy::{camera::visibility::RenderLayers, prelude::*};
 
 use crate::{
-    cull::{InRange, MapCache, MapJob},
+    cull::{InRange, MapCache, MapJob, Tiles},
     draw::{MapSlot, Recording, Store},
     engine::ExtractedSun,
     fit::{Fit, LightSpace, ViewShape, stepped_sun},
@@ -42,6 +42,11 @@ pub(crate) struct SunView {
     pub fit: Fit,
     /// The view that the fit was made for. It lags `shape` while the inspector freezes the fit.
     pub fitted_shape: ViewShape,
+    /// Nothing in the sun or the camera has changed since the fit was made.
+    pub is_fitted: bool,
+    /// The survey that the fit was offered.
+    pub survey: Option<u32>,
+    pub needed: Vec<Tiles>,
     pub in_range: InRange,
     pub maps: Vec<Map>,
 }
@@ -66,6 +71,9 @@ impl SunView {
             slots: Vec::new(),
             fit: default(),
             fitted_shape: shape,
+            is_fitted: false,
+            survey: None,
+            needed: Vec::new(),
             in_range: default(),
             maps: Vec::new(),
         }
@@ -84,10 +92,11 @@ impl SunView {
         if old.partial != new.partial || self.sun_layers != sun.layers {
             self.maps.iter_mut().for_each(|map| map.cache = default());
         }
+        let space = stepped_sun(Some(self.space), sun.to_sun, new.angle_step);
+        self.is_fitted &= (old, &self.sun_layers, &self.view_layers, self.space, self.shape) == (new, &sun.layers, view_layers, space, shape);
         self.settings.clone_from(new);
         self.sun_layers.clone_from(&sun.layers);
         self.view_layers.clone_from(view_layers);
-        self.space = stepped_sun(Some(self.space), sun.to_sun, new.angle_step);
-        self.shape = shape;
+        (self.space, self.shape) = (space, shape);
     }
 }

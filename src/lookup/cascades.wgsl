@@ -6,13 +6,13 @@
 #import bevy_gnomon::{
     filters::{Probe, compare, filtered},
     packed::{Cascade, Sun, cascade_of, half_view_height, light_position, sun_of, turn_to_light, view_depth},
-    soft::{Area, blurred, soft},
-    surface::{face_normal, pixel_edges},
+    soft::{Area, soften},
+    surface::{face_normal, steadied},
 }
 #import bevy_pbr::mesh_view_bindings::{lights, view}
 
 // A face more nearly edge-on to the sun than this is treated as if it were not.
-const FLATTEST_COSINE = 0.01;
+const STEEPEST_SLOPE = 100.0;
 // Slack, in texels, for what a plane cannot know: the surface bends between texel centres.
 const BEND_TEXELS = 1.0;
 // Shadows fade over this last part of the maximum distance.
@@ -23,7 +23,7 @@ struct Receiver {
     position: vec3<f32>,
     // How its plane's z changes along x and y.
     slope: vec2<f32>,
-    // How far off its true surface the position may be, in world units.
+    // How far off its true surface the position may be, along z.
     error: f32,
     depth_in_view: f32,
 }
@@ -46,10 +46,9 @@ fn probe_for(sun: Sun, cascade: Cascade, receiver: Receiver, point: vec3<f32>) -
     }
     let texel = 1.0 / cascade.scale.xy;
     let slope = receiver.slope * texel;
-    let bias = BEND_TEXELS * sqrt(abs(texel.x * texel.y))
-        // The rasteriser snaps vertices to 1/256 of a texel, which lifts a steep plane.
-        + (abs(slope.x) + abs(slope.y)) / 64.0
-        + receiver.error * (1.0 + abs(receiver.slope.x) + abs(receiver.slope.y));
+    // The rasteriser snaps vertices to 1/256 of a texel, which can lift a steep plane.
+    let snapping = (abs(slope.x) + abs(slope.y)) / 64.0;
+    let bias = BEND_TEXELS * sqrt(abs(texel.x * texel.y)) + snapping + receiver.error;
     return Probe(point.xy + cascade.corner, point.z + bias * cascade.scale.z, slope * cascade.scale.z, cascade.layer);
 }
 
@@ -83,16 +82,10 @@ fn visibility(light: u32, sun: Sun, receiver: Receiver, blur: f32) -> f32 {
         }
 
         let probe = probe_for(sun, cascade, receiver, point);
-        var here: f32;
+        var here = filtered(probe, sun.filter_width);
         if radius > 0.0 {
             let area = Area(cascade.corner + 0.5, cascade.corner + sun.map_size - 0.5, abs(cascade.scale));
-            if blur > 0.0 {
-                here = blurred(probe, area, radius, sun.filter_width);
-            } else {
-                here = soft(probe, area, radius, sun.spread, sun.filter_width);
-            }
-        } else {
-            here = filtered(probe, sun.filter_width);
+            here = soften(probe, area, here, radius, select(sun.spread, 0.0, blur > 0.0), sun.filter_width);
         }
         lit += undecided * say * here;
         undecided *= 1.0 - say;
@@ -108,21 +101,26 @@ fn softened(sun: Sun, lit: f32, depth: f32) -> f32 {
 
 // For a point on a surface, in a fragment shader.
 fn surface_visibility(light: u32, world_position: vec3<f32>, normal: vec3<f32>, pixel: vec2<f32>, blur: f32) -> f32 {
-    let edges = pixel_edges(world_position, pixel);
     let sun = sun_of(light);
+    let position = light_position(sun, world_position);
+    var face = face_normal(sun, position, pixel);
     let depth = view_depth(world_position);
-    let rounding = rounding_at(world_position);
-    let face = turn_to_light(sun, face_normal(edges, normal, rounding));
 
     // A face turned from the sun shades itself, whatever the maps hold.
     let shading_cosine = dot(normal, lights.directional_lights[light].direction_to_light);
-    if face.z < 0.0 && shading_cosine < 0.0 && sun.epsilon < 0.0 && blur == 0.0 {
+    if face.z <= 0.0 && shading_cosine < 0.0 && sun.epsilon < 0.0 && blur == 0.0 {
         return softened(sun, 0.0, depth);
     }
-    let cosine = max(abs(face.z), FLATTEST_COSINE) * select(-1.0, 1.0, face.z >= 0.0);
-    // The view's own rasteriser snaps vertices too, by a small part of a pixel.
-    let error = rounding + half_view_height(depth) / view.viewport.w / 64.0;
-    let receiver = Receiver(light_position(sun, world_position), -face.xy / cosine, error, depth);
+
+    let rounding = rounding_at(world_position);
+    let pixel_size = 2.0 * half_view_height(depth) / view.viewport.w;
+    if rounding * 64.0 > pixel_size || face.z == 0.0 {
+        face = steadied(face, turn_to_light(sun, normal), rounding / pixel_size);
+    }
+    let slope = clamp(face.xy / -(face.z + 1e-30), vec2(-STEEPEST_SLOPE), vec2(STEEPEST_SLOPE));
+    // The view's own rasteriser snaps vertices too.
+    let error = (rounding + pixel_size / 128.0) * (1.0 + abs(slope.x) + abs(slope.y));
+    let receiver = Receiver(position, slope, error, depth);
     return softened(sun, visibility(light, sun, receiver, blur), depth);
 }
 

@@ -19,11 +19,11 @@ struct Probe {
 // The share of the four texels around `position` that hold nothing nearer the sun than `depth`.
 // The sampler compares first and then blends; blending depths would mean nothing.
 fn compare(position: vec2<f32>, layer: i32, depth: f32) -> f32 {
-    let uv = position / vec2<f32>(textureDimensions(bindings::directional_shadow_textures));
+    let texel = 1.0 / f32(textureDimensions(bindings::directional_shadow_textures).x);
     return textureSampleCompareLevel(
         bindings::directional_shadow_textures,
         bindings::directional_shadow_textures_comparison_sampler,
-        uv,
+        position * texel,
 #ifndef NO_ARRAY_TEXTURES_SUPPORT
         layer,
 #endif
@@ -31,57 +31,46 @@ fn compare(position: vec2<f32>, layer: i32, depth: f32) -> f32 {
     );
 }
 
-// How much nearer the sun the receiver's plane is at `position`, along each axis. A plane that
-// falls away is not followed: in a crease it would dive under the other side.
+// How much nearer the sun the receiver's plane is at `position`, along each axis.
 fn rise(probe: Probe, position: vec2<f32>) -> vec2<f32> {
     return probe.slope * (position - probe.position);
 }
 
-// Tests the texel whose centre is at `center`, against the receiver's plane there.
-fn test_texel(probe: Probe, center: vec2<f32>) -> f32 {
-    let up = rise(probe, center);
-    return compare(center, probe.layer, probe.depth + max(up.x + up.y, 0.0));
+// Tests at `position`, where the plane is `up` nearer the sun. A plane that falls away is not
+// followed: in a crease it would dive under the other side.
+fn test(probe: Probe, position: vec2<f32>, up: f32) -> f32 {
+    return compare(position, probe.layer, probe.depth + max(up, 0.0));
 }
 
 // Tests the four texels around `position` at once, against the plane at the highest of them.
 fn test_quad(probe: Probe, position: vec2<f32>) -> f32 {
-    let first = floor(position - 0.5) + 0.5;
-    let up = max(rise(probe, first), rise(probe, first + 1.0));
-    return compare(position, probe.layer, probe.depth + max(up.x + up.y, 0.0));
+    let up = rise(probe, floor(position - 0.5) + 0.5) + max(probe.slope, vec2(0.0));
+    return test(probe, position, up.x + up.y);
 }
 
 fn hard(probe: Probe) -> f32 {
-    return test_texel(probe, floor(probe.position) + 0.5);
+    let center = floor(probe.position) + 0.5;
+    let up = rise(probe, center);
+    return test(probe, center, up.x + up.y);
 }
 
-fn bilinear(probe: Probe) -> f32 {
-    let first = floor(probe.position - 0.5) + 0.5;
-    let t = probe.position - first;
-    let top = mix(test_texel(probe, first), test_texel(probe, first + vec2(1.0, 0.0)), t.x);
-    let bottom = mix(test_texel(probe, first + vec2(0.0, 1.0)), test_texel(probe, first + 1.0), t.x);
-    return mix(top, bottom, t.y);
-}
-
-// 3x3 texels under a quadratic B-spline, whose edges have no corners.
+// 3x3 texels under a quadratic B-spline, whose edges have no corners. Four taps do it: each takes
+// two texels each way, and sits between them in proportion to their weights.
 fn spline(probe: Probe) -> f32 {
     let center = floor(probe.position) + 0.5;
     let t = probe.position - center;
-    let before = 0.5 * (0.5 - t) * (0.5 - t);
-    let after = 0.5 * (0.5 + t) * (0.5 + t);
-    let middle = 1.0 - before - after;
-    var lit = 0.0;
-    for (var y = -1; y <= 1; y++) {
-        let row = center + vec2(0.0, f32(y));
-        let sum = before.x * test_texel(probe, row - vec2(1.0, 0.0))
-            + middle.x * test_texel(probe, row)
-            + after.x * test_texel(probe, row + vec2(1.0, 0.0));
-        lit += sum * select(select(middle.y, after.y, y > 0), before.y, y < 0);
-    }
-    return lit;
+    let low = 0.5 - t;
+    let high = 0.5 + t;
+    let a = center - 0.5 * low;
+    let b = center + 0.5 * high;
+    let up_a = max(-probe.slope, vec2(0.0)) - probe.slope * t;
+    let up_b = up_a + probe.slope;
+    let top = mix(test(probe, a, up_a.x + up_a.y), test(probe, vec2(b.x, a.y), up_b.x + up_a.y), high.x);
+    let bottom = mix(test(probe, vec2(a.x, b.y), up_a.x + up_b.y), test(probe, b, up_b.x + up_b.y), high.x);
+    return mix(top, bottom, high.y);
 }
 
 // A square that touches `width` texels each way, each weighted by how much of it is covered.
-// Texels are taken two by two, with the tap placed between them in proportion to their weights.
 fn square(probe: Probe, width: u32) -> f32 {
     let side = f32(width - 1u);
     let start = probe.position - side / 2.0;
@@ -104,7 +93,7 @@ fn filtered(probe: Probe, width: u32) -> f32 {
     } else if width == 1u {
         return hard(probe);
     } else if width == 2u {
-        return bilinear(probe);
+        return test_quad(probe, probe.position);
     }
     return square(probe, width);
 }

@@ -4,7 +4,7 @@
 #import bevy_gnomon::{
     cascades::surface_visibility,
     packed::is_ours,
-    surface::{depth_at, edges_from_depth, unproject},
+    surface::{depth_at, normal_from_depth, unproject},
 }
 #import bevy_pbr::mesh_view_bindings::{depth_prepass_texture, lights, view}
 
@@ -29,9 +29,8 @@ fn fragment(in: FullscreenVertexOutput) -> @location(0) vec4<f32> {
     if depth == 0.0 {
         return mask;
     }
-    let from_eye = unproject(pixel, depth);
-    let edges = edges_from_depth(pixel);
-    let face = cross(edges[1], edges[0]);
+    let position = (view.world_from_view * vec4(unproject(pixel, depth), 1.0)).xyz;
+    let face = normal_from_depth(pixel);
     let is_known = dot(face, face) > 0.0;
 
     var channel = 0;
@@ -39,7 +38,7 @@ fn fragment(in: FullscreenVertexOutput) -> @location(0) vec4<f32> {
         if is_ours(light) {
             // What is too thin to show its plane is taken to face the sun.
             let normal = select(lights.directional_lights[light].direction_to_light, normalize(face), is_known);
-            mask[channel] = surface_visibility(light, view.world_position + from_eye, normal, pixel, 0.0);
+            mask[channel] = surface_visibility(light, position, normal, pixel, 0.0);
             channel++;
         }
     }

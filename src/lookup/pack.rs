@@ -59,7 +59,7 @@ pub(crate) fn pack(settings: &SunShadows, space: LightSpace, fit: &Fit, slots: &
     // Negative, which marks the light as ours: Bevy's own sizes never are.
     words.shadow.soft_shadow_size = -1.0 - (settings.angular_diameter / 2.0).tan();
     words.shadow.normal_bias = settings.epsilon.map_or(-1.0, |epsilon| epsilon * depth);
-    words.shadow.overlap_proportion = (tint.x << 16 | tint.y << 8 | tint.z) as f32;
+    words.shadow.overlap_proportion = (tint.x << 16 | tint.y << 8 | tint.z).max(debug) as f32;
     words.shadow.base_index = count
         | settings.filter_width() << 4
         | u32::from(settings.selection == CascadeSelection::Interval) << 10

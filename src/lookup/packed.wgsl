@@ -68,6 +68,11 @@ fn sun_of(light: u32) -> Sun {
     );
 }
 
+// Whether there is a tint or a debug view.
+fn is_colored(light: u32) -> bool {
+    return lights.directional_lights[light].cascades_overlap_proportion > 0.0;
+}
+
 fn tint_of(light: u32) -> vec3<f32> {
     let bits = u32(lights.directional_lights[light].cascades_overlap_proportion);
     let root = vec3<f32>((vec3(bits) >> vec3(16u, 8u, 0u)) & vec3(255u)) / 255.0;

@@ -5,7 +5,7 @@
 #define_import_path bevy_gnomon::soft
 
 #import bevy_pbr::mesh_view_bindings as bindings
-#import bevy_gnomon::filters::{Probe, filtered, rise, test_quad}
+#import bevy_gnomon::filters::{Probe, compare, rise, test_quad}
 
 // The golden angle, as a rotation: it spreads any number of taps evenly.
 const SPIRAL = mat2x2(-0.7373689, 0.6754903, -0.6754903, -0.7373689);
@@ -29,33 +29,54 @@ fn stored_depth(texel: vec2<f32>, layer: i32) -> f32 {
 #endif
 }
 
-// The mean distance to the blockers within `radius`, and the share of the taps that found one.
-fn find_blockers(probe: Probe, area: Area, radius: f32, spread: f32) -> vec2<f32> {
-    let texel = 1.0 / min(area.scale.x, area.scale.y);
-    let taps = select(select(32.0, 16.0, radius < 10.0 * texel), 8.0, radius < 3.0 * texel);
+// Where to look for blockers. Taps crowd the centre, where the near blockers with their narrow
+// penumbrae are.
+struct Search {
+    taps: f32,
+    // From each tap to the next: the distance gained, in texels, and how much higher a blocker must
+    // then be to matter. A low blocker far to the side hides no part of the sun.
+    step: vec2<f32>,
+    cone: f32,
+}
+
+// Whether every tap agrees with the centre, which is wholly `lit` or not. Most pixels are far from
+// any penumbra, and comparing is cheaper than reading depths.
+fn is_plain(probe: Probe, area: Area, search: Search, lit: f32) -> bool {
+    let climb = max(dot(abs(probe.slope), search.step), search.cone * lit);
+    let depth = probe.depth + abs(probe.slope.x) + abs(probe.slope.y);
     var direction = vec2(1.0, 0.0);
-    var sum = vec2(0.0);
-    for (var i = 0.0; i < taps; i += 1.0) {
-        // Crowded at the centre, where the near blockers with their narrow penumbrae are.
-        let distance = radius * i / (taps - 1.0);
-        let tap = floor(clamp(probe.position + direction * distance * area.scale.xy, area.low, area.high)) + 0.5;
+    var sum = 0.0;
+    for (var i = 1.0; i < search.taps; i += 1.0) {
+        direction = SPIRAL * direction;
+        let tap = clamp(probe.position + direction * search.step * i, area.low, area.high);
+        sum += compare(tap, probe.layer, depth + climb * i);
+    }
+    return sum == lit * (search.taps - 1.0);
+}
+
+// The mean distance to the blockers, in world units; 0 if there are none.
+fn blocker_height(probe: Probe, area: Area, search: Search) -> f32 {
+    var direction = vec2(1.0, 0.0);
+    var sum = vec2(0.0, 1e-6);
+    for (var i = 0.0; i < search.taps; i += 1.0) {
+        let tap = floor(clamp(probe.position + direction * search.step * i, area.low, area.high)) + 0.5;
         let height = stored_depth(tap, probe.layer) - probe.depth;
         let up = rise(probe, tap);
-        // A low blocker far to the side hides no part of the sun.
-        let in_cone = height * spread * 2.0 >= (distance - 1.5 * texel) * area.scale.z;
-        sum += vec2(height, 1.0) * f32(height > max(up.x + up.y, 0.0) && in_cone);
+        sum += vec2(height, 1.0) * f32(height > max(up.x + up.y, search.cone * i));
         direction = SPIRAL * direction;
     }
-    return vec2(sum.x / (max(sum.y, 1.0) * area.scale.z), sum.y / taps);
+    return sum.x / (sum.y * area.scale.z);
+}
+
+// Whether a blur of this radius would be wider than the filter.
+fn shows(radius: f32, area: Area, filter_width: u32) -> bool {
+    return radius * max(area.scale.x, area.scale.y) > max(f32(filter_width) * 0.4, 1.0);
 }
 
 // The lit share of a disc whose `radius` is in world units.
-fn blurred(probe: Probe, area: Area, radius: f32, filter_width: u32) -> f32 {
+fn disc(probe: Probe, area: Area, radius: f32, filter_width: u32) -> f32 {
     let texels = radius * area.scale.xy;
     let widest = max(texels.x, texels.y);
-    if widest <= max(f32(filter_width) * 0.4, 1.0) {
-        return filtered(probe, filter_width);
-    }
     // No narrower than the filter it takes over from, along either axis.
     let reach = max(texels, vec2(f32(filter_width) * 0.33));
     let taps = select(select(64.0, 32.0, widest < 6.0), 12.0, widest < 2.5);
@@ -72,13 +93,24 @@ fn blurred(probe: Probe, area: Area, radius: f32, filter_width: u32) -> f32 {
     return lit / taps;
 }
 
-// `widest` is the largest radius that a penumbra can have here.
-fn soft(probe: Probe, area: Area, widest: f32, spread: f32, filter_width: u32) -> f32 {
-    let texel = 1.0 / min(area.scale.x, area.scale.y);
-    // Wider than any penumbra, so that a blocker is found before it starts to show.
-    let blockers = find_blockers(probe, area, widest * 1.5 + texel, spread);
-    if blockers.y == 1.0 {
-        return 0.0;
+// Widens the result of the filter, `sharp`. If `spread` is above 0, `radius` is only the most that
+// a penumbra can have here, and the blockers decide.
+fn soften(probe: Probe, area: Area, sharp: f32, radius: f32, spread: f32, filter_width: u32) -> f32 {
+    var blur = radius;
+    if spread > 0.0 && shows(radius, area, filter_width) {
+        // Wider than any penumbra, so that a blocker is found before it starts to show.
+        let reach = radius * 1.4;
+        let texels = reach * max(area.scale.x, area.scale.y);
+        let taps = select(select(32.0, 16.0, texels < 20.0), 8.0, texels < 8.0);
+        let step = reach / (taps - 1.0);
+        let search = Search(taps, step * area.scale.xy, step * area.scale.z / (2.0 * spread));
+        if fract(sharp) == 0.0 && is_plain(probe, area, search, sharp) {
+            return sharp;
+        }
+        blur = min(blocker_height(probe, area, search) * spread, radius);
     }
-    return blurred(probe, area, min(blockers.x * spread, widest), filter_width);
+    if !shows(blur, area, filter_width) {
+        return sharp;
+    }
+    return disc(probe, area, blur, filter_width);
 }

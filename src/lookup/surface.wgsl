@@ -4,6 +4,7 @@
 
 #define_import_path bevy_gnomon::surface
 
+#import bevy_gnomon::packed::{Sun, turn_to_light}
 #import bevy_pbr::mesh_view_bindings as bindings
 
 #ifdef DEPTH_PREPASS
@@ -26,16 +27,16 @@ fn depth_gradient(pixel: vec2<i32>, depth: f32, step: vec2<i32>) -> vec2<f32> {
     return select(ahead, back, back.y < ahead.y);
 }
 
-// Relative to the camera, in world axes.
+// In view space.
 fn unproject(pixel: vec2<f32>, depth: f32) -> vec3<f32> {
     let uv = (pixel - bindings::view.main_pass_viewport.xy) / bindings::view.main_pass_viewport.zw;
     let point = bindings::view.view_from_clip * vec4(uv * vec2(2.0, -2.0) + vec2(-1.0, 1.0), depth, 1.0);
-    return (bindings::view.world_from_view * vec4(point.xyz / point.w, 0.0)).xyz;
+    return point.xyz / point.w;
 }
 
 // A full-screen pass has no triangle to take derivatives across, so it asks the depth buffer.
-// Zero if the surface is too thin there to tell.
-fn edges_from_depth(pixel: vec2<f32>) -> mat2x3<f32> {
+// The normal is in world space, and zero if the surface is too thin there to tell.
+fn normal_from_depth(pixel: vec2<f32>) -> vec3<f32> {
     let depth = depth_at(vec2<i32>(pixel));
     let x = depth_gradient(vec2<i32>(pixel), depth, vec2(1, 0));
     let y = depth_gradient(vec2<i32>(pixel), depth, vec2(0, 1));
@@ -44,37 +45,34 @@ fn edges_from_depth(pixel: vec2<f32>) -> mat2x3<f32> {
     let down = unproject(pixel + vec2(0.0, 1.0), depth + y.x) - center;
     let doubt = distance(unproject(pixel, depth + max(x.y, y.y)), center);
     let pixel_size = distance(unproject(pixel + vec2(1.0, 0.0), depth), center);
-    return mat2x3(right, down) * f32(doubt < 2.0 * pixel_size);
+    return (bindings::view.world_from_view * vec4(cross(down, right), 0.0)).xyz * f32(doubt < 2.0 * pixel_size);
 }
 #endif
 #endif
 #endif
 #endif
 
-// How the surface moves from this pixel to the next, rightwards and downwards. Zero if unknown.
-fn pixel_edges(world_position: vec3<f32>, pixel: vec2<f32>) -> mat2x3<f32> {
-    var edges = mat2x3<f32>();
+// The triangle's normal in light space, on the camera's side. Its length is the area that the pixel
+// covers, or zero if it is unknown.
+fn face_normal(sun: Sun, in_light_space: vec3<f32>, pixel: vec2<f32>) -> vec3<f32> {
+    var face = vec3(0.0);
 #ifdef DEFERRED_LIGHTING_PIPELINE
 #ifdef DEPTH_PREPASS
 #ifndef WEBGL2
 #ifndef GNOMON_COMPARE_ONLY
-    edges = edges_from_depth(pixel);
+    face = turn_to_light(sun, normal_from_depth(pixel));
 #endif
 #endif
 #endif
 #else ifndef MESHLET_MESH_MATERIAL_PASS
-    edges = mat2x3(dpdx(world_position), dpdy(world_position));
+    face = cross(dpdy(in_light_space), dpdx(in_light_space));
 #endif
-    return edges;
+    return face;
 }
 
-// The triangle's normal, on the side of `shading_normal`. `rounding` is the error of a position.
-fn face_normal(edges: mat2x3<f32>, shading_normal: vec3<f32>, rounding: f32) -> vec3<f32> {
-    let across = cross(edges[0], edges[1]);
-    let area = length(across);
-    let shading = shading_normal * inverseSqrt(max(dot(shading_normal, shading_normal), 1e-20));
-    let face = across * select(-1.0, 1.0, dot(across, shading) >= 0.0) / max(area, 1e-30);
-    // Far from the origin the edges are noisy. Within that noise, the shading normal is better.
-    let noise = rounding * (length(edges[0]) + length(edges[1]));
-    return select(face, shading, distance(face, shading) * area <= noise);
+// Far from the origin, a face's normal is noisy. If the shading normal lies within that noise, it is
+// the better of the two. `doubt` is the error of a position, in pixels.
+fn steadied(face: vec3<f32>, shading: vec3<f32>, doubt: f32) -> vec3<f32> {
+    let sine = cross(face, shading);
+    return select(face, shading, dot(sine, sine) <= 4.0 * doubt * doubt * dot(face, face) * dot(shading, shading));
 }

@@ -5,7 +5,7 @@
 
 #import bevy_gnomon::{
     cascades::cascade_at,
-    packed::{cascade_of, half_view_height, is_ours, sun_of, tint_of, view_depth},
+    packed::{cascade_of, half_view_height, is_colored, is_ours, sun_of, tint_of, view_depth},
 }
 #import bevy_pbr::mesh_view_bindings::view
 
@@ -41,7 +41,7 @@ fn debug_color(light: u32, world_position: vec3<f32>) -> vec3<f32> {
 }
 
 fn light_through(light: u32, visibility: f32, world_position: vec3<f32>) -> vec3<f32> {
-    if !is_ours(light) {
+    if !is_ours(light) || !is_colored(light) {
         return vec3(visibility);
     }
     if sun_of(light).debug_view != 0u {
