@@ -9,7 +9,7 @@ use bevy::{
 };
 
 use super::{
-    WorldBox,
+    Footprints, Tiles, WorldBox,
     grid::{Grid, Member, Place, Summary},
 };
 use crate::fit::{LightSpace, SceneBounds, ViewShape};
@@ -257,14 +257,19 @@ impl Casters {
         })
     }
 
-    /// Adds the resting casters on `layers`, in range of `eye`, whose reach passes `test`. That must
-    /// also pass any box around such a reach.
-    pub fn find_resting(&self, (layers, eye): (&RenderLayers, Vec3), test: impl Fn(WorldBox) -> bool, found: &mut Vec<CasterDraw>) {
+    /// Adds the resting casters that are on `layers`, in range of `eye`, and over any of the tiles.
+    pub fn find_resting(&self, (layers, eye): (&RenderLayers, Vec3), (tiles, footprints): (&Tiles, &Footprints), found: &mut Vec<CasterDraw>) {
         for cell in self.grid.cells_on(layers) {
-            if !cell.summary.casters.is_empty() && test(WorldBox::around(cell.summary.casters)) {
-                let wanted = |member: &&Member| test(member.reach) && (!member.has_range || self[member.id].is_in_range(eye));
-                found.extend(cell.members.iter().filter(wanted).filter_map(|member| member.draw));
+            let reach = WorldBox::around(cell.summary.casters);
+            if cell.summary.casters.is_empty() || !tiles.touches(footprints.of(reach)) {
+                continue;
             }
+            let all_over = footprints.is_within(reach, tiles);
+            let wanted = |member: &&Member| {
+                (all_over || tiles.touches(footprints.of(member.reach)))
+                    && (!member.has_range || self[member.id].is_in_range(eye))
+            };
+            found.extend(cell.members.iter().filter(wanted).filter_map(|member| member.draw));
         }
     }
 
@@ -292,6 +297,7 @@ impl Casters {
             }
         }
         for Summary { casters, .. } in summaries(sun_layers) {
+            scene.casters_in_world = scene.casters_in_world.union(casters);
             scene.casters = scene.casters.union(casters.rotated(space.light_from_world));
         }
         scene

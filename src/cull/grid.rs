@@ -68,8 +68,8 @@ pub(super) struct Grid {
 
 impl Grid {
     pub fn insert(&mut self, member: Member, layers: &RenderLayers) -> Place {
-        let size_class = (member.reach.half_size.max_element().max(1e-6).log2() / 2.0).ceil() as i32;
-        let width = CELL_SIZE * 4.0_f32.powi(size_class);
+        let size_class = member.reach.half_size.max_element().max(1e-6).log2().ceil() as i32;
+        let width = CELL_SIZE * 2.0_f32.powi(size_class);
         let position = (member.reach.center / width).floor().as_ivec3();
         let key = CellKey { size_class, position, layers: layers.iter().collect() };
         let cell = self.cells.entry(key.clone()).or_insert_with(|| Cell {

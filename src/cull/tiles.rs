@@ -5,7 +5,7 @@ use std::{
     ops::{BitAnd, BitOr, BitOrAssign, Sub, SubAssign},
 };
 
-use bevy::math::{IVec2, URect, UVec2, Vec2};
+use bevy::math::{IVec2, URect, UVec2, Vec2, Vec4};
 
 use crate::fit::{MAX_TILES, tile_size};
 
@@ -34,13 +34,12 @@ impl Tiling {
     }
 
     /// The tiles that a rectangle of texels touches. Empty if it lies off the map.
+    #[inline]
     pub fn touched(self, min: Vec2, max: Vec2) -> URect {
-        let (scale, limit) = (1.0 / self.tile_size as f32, UVec2::splat(self.across));
-        // The casts saturate, and round down.
-        URect {
-            min: (min * scale).as_uvec2().min(limit),
-            max: (max * scale + 1.0).as_uvec2().min(limit),
-        }
+        let tiles = Vec4::from((min, max)) / self.tile_size as f32 + Vec4::new(0.0, 0.0, 1.0, 1.0);
+        // The cast rounds down.
+        let tiles = tiles.clamp(Vec4::ZERO, Vec4::splat(self.across as f32)).to_array().map(|t| u32::from(t as u8));
+        URect { min: UVec2::new(tiles[0], tiles[1]), max: UVec2::new(tiles[2], tiles[3]) }
     }
 
     /// The tiles that a rectangle of texels covers completely.
@@ -79,9 +78,10 @@ impl Tiles {
         }
     }
 
+    #[inline]
     pub fn touches(&self, rect: URect) -> bool {
         let columns = columns(rect);
-        (rect.min.y..rect.max.y).any(|y| self.0[y as usize] & columns != 0)
+        columns != 0 && (rect.min.y..rect.max.y).any(|y| self.0[y as usize] & columns != 0)
     }
 
     pub fn is_empty(&self) -> bool {

@@ -1,8 +1,8 @@
 //! A mesh's bounds, and the tiles of a map that they cover.
 
-use bevy::math::{Affine3A, DVec3, URect, Vec3A, Vec3Swizzles};
+use bevy::math::{Affine3A, DVec3, URect, Vec2, Vec3A, Vec3Swizzles};
 
-use super::Tiling;
+use super::{Tiles, Tiling};
 use crate::fit::{Bounds, LightCamera};
 
 /// An axis-aligned box in world space, small and quick to test.
@@ -66,9 +66,23 @@ impl Footprints {
     }
 
     /// Depth plays no part: a caster counts however far it is towards the sun.
-    pub fn of(&self, bounds: WorldBox) -> URect {
+    #[inline]
+    fn texels(&self, bounds: WorldBox) -> [Vec2; 2] {
         let center = self.map_from_near.transform_point3a(bounds.center - self.anchor);
         let half = self.map_from_near.matrix3.abs() * bounds.half_size + self.margin;
-        self.tiling.touched((center - half).xy(), (center + half).xy())
+        [(center - half).xy(), (center + half).xy()]
+    }
+
+    #[inline]
+    pub fn of(&self, bounds: WorldBox) -> URect {
+        let [min, max] = self.texels(bounds);
+        self.tiling.touched(min, max)
+    }
+
+    /// Whether the box lies over these tiles and nowhere else.
+    pub fn is_within(&self, bounds: WorldBox, tiles: &Tiles) -> bool {
+        let [min, max] = self.texels(bounds);
+        let on_map = min.min_element() >= 0.0 && max.max_element() < self.tiling.map_size as f32;
+        on_map && (Tiles::of(self.tiling.touched(min, max)) - *tiles).is_empty()
     }
 }

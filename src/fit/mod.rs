@@ -42,6 +42,8 @@ pub(crate) struct SceneBounds {
     pub receivers: Bounds,
     /// Around all casters, in light space.
     pub casters: Bounds,
+    /// The same, in world space.
+    pub casters_in_world: Bounds,
 }
 
 pub(crate) struct FitInput<'a> {
@@ -60,6 +62,27 @@ pub(crate) struct Cascade {
     pub far: f64,
 }
 
+/// A side of the casters' bounds. A ray to the sun meets nothing past it, which limits how far soft
+/// shadows must search.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Ceiling {
+    /// The world axis that it lies across, and where.
+    pub axis: usize,
+    pub position: f64,
+}
+
+impl Ceiling {
+    /// The side that rays from the receivers reach soonest, and the length of the longest such ray.
+    fn over(casters: Bounds, receivers: Bounds, to_sun: DVec3) -> (Self, f64) {
+        let rising = to_sun.cmpge(DVec3::ZERO);
+        let end = DVec3::select(rising, casters.max, casters.min);
+        let start = DVec3::select(rising, receivers.min, receivers.max);
+        let lengths = (end - start).abs().max(DVec3::splat(1e-9)).min(DVec3::splat(1e30)) / to_sun.abs();
+        let axis = lengths.min_position();
+        (Self { axis, position: end[axis] }, lengths[axis])
+    }
+}
+
 /// The light cameras of one sun for one view, and the memory that keeps them steady.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Fit {
@@ -67,8 +90,7 @@ pub(crate) struct Fit {
     pub cascades: Vec<Cascade>,
     /// Light-space points whose convex hull holds every receiver in view.
     pub receivers: Vec<DVec3>,
-    /// The light-space z of the caster nearest the sun.
-    pub top: f64,
+    pub ceiling: Ceiling,
     /// How far a penumbra may reach from its shadow's edge, in world units.
     pub penumbra: f64,
     /// `None` if no survey was used.
@@ -91,10 +113,10 @@ impl Fit {
         let in_view = view.overlap(view.near, max_depth, scene.receivers);
         let receivers: Vec<DVec3> = in_view.iter().map(|&p| space.light_from_world * p).collect();
         let all_receivers = Bounds::of(receivers.iter().copied());
-        let top = scene.casters.max.z;
+        let (ceiling, longest_ray) = Ceiling::over(scene.casters_in_world, scene.receivers, space.to_sun());
         let spread = f64::from(settings.angular_diameter / 2.0).tan();
-        let penumbra = if spread > 0.0 { ((top - all_receivers.min.z) * spread).max(0.0) } else { 0.0 };
-        let mut fit = Self { receivers, top, penumbra, ..Self::default() };
+        let penumbra = if spread > 0.0 { (longest_ray * spread).clamp(0.0, 1e30) } else { 0.0 };
+        let mut fit = Self { receivers, ceiling, penumbra, ..Self::default() };
 
         if let Some(fixed) = settings.fixed_box() {
             let camera = LightCamera::fixed(fixed, space, input.map_size);

@@ -20,6 +20,7 @@ const FADE = 0.1;
 
 // A point to shade, in light space.
 struct Receiver {
+    world_position: vec3<f32>,
     position: vec3<f32>,
     // How its plane's z changes along x and y.
     slope: vec2<f32>,
@@ -61,11 +62,18 @@ fn say_of(sun: Sun, cascade: Cascade, inside: f32, depth: f32) -> f32 {
     return saturate(say);
 }
 
+// How far towards the sun a blocker can be.
+fn longest_ray(light: u32, sun: Sun, world_position: vec3<f32>) -> f32 {
+    let axis = vec3<f32>(vec3(sun.ceiling_axis) == vec3(0u, 1u, 2u));
+    let headroom = sun.ceiling - dot(axis, world_position - view.world_position);
+    return max(headroom / dot(axis, lights.directional_lights[light].direction_to_light), 0.0);
+}
+
 // The share of the sun that reaches a receiver. `blur`, if above 0, replaces the sun's own softness.
 fn visibility(light: u32, sun: Sun, receiver: Receiver, blur: f32) -> f32 {
     var radius = 0.0;
     if sun.spread > 0.0 || blur > 0.0 {
-        let natural = select(max(sun.top - receiver.position.z, 0.0) * sun.spread, blur, blur > 0.0);
+        let natural = select(longest_ray(light, sun, receiver.world_position) * sun.spread, blur, blur > 0.0);
         radius = min(natural, half_view_height(receiver.depth_in_view) * f32(#{GNOMON_WIDEST_PENUMBRA_PERCENT}) / 100.0);
     }
     var lit = 0.0;
@@ -120,7 +128,7 @@ fn surface_visibility(light: u32, world_position: vec3<f32>, normal: vec3<f32>, 
     let slope = clamp(face.xy / -(face.z + 1e-30), vec2(-STEEPEST_SLOPE), vec2(STEEPEST_SLOPE));
     // The view's own rasteriser snaps vertices too.
     let error = (rounding + pixel_size / 128.0) * (1.0 + abs(slope.x) + abs(slope.y));
-    let receiver = Receiver(position, slope, error, depth);
+    let receiver = Receiver(world_position, position, slope, error, depth);
     return softened(sun, visibility(light, sun, receiver, blur), depth);
 }
 
@@ -128,7 +136,7 @@ fn surface_visibility(light: u32, world_position: vec3<f32>, normal: vec3<f32>, 
 fn point_visibility(light: u32, world_position: vec3<f32>) -> f32 {
     let sun = sun_of(light);
     let depth = view_depth(world_position);
-    let receiver = Receiver(light_position(sun, world_position), vec2(0.0), rounding_at(world_position), depth);
+    let receiver = Receiver(world_position, light_position(sun, world_position), vec2(0.0), rounding_at(world_position), depth);
     return softened(sun, visibility(light, sun, receiver, 0.0), depth);
 }
 

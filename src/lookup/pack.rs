@@ -14,6 +14,7 @@ const NOMINAL_DEPTH: f32 = 100.0;
 
 /// Positions are measured from `eye`, which keeps them small however far out the camera is.
 pub(crate) fn pack(settings: &SunShadows, space: LightSpace, fit: &Fit, slots: &[MapSlot], eye: DVec3) -> LightWords {
+    let ceiling = fit.ceiling.position - eye[fit.ceiling.axis];
     let eye = space.light_from_world * eye;
     let mut words = LightWords::default();
     let mut count = 0;
@@ -36,7 +37,7 @@ pub(crate) fn pack(settings: &SunShadows, space: LightSpace, fit: &Fit, slots: &
     let header = [
         [rotation.x, rotation.y],
         [rotation.z, rotation.w],
-        [(fit.top - eye.z).clamp(-1e30, 1e30) as f32, max_distance.unwrap_or(1e30)],
+        [ceiling.clamp(-1e30, 1e30) as f32, max_distance.unwrap_or(1e30)],
         [map_size as f32, settings.blend],
     ];
     if let [only] = &mut words.cascades[..] {
@@ -64,6 +65,7 @@ pub(crate) fn pack(settings: &SunShadows, space: LightSpace, fit: &Fit, slots: &
         | settings.filter_width() << 4
         | u32::from(settings.selection == CascadeSelection::Interval) << 10
         | debug << 11
-        | ((settings.strength * 4096.0).round() as u32) << 13;
+        | (fit.ceiling.axis as u32) << 13
+        | ((settings.strength * 4096.0).round() as u32) << 15;
     words
 }

@@ -8,8 +8,8 @@
 struct Sun {
     // A quaternion from world to light space, where z points at the sun.
     rotation: vec4<f32>,
-    // The light-space z of the highest caster.
-    top: f32,
+    // No caster lies past this, along one world axis, measured from the camera.
+    ceiling: f32,
     max_distance: f32,
     map_size: f32,
     blend: f32,
@@ -22,6 +22,7 @@ struct Sun {
     filter_width: u32,
     by_interval: bool,
     debug_view: u32,
+    ceiling_axis: u32,
 }
 
 struct Cascade {
@@ -60,11 +61,12 @@ fn sun_of(light: u32) -> Sun {
         numbers.w,
         -1.0 - lights.directional_lights[light].soft_shadow_size,
         lights.directional_lights[light].shadow_normal_bias,
-        f32(bits >> 13u) / 4096.0,
+        f32(bits >> 15u) / 4096.0,
         bits & 15u,
         (bits >> 4u) & 63u,
         (bits & 1024u) != 0u,
         (bits >> 11u) & 3u,
+        (bits >> 13u) & 3u,
     );
 }
 

@@ -1,0 +1,130 @@
+//! Soft shadows, strength, tint, partial shadows, the catcher and the mask.
+
+use bevy::{core_pipeline::prepass::DepthPrepass, prelude::*};
+use bevy_gnomon::prelude::*;
+
+use crate::support::{props::*, *};
+
+fn soft() -> SunShadows {
+    SunShadows::default().with_angular_diameter(5_f32.to_radians())
+}
+
+/// The width of the penumbra at x = 0 of a card that ends there, `height` above the ground.
+fn penumbra(rig: &mut Rig, height: f32, eye: Vec3) -> f32 {
+    let card = rig.use_card();
+    rig.insert(card, (Transform::from_xyz(-2.0, height, 0.0).with_scale(Vec3::splat(2.0)), ShadowOnly));
+    rig.shine(Vec3::NEG_Y);
+    rig.look(eye, Vec3::ZERO);
+    let reach = Vec3::X * 0.3;
+    let row = rig.shadows().row(-reach, reach);
+    assert!(row.windows(2).all(|pair| pair[1] > pair[0] - 0.03), "the penumbra is noisy: {row:?}");
+    // Under a round sun, the part from 2% to 98% is 0.895 of the whole.
+    share(&row, |v| v > 0.02 && v < 0.98) * reach.x * 2.0 / 0.895
+}
+
+#[test]
+fn penumbrae_are_as_wide_as_the_sun_makes_them_from_any_camera_and_cascade() {
+    let mut rig = Rig::base();
+    for settings in [soft(), soft().with_cascades(1).with_map_size(4096), soft().with_fit(ShadowFit::Scene).with_map_size(2048)] {
+        rig.set(settings.clone());
+        for eye in [Vec3::new(0.0, 2.0, 1.0), Vec3::new(0.0, 3.0, 2.5)] {
+            for (height, expected) in [(1.0, 0.087), (4.0, 0.35)] {
+                let width = penumbra(&mut rig, height, eye);
+                assert!((width / expected - 1.0).abs() <= 0.2, "{width} for {expected} from {eye}: {settings:?}");
+            }
+        }
+    }
+}
+
+#[test]
+fn soft_shadows_are_sharp_at_a_contact_and_leave_open_ground_lit() {
+    let mut rig = Rig::new(soft());
+    let cube = rig.cube;
+    rig.insert(cube, Transform::from_xyz(0.0, 2.0, 0.0).with_scale(Vec3::new(1.0, 4.0, 1.0)));
+    let shadows = rig.shadows();
+    let blur_at = |x: f32| share(&shadows.on_ground(|p| (p.x - x).abs() < 0.1 && (0.0..1.0).contains(&p.z)), |v| v > 0.05 && v < 0.95);
+    assert!(blur_at(0.8) < 0.15 && blur_at(3.5) > 0.28, "{} {}", blur_at(0.8), blur_at(3.5));
+    assert_eq!(share(&shadows.on_ground(|p| p.z > 1.0 && p.length() < 15.0), |v| v >= 0.95), 1.0);
+}
+
+#[test]
+fn a_caster_beyond_the_near_plane_keeps_a_blur() {
+    let fixed = FixedBox::default().with_distance(2.0).with_ortho_size(10.0);
+    let mut rig = Rig::new(soft().with_fit(ShadowFit::FixedBox(fixed)).with_map_size(1024));
+    // It counts as standing on the near plane, 1.9 above the ground.
+    let width = penumbra(&mut rig, 4.0, Vec3::new(0.0, 2.0, 1.0));
+    assert!((0.13..0.4).contains(&width), "{width}");
+}
+
+#[test]
+fn half_strength_leaves_half_the_light_and_changes_nothing_lit() {
+    let mut rig = Rig::new(SunShadows::default().with_strength(0.5));
+    let shadows = rig.shadows();
+    assert!((shadows.at(D) - 0.5).abs() < 0.02);
+    assert_eq!(share(&shadows.on_ground(open_ground), |v| v == 1.0), 1.0);
+}
+
+#[test]
+fn a_tint_colours_the_shadow_and_nothing_else() {
+    let mut rig = Rig::new(SunShadows::default().with_tint(LinearRgba::rgb(0.0, 0.25, 0.75)));
+    let Shadows { picture, unshadowed } = rig.shadows();
+    let through = picture.color_at(D).to_vec3() / unshadowed.color_at(D).to_vec3();
+    assert!(through.abs_diff_eq(Vec3::new(0.0, 0.25, 0.75), 0.02), "{through}");
+    assert_eq!(picture.color_at(L), unshadowed.color_at(L));
+}
+
+#[test]
+fn blended_casters_cast_in_proportion_with_no_pattern() {
+    let mut rig = Rig::base();
+    let card = rig.use_card();
+    rig.look(Vec3::new(1.0, 1.2, 1.0), D);
+    let blended = |alpha| StandardMaterial { base_color: Color::WHITE.with_alpha(alpha), alpha_mode: AlphaMode::Blend, ..matte() };
+    rig.set_material(card, blended(0.25));
+    rig.shadows().assert_dark(D);
+    for settings in [SunShadows::default(), SunShadows::default().with_map_size(200), soft()] {
+        for alpha in [0.25, 0.6] {
+            rig.set(settings.clone().with_partial(true));
+            rig.set_material(card, blended(alpha));
+            let under = rig.shadows().on_ground(|point| point.distance(D) < 0.5);
+            assert!((mean(&under) - (1.0 - alpha)).abs() < 0.05, "{alpha}: {} under {settings:?}", mean(&under));
+            assert_eq!(share(&under, |v| (v - mean(&under)).abs() < 0.03), 1.0, "a pattern shows under {settings:?}");
+        }
+    }
+}
+
+#[test]
+fn a_catcher_is_opaque_in_shadow_and_clear_in_light() {
+    let mut rig = Rig::base();
+    let ground = rig.ground;
+    rig.world().insert_resource(ClearColor(Color::NONE));
+    rig.set_material(ground, ShadowCatcher::default());
+    let picture = rig.picture();
+    assert_eq!((picture.color_at(D), picture.color_at(L)), (LinearRgba::BLACK, LinearRgba::NONE));
+
+    rig.add_sun(Vec3::new(-1.0, -1.0, 0.0), SunShadows::default());
+    assert!((rig.picture().color_at(D).alpha - 0.5).abs() < 0.02, "one of two suns still shines there");
+}
+
+#[test]
+fn the_mask_agrees_with_the_forward_lookup() {
+    let mut rig = Rig::base();
+    rig.add_mesh(Sphere::new(0.8), Vec3::new(-2.5, 1.5, 1.5));
+    let camera = rig.camera;
+    rig.insert(camera, ShadowMask::default());
+    let check = |rig: &mut Rig| {
+        let shadows = rig.shadows();
+        let image = rig.world().get::<ShadowMask>(camera).unwrap().image.clone();
+        let mask = rig.read(&image);
+        let sunny = shadows.picture.pixels().filter(|&pixel| shadows.unshadowed.color_of(pixel).green > 0.05);
+        let errors: Vec<f32> = sunny.map(|p| (f32::from(mask[(p.x, p.y)][0]) / 255.0 - shadows.of_pixel(p)).abs()).collect();
+        assert!(share(&errors, |error| error < 0.1) >= 0.99);
+        let [dark, lit] = [D, L].map(|point| shadows.picture.pixel_of(point)).map(|p| mask[(p.x, p.y)].0);
+        assert_eq!((dark, lit), ([0, 255, 255, 255], [255; 4]));
+    };
+    check(&mut rig);
+    rig.insert(camera, Msaa::Sample4);
+    check(&mut rig);
+    rig.insert(camera, (Msaa::Off, DepthPrepass));
+    rig.set(SunShadows::classic());
+    check(&mut rig);
+}

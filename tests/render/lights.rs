@@ -1,0 +1,130 @@
+//! Several suns, and Bevy's own lights, whose maps share our texture.
+
+use bevy::{light::DirectionalLightShadowMap, prelude::*};
+use bevy_gnomon::prelude::*;
+
+use crate::support::*;
+
+const RED: Color = Color::linear_rgb(1.0, 0.0, 0.0);
+const GREEN: Color = Color::linear_rgb(0.0, 1.0, 0.0);
+
+/// Lights of different colours can be told apart in one picture.
+fn channel(mut picture: Picture, index: usize) -> Picture {
+    picture.image.pixels_mut().for_each(|pixel| pixel.0 = [pixel[index], pixel[index], pixel[index], 255]);
+    picture
+}
+
+fn color_sun(rig: &mut Rig, sun: Entity, color: Color) {
+    rig.edit::<DirectionalLight>(sun, |light| light.color = color);
+}
+
+/// Red lights that all shadow [`L`] or the ground beside it.
+fn add_stock_lights(rig: &mut Rig) {
+    let sun = rig.add_sun(Vec3::new(-2.0, -1.0, 0.0), ());
+    rig.edit::<DirectionalLight>(sun, |light| (light.color, light.illuminance) = (RED, 1500.0));
+    for z in [-0.3, 0.3] {
+        let spot = SpotLight { color: RED, intensity: 300_000.0, shadow_maps_enabled: true, ..default() };
+        rig.spawn((spot, Transform::from_xyz(4.0, 2.0, z).looking_at(Vec3::ZERO, Vec3::Y)));
+    }
+    let point = PointLight { color: RED, intensity: 100_000.0, shadow_maps_enabled: true, ..default() };
+    rig.spawn((point, Transform::from_xyz(3.0, 1.5, 0.0)));
+}
+
+#[test]
+fn stock_lights_cast_as_they_do_without_the_plugin() {
+    let mut rig = Rig::base();
+    let sun = rig.sun;
+    color_sun(&mut rig, sun, GREEN);
+    add_stock_lights(&mut rig);
+    rig.remove::<SunShadows>(sun);
+    let alone = channel(rig.picture(), 0);
+    assert!(alone.color_at(L).red < 0.01 && alone.color_at(L + Vec3::Z * 2.0).red > 0.1);
+
+    for settings in [SunShadows::default(), SunShadows::classic(), SunShadows::classic().with_map_size(4096)] {
+        rig.set(settings.clone());
+        let shadows = rig.shadows();
+        shadows.assert_dark(D).assert_lit(L);
+        let stock = channel(rig.picture(), 0);
+        if settings.map_size == Some(4096) {
+            // They now have the larger layers too.
+            let soft_pixels = |picture: &Picture| picture.pixels().filter(|&p| (0.005..0.03).contains(&picture.color_of(p).red)).count();
+            stock.assert_like(&alone, "4096");
+            assert!(soft_pixels(&stock) <= soft_pixels(&alone));
+        } else {
+            stock.assert_same(&alone, &format!("{settings:?}"));
+        }
+    }
+    rig.remove::<SunShadows>(sun);
+    channel(rig.picture(), 0).assert_same(&alone, "after removal");
+}
+
+#[test]
+fn stock_lights_follow_bevys_map_size() {
+    let mut rig = Rig::new(SunShadows::default().with_map_size(256));
+    let sun = rig.sun;
+    color_sun(&mut rig, sun, GREEN);
+    add_stock_lights(&mut rig);
+    rig.picture();
+    rig.world().insert_resource(DirectionalLightShadowMap { size: 512 });
+    let beside_ours = channel(rig.picture(), 0);
+    rig.remove::<SunShadows>(sun);
+    channel(rig.picture(), 0).assert_same(&beside_ours, "at 512");
+}
+
+#[test]
+fn two_suns_are_each_as_they_are_alone() {
+    let suns = [(Vec3::new(1.0, -1.0, 0.0), 512, RED), (Vec3::new(-1.0, -1.0, 0.5), 2048, GREEN)];
+    let mut rig = Rig::base();
+    let mut render = |chosen: &[(Vec3, u32, Color)]| {
+        rig.reset(SunShadows::default());
+        rig.despawn(rig.sun);
+        // An unshadowed sun among them changes the order of the lights in the shader.
+        rig.spawn(DirectionalLight { illuminance: 0.0, ..default() });
+        for &(along, size, color) in chosen {
+            let sun = rig.add_sun(along, SunShadows::default().with_map_size(size));
+            color_sun(&mut rig, sun, color);
+        }
+        rig.picture()
+    };
+    let together = render(&suns);
+    assert!(together.color_at(D).red < 0.01 && together.color_at(D).green > 0.2);
+    for index in 0..2 {
+        channel(render(&suns[index..=index]), index).assert_same(&channel(together.clone(), index), &format!("sun {index}"));
+    }
+}
+
+#[test]
+fn only_that_suns_direct_light_is_shadowed() {
+    let mut rig = Rig::base();
+    rig.world().insert_resource(GlobalAmbientLight { brightness: 200.0, ..default() });
+    let in_shadow = rig.picture().color_at(D);
+    let sun = rig.sun;
+    rig.despawn(sun);
+    assert!(in_shadow.green > 0.05);
+    assert_eq!(rig.picture().color_at(D), in_shadow);
+}
+
+#[test]
+fn suns_past_the_limit_keep_bevys_shadows_with_one_warning() {
+    let mut rig = Rig::base();
+    for _ in 0..4 {
+        rig.add_sun(elevation(45.0), SunShadows::default());
+    }
+    rig.picture();
+    let warnings = rig.take_warnings();
+    assert!(matches!(&warnings[..], [only] if only.contains("limit of 4 suns")), "{warnings:?}");
+    assert_eq!(rig.stats().cascades.len(), 16);
+    assert!(rig.picture().color_at(D).green < 0.01 && rig.picture().color_at(L).green > 0.5);
+}
+
+#[test]
+fn cameras_past_the_limit_leave_the_others_working_with_one_warning() {
+    let mut rig = Rig::new(SunShadows::default().with_cascades(8).with_map_size(512));
+    for order in 1..=16 {
+        let camera = rig.add_camera(UVec2::splat(8), Transform::from_xyz(0.0, 5.0, 5.0).looking_at(D, Vec3::Y));
+        rig.edit::<Camera>(camera, |camera| camera.order = order);
+    }
+    rig.assert_base_is_right();
+    let warnings = rig.take_warnings();
+    assert!(matches!(&warnings[..], [only] if only.contains("limit of 128 texture layers")), "{warnings:?}");
+}

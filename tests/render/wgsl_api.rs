@@ -1,0 +1,69 @@
+//! The public WGSL import, `bevy_gnomon::sun`.
+
+use bevy::prelude::*;
+use bevy_gnomon::prelude::*;
+
+use crate::support::{props::Probe, *};
+
+fn ask(rig: &mut Rig, question: u32) -> impl Fn(Vec3) -> Vec3 + use<> {
+    let ground = rig.ground;
+    rig.set_material(ground, Probe { question: UVec4::splat(question) });
+    let picture = rig.picture();
+    move |point| picture.color_at(point).to_vec3()
+}
+
+#[test]
+fn visibility_works_with_our_shadows_bevys_and_none() {
+    let mut rig = Rig::base();
+    for enabled in [true, false] {
+        rig.set(SunShadows::default().with_enabled(enabled));
+        let on_surface = ask(&mut rig, 0);
+        assert_eq!([D, Vec3::X * 1.4, L].map(|point| on_surface(point).x), [0.0, 0.0, 1.0]);
+        // A point 0.2 above the ground is out of the shadow 0.2 sooner.
+        let in_air = ask(&mut rig, 1);
+        assert_eq!([D, Vec3::X * 1.4, L].map(|point| in_air(point).x), [0.0, 1.0, 1.0]);
+    }
+    rig.despawn(rig.sun);
+    assert_eq!((ask(&mut rig, 0)(D).x, ask(&mut rig, 1)(D).x), (1.0, 1.0));
+}
+
+#[test]
+fn blocker_distance_is_the_length_of_the_ray() {
+    let mut rig = Rig::base();
+    rig.use_card();
+    let quarter = ask(&mut rig, 2);
+    assert!((quarter(D).x * 4.0 - 8_f32.sqrt()).abs() < 0.05 && quarter(L).x * 4.0 < 0.03);
+}
+
+#[test]
+fn blurring_spans_the_radius_asked_for() {
+    let mut rig = Rig::base();
+    rig.use_card();
+    let blurred = ask(&mut rig, 3);
+    let [inside, just_inside, edge, outside] = [0.7, 0.87, 1.0, 1.3].map(|z| blurred(D + Vec3::Z * z).x);
+    assert!(inside == 0.0 && just_inside > 0.05 && (edge - 0.5).abs() < 0.15 && outside == 1.0, "{inside} {just_inside} {edge} {outside}");
+}
+
+#[test]
+fn a_sun_tells_its_tint_direction_and_colour() {
+    let mut rig = Rig::new(SunShadows::default().with_tint(LinearRgba::rgb(0.5, 0.04, 1.0)));
+    rig.spawn(DirectionalLight::default());
+    assert!(ask(&mut rig, 4)(D).abs_diff_eq(Vec3::new(0.5, 0.04, 1.0), 0.01));
+    assert!(ask(&mut rig, 5)(D).abs_diff_eq(Vec3::new(0.5, 1.0, 0.5_f32.sqrt()), 0.01));
+    let expected = 3000.0 * bevy::camera::Exposure::default().exposure() / 8.0;
+    assert!(ask(&mut rig, 6)(D).abs_diff_eq(Vec3::splat(expected), 0.01));
+}
+
+/// Also the round trip of the packed data: the shader's matrix must be the one that the CPU made.
+#[test]
+fn the_light_camera_is_the_one_that_drew_the_map() {
+    let fixed = FixedBox::default().with_ortho_size(8.0).with_target(Vec3::new(0.5, 0.0, -1.0));
+    let mut rig = Rig::new(SunShadows::classic().with_fit(ShadowFit::FixedBox(fixed)));
+    let answer = ask(&mut rig, 7);
+    let unit_from_world = rig.stats().cascades[0].bounds.compute_affine().inverse();
+    for (point, lit) in [(D, 0.0), (L, 1.0), (Vec3::new(2.0, 0.0, 2.0), 1.0)] {
+        let uv = unit_from_world.transform_point3(point).xy() * Vec2::new(1.0, -1.0) + 0.5;
+        assert!(answer(point).abs_diff_eq(uv.extend(lit), 0.015), "{point}: {} for {uv}", answer(point));
+    }
+    assert_eq!(answer(Vec3::Z * 3.5), Vec3::ZERO, "outside the box there is no light camera");
+}
