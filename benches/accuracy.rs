@@ -63,16 +63,23 @@ fn main() -> Result {
     names.retain(|name| args.only.is_empty() || args.only.contains(name));
     names.sort();
 
-    println!("| scene | Bevy | Bevy tuned | ours | acne | leaks | on arrival |\n|---|--:|--:|--:|--:|--:|--:|");
+    println!(
+        "| scene | Bevy | Bevy tuned | ours | acne | leaks | on arrival |\n|---|--:|--:|--:|--:|--:|--:|"
+    );
     let (mut log_ours, mut log_ratios) = (0.0, Vec::new());
     for name in &names {
         let (settled, arrival) = run_scene(&mut app, &args, name)?;
         let row = bevy_table.lines().find_map(|line| line.strip_prefix(name)?.strip_prefix('\t'));
-        let bevy: Vec<f64> = row.iter().flat_map(|row| row.split('\t').take(2)).flat_map(str::parse).collect();
+        let bevy: Vec<f64> =
+            row.iter().flat_map(|row| row.split('\t').take(2)).flat_map(str::parse).collect();
         let cell = |value: Option<&f64>| value.map_or("-".into(), f64::to_string);
         let (ours, [acne, leaks]) = (total(settled), settled);
         let arrival = cell(arrival.map(total).as_ref());
-        println!("| {name} | {} | {} | {ours} | {acne} | {leaks} | {arrival} |", cell(bevy.first()), cell(bevy.get(1)));
+        println!(
+            "| {name} | {} | {} | {ours} | {acne} | {leaks} | {arrival} |",
+            cell(bevy.first()),
+            cell(bevy.get(1))
+        );
         log_ours += ours.max(1.0).ln();
         if let [default, tuned] = bevy[..] {
             log_ratios.push([default, tuned].map(|theirs| (theirs / ours.max(1.0)).ln()));
@@ -81,7 +88,11 @@ fn main() -> Result {
     println!("\ngeometric mean: {:.0} wrong pixels", (log_ours / names.len() as f64).exp());
     if !log_ratios.is_empty() {
         let mean = |i: usize| (log_ratios.iter().map(|r| r[i]).sum::<f64>() / log_ratios.len() as f64).exp();
-        println!("{:.1} times fewer than Bevy's defaults, {:.2} times fewer than Bevy tuned", mean(0), mean(1));
+        println!(
+            "{:.1} times fewer than Bevy's defaults, {:.2} times fewer than Bevy tuned",
+            mean(0),
+            mean(1)
+        );
     }
     Ok(())
 }
@@ -114,16 +125,8 @@ fn run_scene(app: &mut Headless, args: &Args, name: &str) -> Result<(Errors, Opt
         save(out.as_deref(), &format!("{label}diff.png"), &marked)?;
         Ok(errors)
     };
-    let e = |n: &str| std::env::var(n).ok().map(|v| v.parse::<f32>().unwrap());
-    let mut s = SunShadows::default();
-    if let Some(v) = e("CASCADES") { s.cascades = v as u32; }
-    if let Some(v) = e("SIZE") { s.map_size = Some(v as u32); }
-    if let Some(v) = e("BLEND") { s.blend = v; }
-    if e("BILINEAR").is_some() { s.filter = ShadowFilter::Bilinear; }
-    if e("DEBUG").is_some() { s.debug = ShadowDebug::Cascades; }
-    app.world().entity_mut(stage.sun).insert(s);
+    app.world().entity_mut(stage.sun).insert(SunShadows::default());
     app.step(SETTLING_FRAMES);
-    if e("V").is_some() { for c in &app.world().resource::<ShadowStats>().cascades { println!("{} {} {}", c.bounds.scale, c.far, c.map_size); } }
     let settled = score(app, "")?;
     let arrival = if args.walk {
         walk_in(app, &stage, out.as_deref())?;
@@ -140,7 +143,8 @@ fn walk_in(app: &mut Headless, stage: &Stage, out: Option<&Path>) -> Result {
     let end = *app.world().get::<Transform>(stage.camera).ok_or("the camera has no transform")?;
     for frames_left in (0..=60_u8).rev() {
         let left = f32::from(frames_left) / 60.0;
-        let mut pose = end.with_translation(end.translation + end.back().with_y(0.0).normalize_or_zero() * 5.0 * left);
+        let mut pose =
+            end.with_translation(end.translation + end.back().with_y(0.0).normalize_or_zero() * 5.0 * left);
         pose.rotate_y(60_f32.to_radians() * left);
         app.world().entity_mut(stage.camera).insert(pose);
         app.step(1);

@@ -34,7 +34,6 @@ enum Shadows {
     VerySoft,
     Bilinear,
     Uncached,
-    A, B, C,
 }
 
 #[derive(Parser)]
@@ -79,7 +78,9 @@ fn main() -> Result {
     let mut runs = systems.map(|shadows| Run::new(&args, shadows)).collect::<Result<Vec<_>>>()?;
     let adapter = runs[0].app.world().resource::<RenderAdapterInfo>().name.clone();
     println!("{} x{}, {}p, on {adapter}\n", args.scene.display(), args.copies, args.height);
-    println!("| motion | shadows | frame ms | cost ms | 99th percentile ms | most drawn | our CPU ms | of it scans | MiB |");
+    println!(
+        "| motion | shadows | frame ms | cost ms | 99th percentile ms | most drawn | our CPU ms | of it scans | MiB |"
+    );
     println!("|---|---|--:|--:|--:|--:|--:|--:|--:|");
 
     for &motion in &args.motion {
@@ -107,7 +108,7 @@ impl Run {
         app.add_plugins(if shadows == Shadows::None { plugins } else { plugins.disable::<LogPlugin>() });
         let ours = match shadows {
             Shadows::None | Shadows::Bevy => None,
-            Shadows::A | Shadows::B | Shadows::C | Shadows::Ours => Some(SunShadows::default()),
+            Shadows::Ours => Some(SunShadows::default()),
             Shadows::Soft => Some(SunShadows::default().with_angular_diameter(0.0093)),
             Shadows::VerySoft => Some(SunShadows::default().with_angular_diameter(5_f32.to_radians())),
             Shadows::Bilinear => Some(SunShadows::default().with_filter(ShadowFilter::Bilinear)),
@@ -116,7 +117,6 @@ impl Run {
         if ours.is_some() {
             app.add_plugins(GnomonPlugin::default());
         }
-        unsafe { if matches!(shadows, Shadows::A | Shadows::B | Shadows::C) { std::env::set_var("LIVE", format!("{shadows:?}")); } else { std::env::remove_var("LIVE"); } }
         let mut app = Headless::new(app);
         let stage = support::load(&mut app, &args.scene, UVec2::new(args.height * 16 / 9, args.height))?;
         let world = app.world();
@@ -127,7 +127,8 @@ impl Run {
         add_copies(world, args.copies);
 
         let mut names = world.query::<(Entity, &Name)>();
-        let movers: Vec<_> = names.iter(world).filter(|(_, name)| name.as_str() == "mover").map(|(e, _)| e).collect();
+        let movers: Vec<_> =
+            names.iter(world).filter(|(_, name)| name.as_str() == "mover").map(|(e, _)| e).collect();
         let moving = movers.iter().copied().chain([stage.camera, stage.sun]);
         let start = moving.filter_map(|entity| Some((entity, *world.get::<Transform>(entity)?))).collect();
         app.settle(3);
@@ -145,7 +146,8 @@ impl Run {
 
     fn advance(&mut self, motion: Motion) {
         let world = self.app.world();
-        let mut change = |entity, how: &dyn Fn(&mut Transform)| how(&mut world.get_mut(entity).expect("it had one"));
+        let mut change =
+            |entity, how: &dyn Fn(&mut Transform)| how(&mut world.get_mut(entity).expect("it had one"));
         if motion >= Motion::Play {
             let yaw = 0.006 * (self.frame as f32 / 80.0).cos();
             change(self.stage.camera, &|camera| {
@@ -175,7 +177,8 @@ impl Run {
     }
 
     fn print_row(&mut self, motion: Motion, (baseline, baseline_memory): &(Vec<f64>, f64)) {
-        let differences: Vec<f64> = self.turn_means().iter().zip(baseline).map(|(with, without)| with - without).collect();
+        let differences: Vec<f64> =
+            self.turn_means().iter().zip(baseline).map(|(with, without)| with - without).collect();
         let cost = mean(differences.iter().copied());
         let variance = mean(differences.iter().map(|difference| (difference - cost).powi(2)));
         // Student's t for 20 turns, at 95%.
@@ -194,9 +197,6 @@ impl Run {
             mean(stats().map(|stats| stats.cpu_time.as_secs_f64() * 1000.0)),
             mean(stats().map(|stats| stats.scan_time.as_secs_f64() * 1000.0)),
         );
-        if std::env::var("V").is_ok() && self.shadows == Shadows::Ours {
-            for (i, (t, s)) in self.frames.iter().enumerate() { println!("{i} {t:.1} {:?}", s.cascades.iter().map(|c| (c.casters_drawn, c.refresh, c.bounds.scale.x as u32, c.bounds.scale.y as u32, c.far as u32)).collect::<Vec<_>>()); }
-        }
     }
 }
 
@@ -208,11 +208,17 @@ fn mean(values: impl ExactSizeIterator<Item = f64>) -> f64 {
 /// Copies every mesh, in rows of three that run away from the camera.
 fn add_copies(world: &mut World, copies: u32) {
     let mut meshes = world.query::<(&Mesh3d, &MeshMaterial3d<StandardMaterial>, &GlobalTransform)>();
-    let originals: Vec<_> = meshes.iter(world).map(|(mesh, material, at)| (mesh.clone(), material.clone(), at.compute_transform())).collect();
-    let width = 2.0 * originals.iter().map(|(.., at)| at.translation.xz().abs().max_element()).fold(1.0, f32::max);
+    let originals: Vec<_> = meshes
+        .iter(world)
+        .map(|(mesh, material, at)| (mesh.clone(), material.clone(), at.compute_transform()))
+        .collect();
+    let width =
+        2.0 * originals.iter().map(|(.., at)| at.translation.xz().abs().max_element()).fold(1.0, f32::max);
     for copy in 1..copies {
         let offset = Vec3::new([0.0, 1.0, -1.0][copy as usize % 3], 0.0, -((copy / 3) as f32)) * width;
-        let moved = |(mesh, material, at): (_, _, Transform)| (mesh, material, at.with_translation(at.translation + offset));
+        let moved = |(mesh, material, at): (_, _, Transform)| {
+            (mesh, material, at.with_translation(at.translation + offset))
+        };
         world.spawn_batch(originals.iter().cloned().map(moved));
     }
 }

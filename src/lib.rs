@@ -18,7 +18,12 @@ use bevy::{
     },
 };
 
+/// The version of `bevy_egui` that the inspector is built with.
+#[cfg(feature = "egui")]
+pub use bevy_egui;
 pub use inspect::{CascadeStats, RefreshCause, ShadowStats};
+#[cfg(feature = "egui")]
+pub use inspect::{GnomonInspectorPlugin, Inspector, InspectorUi};
 pub use lookup::{ShadowCatcher, ShadowMask, ShadowMaterial};
 pub use settings::{
     CascadeSelection, CasterMotion, FixedBox, ShadowDebug, ShadowFilter, ShadowFit, ShadowOnly, Splits,
@@ -27,6 +32,8 @@ pub use settings::{
 
 /// What most programs need.
 pub mod prelude {
+    #[cfg(feature = "egui")]
+    pub use crate::GnomonInspectorPlugin;
     pub use crate::{
         CascadeSelection, CasterMotion, FixedBox, GnomonPlugin, ShadowCatcher, ShadowDebug, ShadowFilter,
         ShadowFit, ShadowMask, ShadowMaterial, ShadowOnly, ShadowStats, Splits, SunShadows,
@@ -59,15 +66,23 @@ impl Plugin for GnomonPlugin {
         if !can_render(app) {
             return;
         }
-        if !app.world().contains_resource::<engine::ShaderPatch>() {
-            warn!("GnomonPlugin was added before Bevy's rendering plugins, and does nothing; add it after them");
+        if !is_rendering(app) {
+            warn!(
+                "GnomonPlugin was added before Bevy's rendering plugins, and does nothing; add it after them"
+            );
             return;
         }
         let world = app.sub_app(RenderApp).world();
-        let abilities = engine::Abilities::of(world.resource::<RenderDevice>(), world.resource::<RenderAdapter>());
+        let abilities =
+            engine::Abilities::of(world.resource::<RenderDevice>(), world.resource::<RenderAdapter>());
         app.insert_resource(abilities).sub_app_mut(RenderApp).insert_resource(abilities);
         lookup::load_libraries(app, abilities);
     }
+}
+
+/// Whether [`GnomonPlugin`] was added, and found a renderer.
+fn is_rendering(app: &App) -> bool {
+    app.world().contains_resource::<engine::ShaderPatch>()
 }
 
 fn can_render(app: &App) -> bool {

@@ -63,7 +63,8 @@ impl Headless {
         let shared = Arc::<Mutex<Shared>>::default();
         let theirs = shared.clone();
         let share = move |images: Res<RenderAssets<GpuImage>>, pipelines: Res<PipelineCache>| {
-            let targets = images.iter().filter(|(_, i)| i.texture.usage().contains(TextureUsages::RENDER_ATTACHMENT));
+            let targets =
+                images.iter().filter(|(_, i)| i.texture.usage().contains(TextureUsages::RENDER_ATTACHMENT));
             *theirs.lock().unwrap() = Shared {
                 targets: targets.map(|(id, image)| (id, image.texture.clone())).collect(),
                 pipelines_waiting: pipelines.waiting_pipelines().count(),
@@ -72,14 +73,7 @@ impl Headless {
         app.sub_app_mut(RenderApp).add_systems(Render, share.in_set(RenderSystems::Cleanup));
         app.finish();
         app.cleanup();
-        let mut this = Self { apps: std::mem::take(app.sub_apps_mut()), shared };
-        if let Ok(dir) = std::env::var("LIVE") { //TEMP
-            this.step(20); //TEMP
-            let mut shaders = this.world().resource_mut::<Assets<Shader>>(); //TEMP
-            let ours: Vec<_> = shaders.iter().filter(|s| s.1.path.contains("gnomon/lookup")).map(|s| (s.0, s.1.path.clone(), s.1.shader_defs.clone())).collect(); //TEMP
-            for (id, path, defs) in ours { let f = format!("{dir}/{}", path.rsplit('/').next().unwrap()); shaders.insert(id, Shader::from_wgsl_with_defs(std::fs::read_to_string(f).unwrap(), path, defs)).unwrap(); } //TEMP
-        } //TEMP
-        this
+        Self { apps: std::mem::take(app.sub_apps_mut()), shared }
     }
 
     pub fn world(&mut self) -> &mut World {
@@ -134,12 +128,17 @@ impl Headless {
         });
         let mut encoder = device.create_command_encoder(&default());
         let layout = TexelCopyBufferLayout { bytes_per_row: Some(stride), ..default() };
-        encoder.copy_texture_to_buffer(texture.as_image_copy(), TexelCopyBufferInfo { buffer: &buffer, layout }, texture.size());
+        encoder.copy_texture_to_buffer(
+            texture.as_image_copy(),
+            TexelCopyBufferInfo { buffer: &buffer, layout },
+            texture.size(),
+        );
         encoder.map_buffer_on_submit(&buffer, MapMode::Read, .., Result::unwrap);
         self.world().resource::<RenderQueue>().submit([encoder.finish()]);
         self.wait_for_gpu();
 
-        let padded = RgbaImage::from_raw(stride / 4, texture.height(), buffer.slice(..).get_mapped_range().to_vec());
+        let padded =
+            RgbaImage::from_raw(stride / 4, texture.height(), buffer.slice(..).get_mapped_range().to_vec());
         image::imageops::crop_imm(&padded.unwrap(), 0, 0, texture.width(), texture.height()).to_image()
     }
 }

@@ -115,7 +115,11 @@ impl MapCache {
             job.cause.get_or_insert(RefreshCause::View);
             job.clear = if job.wipe { Tiles::default() } else { redraw };
             // A caster is drawn whole. Where it spills onto a right tile, it is there already.
-            request.casters.find_resting((request.layers, request.eye), (&redraw, &footprints), &mut job.resting.casters);
+            request.casters.find_resting(
+                (request.layers, request.eye),
+                (&redraw, &footprints),
+                &mut job.resting.casters,
+            );
             job.resting.scissor = redraw.bounding_rect();
             if !bypass {
                 job.store = redraw;

@@ -68,7 +68,8 @@ impl Caster {
     /// Whether its visibility range lets a camera at `eye` see it.
     pub fn is_in_range(&self, eye: Vec3) -> bool {
         self.range.as_ref().is_none_or(|range| {
-            let position = if range.use_aabb { self.bounds.center } else { self.world_from_local.translation };
+            let position =
+                if range.use_aabb { self.bounds.center } else { self.world_from_local.translation };
             range.is_visible_at_all(position.distance(eye.into()))
         })
     }
@@ -95,7 +96,10 @@ pub(crate) struct CasterDraw {
 enum Rest {
     Resting(Place),
     /// `index` is its place among the movers.
-    Moving { since: u64, index: usize },
+    Moving {
+        since: u64,
+        index: usize,
+    },
 }
 
 /// A place where the maps are no longer right.
@@ -258,7 +262,12 @@ impl Casters {
     }
 
     /// Adds the resting casters that are on `layers`, in range of `eye`, and over any of the tiles.
-    pub fn find_resting(&self, (layers, eye): (&RenderLayers, Vec3), (tiles, footprints): (&Tiles, &Footprints), found: &mut Vec<CasterDraw>) {
+    pub fn find_resting(
+        &self,
+        (layers, eye): (&RenderLayers, Vec3),
+        (tiles, footprints): (&Tiles, &Footprints),
+        found: &mut Vec<CasterDraw>,
+    ) {
         for cell in self.grid.cells_on(layers) {
             let reach = WorldBox::around(cell.summary.casters);
             if cell.summary.casters.is_empty() || !tiles.touches(footprints.of(reach)) {
@@ -291,7 +300,8 @@ impl Casters {
         let planes = view.slice_planes(view.near, view.far);
         let mut scene = SceneBounds::default();
         for Summary { receivers, .. } in summaries(view_layers) {
-            let farthest = |normal: DVec3| DVec3::select(normal.cmpgt(DVec3::ZERO), receivers.max, receivers.min);
+            let farthest =
+                |normal: DVec3| DVec3::select(normal.cmpgt(DVec3::ZERO), receivers.max, receivers.min);
             if !receivers.is_empty() && planes.iter().all(|p| p.xyz().dot(farthest(p.xyz())) + p.w >= 0.0) {
                 scene.receivers = scene.receivers.union(receivers);
             }

@@ -10,8 +10,8 @@ mod world_box;
 use bevy::{ecs::entity::EntityHashSet, math::Vec3};
 
 pub(crate) use cache::{DrawList, MapCache, MapJob, MapRequest};
-pub(crate) use casters::{BatchId, Caster, CasterDraw, Casters, Damage, Stray};
 use casters::CasterId;
+pub(crate) use casters::{BatchId, Caster, CasterDraw, Casters, Damage, Stray};
 pub(crate) use needed::needed_tiles;
 pub(crate) use tiles::{Tiles, Tiling};
 pub(crate) use world_box::{Footprints, WorldBox};

@@ -24,7 +24,8 @@ pub(crate) fn needed_tiles(fit: &Fit, settings: &SunShadows) -> Vec<Tiles> {
         let map_from_light = camera.map_from_light();
         let to_map = |point: DVec2| map_from_light.transform_point3(point.extend(0.0)).xy().as_vec2();
         // The spare tile is for lookups that stand a little off their surface.
-        let reach = (fit.penumbra / camera.texel()).as_vec2() + (settings.filter_width() + tiling.tile_size / 2) as f32;
+        let reach = (fit.penumbra / camera.texel()).as_vec2()
+            + (settings.filter_width() + tiling.tile_size / 2) as f32;
         let outline: Vec<Vec2> = outline.iter().map(|&point| to_map(point)).collect();
         let mut tiles = under_polygon(&outline, reach, tiling);
 

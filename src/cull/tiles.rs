@@ -38,21 +38,20 @@ impl Tiling {
     pub fn touched(self, min: Vec2, max: Vec2) -> URect {
         let tiles = Vec4::from((min, max)) / self.tile_size as f32 + Vec4::new(0.0, 0.0, 1.0, 1.0);
         // The cast rounds down.
-        let tiles = tiles.clamp(Vec4::ZERO, Vec4::splat(self.across as f32)).to_array().map(|t| u32::from(t as u8));
+        let tiles =
+            tiles.clamp(Vec4::ZERO, Vec4::splat(self.across as f32)).to_array().map(|t| u32::from(t as u8));
         URect { min: UVec2::new(tiles[0], tiles[1]), max: UVec2::new(tiles[2], tiles[3]) }
     }
 
     /// The tiles that a rectangle of texels covers completely.
     pub fn covered(self, min: Vec2, max: Vec2) -> URect {
         let (scale, limit) = (1.0 / self.tile_size as f32, UVec2::splat(self.across));
-        URect {
-            min: (min * scale).ceil().as_uvec2().min(limit),
-            max: (max * scale).as_uvec2().min(limit),
-        }
+        URect { min: (min * scale).ceil().as_uvec2().min(limit), max: (max * scale).as_uvec2().min(limit) }
     }
 
     pub fn texels(self, tiles: URect) -> URect {
-        let [min, max] = [tiles.min, tiles.max].map(|t| (t * self.tile_size).min(UVec2::splat(self.map_size)));
+        let [min, max] =
+            [tiles.min, tiles.max].map(|t| (t * self.tile_size).min(UVec2::splat(self.map_size)));
         URect { min, max }
     }
 }
@@ -116,7 +115,9 @@ impl Tiles {
 
     pub fn iter(self) -> impl Iterator<Item = UVec2> {
         let rows = (0..).zip(self.0).filter(|&(_, row)| row != 0);
-        rows.flat_map(|(y, row)| (0..MAX_TILES).filter(move |x| row >> x & 1 != 0).map(move |x| UVec2::new(x, y)))
+        rows.flat_map(|(y, row)| {
+            (0..MAX_TILES).filter(move |x| row >> x & 1 != 0).map(move |x| UVec2::new(x, y))
+        })
     }
 }
 

@@ -169,7 +169,8 @@ mod tests {
     fn small_maps_share_layers_after_the_stock_ones() {
         let layout = Layout::new(maps(5, 2048), &[maps(4, 1024), maps(2, 2048)], 256);
         assert_eq!((layout.layer_size, layout.layers), (2048, 8));
-        let places = |i: usize| layout.granted[i].1.iter().map(|s| (s.layer, s.cell.x, s.cell.y)).collect::<Vec<_>>();
+        let places =
+            |i: usize| layout.granted[i].1.iter().map(|s| (s.layer, s.cell.x, s.cell.y)).collect::<Vec<_>>();
         assert_eq!(places(0), [(5, 0, 0), (5, 1, 0), (5, 0, 1), (5, 1, 1)]);
         assert_eq!(places(1), [(6, 0, 0), (7, 0, 0)]);
     }

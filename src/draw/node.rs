@@ -2,15 +2,23 @@
 
 use bevy::{
     prelude::*,
-    render::{render_phase::TrackedRenderPass, render_resource::*, renderer::RenderContext, texture::GpuImage},
+    render::{
+        render_phase::TrackedRenderPass, render_resource::*, renderer::RenderContext, texture::GpuImage,
+    },
 };
 
 use super::{DrawBuffers, Recording, Store, TilePipelines, plain::draw_plain, record::CasterDraws};
 
 /// Brings one map up to date. False if a draw was left out, so that the map cannot be trusted.
-pub(crate) fn draw_map(world: &World, context: &mut RenderContext, work: &Recording, store: Option<&Store>) -> bool {
+pub(crate) fn draw_map(
+    world: &World,
+    context: &mut RenderContext,
+    work: &Recording,
+    store: Option<&Store>,
+) -> bool {
     let (tiles, pipelines) = (world.resource::<TilePipelines>(), world.resource::<PipelineCache>());
-    let quads = |range: &std::ops::Range<u32>| (world.resource::<DrawBuffers>().quads.buffer(), range.clone());
+    let quads =
+        |range: &std::ops::Range<u32>| (world.resource::<DrawBuffers>().quads.buffer(), range.clone());
     let mut complete = true;
 
     let mut pass = depth_pass(context, &work.layer, work.clear_layer, Some(work.viewport));

@@ -36,7 +36,8 @@ impl Projector {
         // Only the translation subtracts large numbers.
         let origin = self.clip_from_world.transform_point3(world_from_local.translation.as_dvec3()).as_vec3();
         let rows = (self.linear * world_from_local.matrix3).transpose();
-        [rows.x_axis.extend(origin.x), rows.y_axis.extend(origin.y), rows.z_axis.extend(origin.z)].map(Into::into)
+        [rows.x_axis.extend(origin.x), rows.y_axis.extend(origin.y), rows.z_axis.extend(origin.z)]
+            .map(Into::into)
     }
 }
 
@@ -56,7 +57,8 @@ pub(crate) fn plain_pipeline(
     let shader: Handle<Shader> = load_embedded_asset!(assets, "plain.wgsl");
     let clamp_in_shader = !primitive.unclipped_depth;
     let shader_defs: Vec<_> = clamp_in_shader.then(|| "CLAMP_DEPTH_IN_SHADER".into()).into_iter().collect();
-    let rows = VertexBufferLayout::from_vertex_formats(VertexStepMode::Instance, [VertexFormat::Float32x4; 3]);
+    let rows =
+        VertexBufferLayout::from_vertex_formats(VertexStepMode::Instance, [VertexFormat::Float32x4; 3]);
     RenderPipelineDescriptor {
         label: Some("gnomon_plain_caster".into()),
         fragment: clamp_in_shader.then(|| FragmentState {

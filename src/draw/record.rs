@@ -104,7 +104,8 @@ impl Recorder<'_, '_> {
             store.get_or_insert_with(|| Store::new(tiling, &self.tiles, &self.device, &self.pipelines));
             (self.tiles.source(&layer, &self.device, &self.pipelines), self.quads(route.to_store(job.store)))
         });
-        let clear: Tiles = if job.wipe && target.slot.shares_layer { tiling.all() - job.restore } else { job.clear };
+        let clear: Tiles =
+            if job.wipe && target.slot.shares_layer { tiling.all() - job.restore } else { job.clear };
         Some(Recording {
             viewport: URect::from_corners(corner, corner + tiling.map_size),
             clear_layer: job.wipe && !target.slot.shares_layer,
@@ -162,12 +163,18 @@ impl Recorder<'_, '_> {
                     instances.extend(members.map(|caster| projector.instance(&caster.world_from_local)));
                     let (pipeline, mesh, end) = (*pipeline, batch.mesh(), instances.len() as u32);
                     match plain.last_mut() {
-                        Some(last) if (last.pipeline, last.mesh) == (pipeline, mesh) => last.instances.end = end,
+                        Some(last) if (last.pipeline, last.mesh) == (pipeline, mesh) => {
+                            last.instances.end = end
+                        }
                         _ => plain.push(PlainDraw { pipeline, mesh, instances: start..end }),
                     }
                 }
                 Some(DrawMethod::Material(method)) => {
-                    with_materials.push((method, batch.mesh(), members.map(|caster| caster.entity).collect()));
+                    with_materials.push((
+                        method,
+                        batch.mesh(),
+                        members.map(|caster| caster.entity).collect(),
+                    ));
                 }
                 None => {}
             }

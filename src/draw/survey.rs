@@ -141,11 +141,14 @@ impl Surveyor {
             self.viewport.set(viewport);
             self.viewport.write_buffer(device, queue);
         }
-        let entries = BindGroupEntries::sequential((depth.view(), &self.viewport, self.cells.as_entire_binding()));
-        let bind_group = device.create_bind_group("gnomon_survey", &cache.get_bind_group_layout(layout), &entries);
+        let entries =
+            BindGroupEntries::sequential((depth.view(), &self.viewport, self.cells.as_entire_binding()));
+        let bind_group =
+            device.create_bind_group("gnomon_survey", &cache.get_bind_group_layout(layout), &entries);
 
         let encoder = context.command_encoder();
-        let mut pass = encoder.begin_compute_pass(&ComputePassDescriptor { label: Some("gnomon_survey"), ..default() });
+        let mut pass =
+            encoder.begin_compute_pass(&ComputePassDescriptor { label: Some("gnomon_survey"), ..default() });
         pass.set_pipeline(pipeline);
         pass.set_bind_group(0, &bind_group, &[]);
         pass.dispatch_workgroups(SURVEY_GRID.x, SURVEY_GRID.y, 1);

@@ -69,7 +69,12 @@ impl TilePipelines {
         self.copy.into_iter().chain([self.clear]).all(|id| cache.get_render_pipeline(id).is_some())
     }
 
-    pub(super) fn source(&self, view: &TextureView, device: &RenderDevice, cache: &PipelineCache) -> BindGroup {
+    pub(super) fn source(
+        &self,
+        view: &TextureView,
+        device: &RenderDevice,
+        cache: &PipelineCache,
+    ) -> BindGroup {
         let layout = cache.get_bind_group_layout(&self.source_layout);
         device.create_bind_group("gnomon_tile_source", &layout, &BindGroupEntries::single(view))
     }
@@ -107,7 +112,12 @@ pub(crate) struct Store {
 }
 
 impl Store {
-    pub(super) fn new(tiling: Tiling, pipelines: &TilePipelines, device: &RenderDevice, cache: &PipelineCache) -> Self {
+    pub(super) fn new(
+        tiling: Tiling,
+        pipelines: &TilePipelines,
+        device: &RenderDevice,
+        cache: &PipelineCache,
+    ) -> Self {
         let texture = depth_texture(device, "gnomon_store", Self::size_for(tiling), 1);
         let view = texture.create_view(&default());
         let as_source = pipelines.source(&view, device, cache);

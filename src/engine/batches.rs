@@ -9,7 +9,9 @@ use bevy::{
     pbr::RenderMaterialInstances,
     platform::collections::{HashMap, HashSet},
     prelude::*,
-    render::{render_asset::RenderAssets, render_resource::TextureUsages, sync_world::MainEntity, texture::GpuImage},
+    render::{
+        render_asset::RenderAssets, render_resource::TextureUsages, sync_world::MainEntity, texture::GpuImage,
+    },
 };
 
 use super::{
@@ -82,13 +84,15 @@ impl Batch {
         let properties = found.as_ref().map(|found| found.properties.clone());
         let changed = method != self.method
             || mask_missing != self.mask_missing
-            || reads_material && properties.as_ref().map(Arc::as_ptr) != self.properties.as_ref().map(Arc::as_ptr);
+            || reads_material
+                && properties.as_ref().map(Arc::as_ptr) != self.properties.as_ref().map(Arc::as_ptr);
 
         let gpu_writes = TextureUsages::RENDER_ATTACHMENT | TextureUsages::STORAGE_BINDING;
         // Only a `StandardMaterial` tells us which image it cuts by.
         let unknown_mask = self.key.material.type_id() != TypeId::of::<StandardMaterial>();
         self.flickers = found.as_ref().is_some_and(|found| found.cuts_out)
-            && (unknown_mask || mask.flatten().is_some_and(|mask| mask.texture.usage().intersects(gpu_writes)));
+            && (unknown_mask
+                || mask.flatten().is_some_and(|mask| mask.texture.usage().intersects(gpu_writes)));
         self.deformation = found.map(|found| found.deformation).unwrap_or_default();
         (self.method, self.properties, self.mask_missing) = (method, properties, mask_missing);
         changed
@@ -114,7 +118,14 @@ impl Batch {
             CasterMotion::Static => false,
             CasterMotion::Moving => true,
         };
-        Caster { batch: Some(id), version: self.version, casts: self.method.is_some(), animated, stray, ..caster }
+        Caster {
+            batch: Some(id),
+            version: self.version,
+            casts: self.method.is_some(),
+            animated,
+            stray,
+            ..caster
+        }
     }
 }
 
@@ -182,7 +193,9 @@ impl Batches {
         }
         let meshes: HashSet<_> = changes.meshes.iter().collect();
         let images: HashSet<_> = changes.images.iter().collect();
-        let is_edited = |key: &BatchKey| meshes.contains(&key.mesh) || key.mask.is_some_and(|mask| images.contains(&mask));
+        let is_edited = |key: &BatchKey| {
+            meshes.contains(&key.mesh) || key.mask.is_some_and(|mask| images.contains(&mask))
+        };
         self.ids.iter().filter(|(key, _)| is_edited(key)).map(|(_, &id)| id).collect()
     }
 }
@@ -212,7 +225,8 @@ pub(crate) fn update_casters(
             continue;
         };
         let material = wish.and_then(|_| materials.instances.get(&MainEntity::from(entity)));
-        caster.batch = wish.zip(material).map(|(wish, material)| batches.join(entity, wish, material.asset_id));
+        caster.batch =
+            wish.zip(material).map(|(wish, material)| batches.join(entity, wish, material.asset_id));
         updates.insert(entity, caster);
     }
 

@@ -12,17 +12,14 @@ use bevy::{
     },
     mesh::{MeshVertexBufferLayoutRef, VertexBufferLayout},
     pbr::{
-        MeshPipelineKey, PreparedMaterial, PrepassPipeline, PrepassPipelineSpecializer, PrepassFragmentShader, PrepassVertexShader,
-        ShadowsDepthOnlyDrawFunction, ShadowsDrawFunction,
+        MeshPipelineKey, PreparedMaterial, PrepassFragmentShader, PrepassPipeline,
+        PrepassPipelineSpecializer, PrepassVertexShader, ShadowsDepthOnlyDrawFunction, ShadowsDrawFunction,
     },
     platform::collections::HashMap,
     prelude::*,
     render::{
-        erased_render_asset::ErasedRenderAssets,
-        mesh::RenderMesh,
-        render_asset::RenderAssets,
-        render_phase::DrawFunctionId,
-        render_resource::*,
+        erased_render_asset::ErasedRenderAssets, mesh::RenderMesh, render_asset::RenderAssets,
+        render_phase::DrawFunctionId, render_resource::*,
     },
     shader::ShaderDefVal,
 };
@@ -102,7 +99,10 @@ impl MethodFinder<'_> {
         let solid = matches!(properties.alpha_mode, AlphaMode::Opaque | AlphaMode::Multiply);
         let dither = partial && matches!(properties.alpha_mode, AlphaMode::Blend | AlphaMode::Premultiplied);
 
-        let has_own_shaders = properties.get_shader(PrepassVertexShader).or(properties.get_shader(PrepassFragmentShader)).is_some();
+        let has_own_shaders = properties
+            .get_shader(PrepassVertexShader)
+            .or(properties.get_shader(PrepassFragmentShader))
+            .is_some();
 
         let mut mesh_key = MeshPipelineKey::from_bits_retain(mesh.key_bits.bits())
             | MeshPipelineKey::DEPTH_PREPASS
@@ -155,7 +155,8 @@ impl MethodFinder<'_> {
         properties: &Arc<MaterialProperties>,
         solid: bool,
     ) -> Result<Variant, SpecializedMeshPipelineError> {
-        let specializer = PrepassPipelineSpecializer { pipeline: self.prepass.clone(), properties: properties.clone() };
+        let specializer =
+            PrepassPipelineSpecializer { pipeline: self.prepass.clone(), properties: properties.clone() };
         let descriptor = specializer.specialize(key.clone(), layout)?;
         let defines = |name: &str| descriptor.vertex.shader_defs.contains(&ShaderDefVal::from(name));
         let stock = &self.prepass.default_prepass_shader;
@@ -166,7 +167,11 @@ impl MethodFinder<'_> {
         } else {
             Deformation::None
         };
-        let cut_out = descriptor.fragment.as_ref().map(|fragment| &fragment.shader).filter(|&shader| !solid && shader != stock);
+        let cut_out = descriptor
+            .fragment
+            .as_ref()
+            .map(|fragment| &fragment.shader)
+            .filter(|&shader| !solid && shader != stock);
 
         let is_standard = |shader: &Handle<Shader>| shader.path() == Some(&STANDARD_CUT_OUT.into());
         let dithered = (*dither && cut_out.is_some_and(is_standard)).then(|| {
@@ -178,7 +183,11 @@ impl MethodFinder<'_> {
         let pipeline = if deformation == Deformation::None && !cuts_out {
             let positions = layout.0.get_layout(&[Mesh::ATTRIBUTE_POSITION.at_shader_location(0)])?;
             *self.known.plain.entry((positions.clone(), descriptor.primitive)).or_insert_with(|| {
-                self.cache.queue_render_pipeline(plain_pipeline(&self.assets, positions, descriptor.primitive))
+                self.cache.queue_render_pipeline(plain_pipeline(
+                    &self.assets,
+                    positions,
+                    descriptor.primitive,
+                ))
             })
         } else {
             self.cache.queue_render_pipeline(descriptor)

@@ -43,13 +43,14 @@ pub(super) fn extract_suns(
 ) {
     stock_size.wanted = stock.size;
     let shadowed = suns.iter().sort::<Entity>().filter(|(.., light, _)| light.shadow_maps_enabled);
-    let extract = |(main_entity, light, sun, _, layers): (_, _, &ActiveSun, _, Option<&RenderLayers>)| ExtractedSun {
-        light,
-        main_entity,
-        settings: sun.settings.clone(),
-        to_sun: sun.to_sun,
-        layers: layers.unwrap_or_default().clone(),
-    };
+    let extract =
+        |(main_entity, light, sun, _, layers): (_, _, &ActiveSun, _, Option<&RenderLayers>)| ExtractedSun {
+            light,
+            main_entity,
+            settings: sun.settings.clone(),
+            to_sun: sun.to_sun,
+            layers: layers.unwrap_or_default().clone(),
+        };
     extracted.0 = shadowed.map(extract).collect();
 }
 
@@ -163,7 +164,8 @@ pub(super) fn extract_meshes(
         entities.extend(all.iter().map(|mesh| mesh.entity));
     }
     let (meshes, materials) = (&assets.0, assets.1.as_deref());
-    let describe = |entity| (entity, all.get(entity).ok().and_then(|mesh| describe(&mesh, meshes, materials)));
+    let describe =
+        |entity| (entity, all.get(entity).ok().and_then(|mesh| describe(&mesh, meshes, materials)));
     changes.entities.extend(entities.into_iter().map(describe));
     changes.meshes.extend(mesh_events.read().filter_map(edited));
     changes.images.extend(image_events.read().filter_map(edited));

@@ -64,7 +64,8 @@ pub(crate) struct LightUniform<'w, 's> {
 impl LightUniform<'_, '_> {
     /// Must follow `prepare_lights`, since the later write wins.
     pub fn write(&self, camera: Entity, sun: Entity, words: &LightWords) {
-        let (Some(buffer), Some(offset)) = (self.meta.view_gpu_lights.buffer(), self.offset(camera, sun)) else {
+        let (Some(buffer), Some(offset)) = (self.meta.view_gpu_lights.buffer(), self.offset(camera, sun))
+        else {
             return;
         };
         self.queue.write_buffer(buffer, offset, bytemuck::cast_slice(&words.cascades));
@@ -74,7 +75,8 @@ impl LightUniform<'_, '_> {
     /// Each camera has its own list of the lights on its layers, in this order.
     fn offset(&self, camera: Entity, sun: Entity) -> Option<u64> {
         let (view, layers) = self.cameras.get(camera).ok()?;
-        let order = |entity, light: &ExtractedDirectionalLight| (light.volumetric, light.shadow_maps_enabled, entity);
+        let order =
+            |entity, light: &ExtractedDirectionalLight| (light.volumetric, light.shadow_maps_enabled, entity);
         let own = order(sun, self.lights.get(sun).ok()?.1);
         let listed = self.lights.iter().filter(|(.., lit)| lit.intersects(layers.unwrap_or_default()));
         let index = listed.filter(|&(entity, light, _)| order(entity, light) < own).count();

@@ -75,7 +75,8 @@ impl MaterialViews<'_, '_> {
         };
         // The casters are culled already, and direct draws need no buffers made for them.
         let light = LightEntity::Directional { light_entity: target.sun, cascade_index: 0 };
-        let entity = self.commands.spawn((OneFrameView, view, light, Frustum::default(), NoIndirectDrawing)).id();
+        let entity =
+            self.commands.spawn((OneFrameView, view, light, Frustum::default(), NoIndirectDrawing)).id();
         // Being listed here gets its meshes preprocessed. Having no `ShadowView`, it is not drawn.
         light_views.lights.push(entity);
 

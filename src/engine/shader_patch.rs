@@ -64,7 +64,8 @@ pub(super) fn patch_shaders(mut patch: ResMut<ShaderPatch>, mut shaders: ResMut<
         };
         match edited {
             Ok(source) => {
-                let edited = Shader::from_wgsl_with_defs(source, shader.path.clone(), shader.shader_defs.clone());
+                let edited =
+                    Shader::from_wgsl_with_defs(source, shader.path.clone(), shader.shader_defs.clone());
                 *outcome = Some(shaders.insert(&*handle, edited).is_ok());
             }
             Err(missing) if outcome.replace(false) != Some(false) => {
@@ -93,7 +94,8 @@ fn hook_lookups(source: &str) -> Result<String, &'static str> {
 fn parameter_types(source: &str, function: &str) -> Option<String> {
     let (_, rest) = source.split_once(&format!("fn {function}("))?;
     let parameters = rest.split_once(')')?.0.split(',');
-    let types: Vec<_> = parameters.filter_map(|parameter| Some(parameter.split_once(':')?.1.trim())).collect();
+    let types: Vec<_> =
+        parameters.filter_map(|parameter| Some(parameter.split_once(':')?.1.trim())).collect();
     Some(types.join(" "))
 }
 

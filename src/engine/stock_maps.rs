@@ -45,7 +45,8 @@ pub(crate) struct StockMaps<'w, 's> {
     size: Res<'w, StockMapSize>,
     clustered: Res<'w, GlobalClusterableObjectMeta>,
     point_lights: Query<'w, 's, &'static ExtractedPointLight>,
-    cameras: Query<'w, 's, (&'static ViewLightEntities, &'static mut ViewShadowBindings), With<ExtractedCamera>>,
+    cameras:
+        Query<'w, 's, (&'static ViewLightEntities, &'static mut ViewShadowBindings), With<ExtractedCamera>>,
     views: Query<
         'w,
         's,

@@ -11,7 +11,10 @@ use bevy::{
 };
 
 use super::ExtractedSuns;
-use crate::{inspect::Stopwatch, settings::{ActiveSun, ShadowFit, ShadowOnly}};
+use crate::{
+    inspect::Stopwatch,
+    settings::{ActiveSun, ShadowFit, ShadowOnly},
+};
 
 /// With no cascades, Bevy has nothing to test meshes against.
 pub(super) fn skip_stock_culling(mut suns: Query<&mut Cascades, With<ActiveSun>>) {
@@ -30,13 +33,17 @@ pub(super) fn keep_casters_loaded(
     >,
     stopwatch: Res<Stopwatch>,
 ) {
-    let Some(lit) = suns.iter().map(|layers| layers.unwrap_or_default().clone()).reduce(|a, b| a.union(&b)) else {
+    let Some(lit) = suns.iter().map(|layers| layers.unwrap_or_default().clone()).reduce(|a, b| a.union(&b))
+    else {
         return;
     };
     let _timed = stopwatch.time_scan();
     let lights_default = lit.intersects(&RenderLayers::default());
     for (mut visibility, inherited, layers) in &mut casters {
-        if !visibility.get() && inherited.get() && layers.map_or(lights_default, |layers| layers.intersects(&lit)) {
+        if !visibility.get()
+            && inherited.get()
+            && layers.map_or(lights_default, |layers| layers.intersects(&lit))
+        {
             visibility.set_visible();
         }
     }

@@ -15,16 +15,10 @@ impl Default for Bounds {
 }
 
 impl Bounds {
-    pub const EMPTY: Self = Self {
-        min: DVec3::INFINITY,
-        max: DVec3::NEG_INFINITY,
-    };
+    pub const EMPTY: Self = Self { min: DVec3::INFINITY, max: DVec3::NEG_INFINITY };
 
     pub fn around(center: DVec3, half_size: DVec3) -> Self {
-        Self {
-            min: center - half_size,
-            max: center + half_size,
-        }
+        Self { min: center - half_size, max: center + half_size }
     }
 
     pub fn of(points: impl IntoIterator<Item = DVec3>) -> Self {
@@ -46,24 +40,15 @@ impl Bounds {
     }
 
     pub fn union(self, other: Self) -> Self {
-        Self {
-            min: self.min.min(other.min),
-            max: self.max.max(other.max),
-        }
+        Self { min: self.min.min(other.min), max: self.max.max(other.max) }
     }
 
     pub fn intersection(self, other: Self) -> Self {
-        Self {
-            min: self.min.max(other.min),
-            max: self.max.min(other.max),
-        }
+        Self { min: self.min.max(other.min), max: self.max.min(other.max) }
     }
 
     pub fn grown(self, margin: DVec3) -> Self {
-        Self {
-            min: self.min - margin,
-            max: self.max + margin,
-        }
+        Self { min: self.min - margin, max: self.max + margin }
     }
 
     /// The box around this one after a rotation.

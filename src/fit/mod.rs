@@ -16,14 +16,9 @@ use crate::settings::{CascadeSelection, ShadowFit, SunShadows};
 pub(crate) use bounds::{Bounds, box_edges};
 use follow::Goal;
 pub(crate) use light_camera::{LightCamera, LightSpace, MAX_TILES, tile_size};
-pub(crate) use view::ViewShape;
 use sight::Sight;
+pub(crate) use view::ViewShape;
 pub(crate) use visible::{SURVEY_GRID, Survey};
-
-pub(crate) fn tune(name: &str, default: f64) -> f64 {
-    static T: std::sync::LazyLock<Vec<(String, String)>> = std::sync::LazyLock::new(|| std::env::vars().filter(|v| v.0.starts_with("T_")).collect());
-    T.iter().find(|v| &v.0[2..] == name).map_or(default, |v| v.1.parse().unwrap())
-}
 
 /// A penumbra's radius is capped at this fraction of half the view's height, so that a very high
 /// caster cannot make every lookup search the whole map.
@@ -142,7 +137,12 @@ impl Fit {
 
         let mut ends = match &fit.sight {
             Some(sight) => sight.splits.clone(),
-            None => splits::by_formula(&settings.splits, settings.cascades as usize, depths, view.is_perspective()),
+            None => splits::by_formula(
+                &settings.splits,
+                settings.cascades as usize,
+                depths,
+                view.is_perspective(),
+            ),
         };
         ends.push(depths[1].max(ends.last().copied().unwrap_or(f64::MIN)));
         let (mut start, mut may_shrink) = (view.near, true);
@@ -159,7 +159,9 @@ impl Fit {
             };
             let held = held.get(index).map(|cascade| cascade.camera);
             let camera = match held {
-                Some(held) if slice.is_empty() && held.space == space && held.map_size == input.map_size => held,
+                Some(held) if slice.is_empty() && held.space == space && held.map_size == input.map_size => {
+                    held
+                }
                 _ => fit.goal(input, slice, everything, end).follow(held, &mut may_shrink),
             };
             fit.cascades.push(Cascade { camera, far: end });

@@ -42,7 +42,8 @@ impl Sight {
     }
 
     fn suits(&self, view: &ViewShape, space: LightSpace) -> bool {
-        self.is_like(&self.view, view) && space.light_from_world.abs_diff_eq(self.space.light_from_world, NEARLY / 4.0)
+        self.is_like(&self.view, view)
+            && space.light_from_world.abs_diff_eq(self.space.light_from_world, NEARLY / 4.0)
     }
 
     /// Whether two views of these surfaces are nearly the same.

@@ -9,7 +9,12 @@ use crate::settings::Splits;
 const FALLBACK_LAMBDA: f64 = 0.95;
 
 /// The `count - 1` view depths that divide `near..far`, never descending.
-pub(super) fn by_formula(splits: &Splits, count: usize, [near, far]: [f64; 2], perspective: bool) -> Vec<f64> {
+pub(super) fn by_formula(
+    splits: &Splits,
+    count: usize,
+    [near, far]: [f64; 2],
+    perspective: bool,
+) -> Vec<f64> {
     let lambda = match splits {
         Splits::Manual(depths) => {
             return depths.iter().take(count - 1).map(|&depth| f64::from(depth)).collect();
@@ -49,7 +54,8 @@ pub(super) fn adaptive(bins: &[Bin], count: usize, everything: Bounds, held: &[f
     let n = bins.len();
     // `run[start][length]` is the cost of one cascade around that run.
     let run: Vec<Vec<f64>> = (0..=n).map(|start| run_costs(&bins[start..])).collect();
-    let rest = |start: usize| bins[start..].iter().map(|bin| bin.weight).sum::<f64>() * coarseness(everything);
+    let rest =
+        |start: usize| bins[start..].iter().map(|bin| bin.weight).sum::<f64>() * coarseness(everything);
 
     // `best[start]` is the cheapest way to cover the bins from `start` on: its cost, and where
     // each cascade ends. Each round allows one more cascade.

@@ -29,14 +29,30 @@ impl Case {
         let solid = Bounds::around(origin, (signed(rng).abs() + 0.1) * flat * scale * 20.0);
         let angles = signed(rng) * 3.0;
         let rotation = DQuat::from_euler(EulerRot::YXZ, angles.x, angles.y, angles.z);
-        let pose = DAffine3::from_rotation_translation(rotation, origin + rotation * DVec3::Z * scale * rng.f64() * 30.0 + DVec3::Y * scale);
+        let pose = DAffine3::from_rotation_translation(
+            rotation,
+            origin + rotation * DVec3::Z * scale * rng.f64() * 30.0 + DVec3::Y * scale,
+        );
         let projection = if rng.bool() {
             DMat4::perspective_infinite_reverse_rh(0.05 + rng.f64() * 2.5, 0.3 + rng.f64() * 3.0, scale * 0.1)
         } else {
-            DMat4::orthographic_rh(-9.0 * scale, 9.0 * scale, -5.0 * scale, 5.0 * scale, 99.0 * scale, -scale * rng.f64())
+            DMat4::orthographic_rh(
+                -9.0 * scale,
+                9.0 * scale,
+                -5.0 * scale,
+                5.0 * scale,
+                99.0 * scale,
+                -scale * rng.f64(),
+            )
         };
         let anywhere = signed(rng).as_vec3();
-        let to_sun = rng.choice([Dir3::Y, Dir3::NEG_Y, Dir3::X, Dir3::new(anywhere).unwrap(), Dir3::new(anywhere * 0.001 + *Dir3::Y).unwrap()]);
+        let to_sun = rng.choice([
+            Dir3::Y,
+            Dir3::NEG_Y,
+            Dir3::X,
+            Dir3::new(anywhere).unwrap(),
+            Dir3::new(anywhere * 0.001 + *Dir3::Y).unwrap(),
+        ]);
         let splits = [Splits::Adaptive, Splits::Practical(rng.f32()), Splits::Uniform, Splits::Logarithmic];
         Self {
             settings: SunShadows::default()
@@ -52,7 +68,9 @@ impl Case {
 
     /// The stretch of a screen position's ray that lies inside the solid.
     fn ray(&self, ndc: DVec2) -> Option<[DVec3; 2]> {
-        let at = |z| self.view.world_from_view.transform_point3(self.view.view_from_clip.project_point3(ndc.extend(z)));
+        let at = |z| {
+            self.view.world_from_view.transform_point3(self.view.view_from_clip.project_point3(ndc.extend(z)))
+        };
         let (start, direction) = (at(1.0), at(0.5) - at(1.0));
         let [a, b] = [self.solid.min, self.solid.max].map(|corner| (corner - start) / direction);
         let end = if self.view.is_perspective() { f64::MAX } else { 2.0 };
@@ -62,9 +80,12 @@ impl Case {
 
     fn survey(&self, serial: u32) -> Survey {
         let cell = |index: u32| {
-            let uv = (UVec2::new(index % SURVEY_GRID.x, index / SURVEY_GRID.x).as_dvec2() + 0.5) / SURVEY_GRID.as_dvec2();
+            let uv = (UVec2::new(index % SURVEY_GRID.x, index / SURVEY_GRID.x).as_dvec2() + 0.5)
+                / SURVEY_GRID.as_dvec2();
             let hit = self.ray((uv * 2.0 - 1.0) * DVec2::new(1.0, -1.0));
-            let depth = |[hit, _]: [DVec3; 2]| self.view.clip_from_view.project_point3(self.view.view_from_world.transform_point3(hit)).z;
+            let depth = |[hit, _]: [DVec3; 2]| {
+                self.view.clip_from_view.project_point3(self.view.view_from_world.transform_point3(hit)).z
+            };
             let depth = hit.map_or(0.0, depth) as f32;
             [depth, depth, 0.0, 2.0]
         };
@@ -74,12 +95,24 @@ impl Case {
     fn fit(&self, held: &Fit, survey: Option<&Survey>) -> Fit {
         let casters = self.solid.rotated(self.space.light_from_world);
         let scene = SceneBounds { receivers: self.solid, casters, casters_in_world: self.solid };
-        held.next(&FitInput { settings: &self.settings, map_size: 1024, space: self.space, view: &self.view, scene, survey })
+        held.next(&FitInput {
+            settings: &self.settings,
+            map_size: 1024,
+            space: self.space,
+            view: &self.view,
+            scene,
+            survey,
+        })
     }
 
     fn nudge(&mut self, rng: &mut Rng) {
-        let step = DAffine3::from_rotation_translation(DQuat::from_scaled_axis(signed(rng) * 0.03), signed(rng) * self.solid.size().x * 0.003);
-        self.view = ViewShape::new(self.view.world_from_view * step, self.view.clip_from_view, self.view.viewport).unwrap();
+        let step = DAffine3::from_rotation_translation(
+            DQuat::from_scaled_axis(signed(rng) * 0.03),
+            signed(rng) * self.solid.size().x * 0.003,
+        );
+        self.view =
+            ViewShape::new(self.view.world_from_view * step, self.view.clip_from_view, self.view.viewport)
+                .unwrap();
     }
 }
 
@@ -105,7 +138,9 @@ fn nothing_is_nan_and_splits_ascend() {
     for_each_frame(|_, _, fit, _| {
         assert!(fit.cascades.is_sorted_by_key(|cascade| cascade.far), "{fit:?}");
         for Cascade { camera, far } in &fit.cascades {
-            assert!(camera.clip_from_world().is_finite() && camera.extent.min_element() > 0.0 && far.is_finite());
+            assert!(
+                camera.clip_from_world().is_finite() && camera.extent.min_element() > 0.0 && far.is_finite()
+            );
         }
     });
 }
@@ -119,9 +154,14 @@ fn every_receiver_in_view_falls_on_a_tile_that_is_drawn() {
             // Anywhere along the ray, as glass or fog would be.
             let Some([enter, leave]) = case.ray(signed(rng).xy()) else { continue };
             let point = enter.lerp(leave, rng.f64().powi(3));
-            let in_map = fit.cascades.iter().map(|cascade| cascade.camera.map_from_world().transform_point3(point));
-            let holds = |texel: &DVec3| texel.cmpgt(DVec3::new(1.5, 1.5, 0.0)).all() && texel.cmplt(DVec3::new(1022.5, 1022.5, 1.0)).all();
-            let (index, texel) = in_map.enumerate().find(|(_, texel)| holds(texel)).expect("no map holds a receiver");
+            let in_map =
+                fit.cascades.iter().map(|cascade| cascade.camera.map_from_world().transform_point3(point));
+            let holds = |texel: &DVec3| {
+                texel.cmpgt(DVec3::new(1.5, 1.5, 0.0)).all()
+                    && texel.cmplt(DVec3::new(1022.5, 1022.5, 1.0)).all()
+            };
+            let (index, texel) =
+                in_map.enumerate().find(|(_, texel)| holds(texel)).expect("no map holds a receiver");
             let texel = texel.xy().as_vec2();
             assert!(needed[index].touches(Tiling::new(1024).touched(texel, texel)), "{:?}", case.settings);
             checked += 1;
@@ -134,7 +174,12 @@ fn every_receiver_in_view_falls_on_a_tile_that_is_drawn() {
 fn a_map_that_keeps_its_size_keeps_its_texels() {
     let (mut kept, mut all) = (0, 0);
     for_each_frame(|_, before, after, _| {
-        for (old, new) in before.cascades.iter().zip(&after.cascades).filter(|_| before.sight.is_some() == after.sight.is_some()) {
+        for (old, new) in before
+            .cascades
+            .iter()
+            .zip(&after.cascades)
+            .filter(|_| before.sight.is_some() == after.sight.is_some())
+        {
             all += 1;
             if old.camera.extent == new.camera.extent {
                 let texels = (new.camera.center - old.camera.center).xy() / old.camera.texel();
@@ -149,7 +194,10 @@ fn a_map_that_keeps_its_size_keeps_its_texels() {
 #[test]
 fn the_practical_scheme_mixes_the_other_two() {
     let splits = |splits| splits::by_formula(&splits, 2, [1.0, 100.0], true);
-    assert_eq!([Splits::Uniform, Splits::Logarithmic, Splits::Practical(0.5)].map(splits), [[50.5], [10.0], [30.25]]);
+    assert_eq!(
+        [Splits::Uniform, Splits::Logarithmic, Splits::Practical(0.5)].map(splits),
+        [[50.5], [10.0], [30.25]]
+    );
 }
 
 #[test]

@@ -127,7 +127,7 @@ impl<'a> VisibleSurfaces<'a> {
         for bin in &mut bins {
             // A pixel far away is large, and hides a coarse texel. But it also holds more shadow
             // edges, so its size counts only in part.
-            bin.weight /= self.view.half_size_at(bin.far)[1].powf(super::tune("ALPHA", 0.5));
+            bin.weight /= self.view.half_size_at(bin.far)[1].sqrt();
         }
         bins
     }

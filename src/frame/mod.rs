@@ -21,15 +21,27 @@ use crate::{
     engine::{Batches, any_sun, update_casters},
 };
 
+/// The sun and the camera, in the main world, whose fit the inspector holds still.
+#[derive(Resource, Default)]
+pub(crate) struct FrozenFit(pub Option<(Entity, Entity)>);
+
 pub(crate) fn plugin(app: &mut App) {
     app.sub_app_mut(RenderApp)
+        .init_resource::<FrozenFit>()
         .init_gpu_resource::<Casters>()
         .init_gpu_resource::<SunViews>()
         .init_gpu_resource::<node::Surveyors>()
         .add_systems(
             Render,
             (
-                (update_casters, stages::pair_views, stages::place_maps, stages::fit, stages::cull, stages::record.after(queue_shadows))
+                (
+                    update_casters,
+                    stages::pair_views,
+                    stages::place_maps,
+                    stages::fit,
+                    stages::cull,
+                    stages::record.after(queue_shadows),
+                )
                     .chain()
                     .run_if(any_sun),
                 free_everything.run_if(not(any_sun)),

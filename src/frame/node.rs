@@ -23,7 +23,12 @@ use crate::{
 };
 
 /// Before the main pass: the light cameras draw.
-pub(crate) fn draw_maps(world: &World, camera: Res<CurrentView>, views: Res<SunViews>, mut context: RenderContext) {
+pub(crate) fn draw_maps(
+    world: &World,
+    camera: Res<CurrentView>,
+    views: Res<SunViews>,
+    mut context: RenderContext,
+) {
     let _timed = world.resource::<Stopwatch>().time_work();
     let recorder = context.diagnostic_recorder();
     let recorder = recorder.as_deref();

@@ -10,13 +10,13 @@ use bevy::{
     },
 };
 
-use super::{SunView, SunViews, node::Surveyors};
+use super::{FrozenFit, SunView, SunViews, node::Surveyors};
 use crate::{
     cull::{Casters, MapRequest, Tiling, needed_tiles},
     draw::{Atlas, Layout, Maps, Recorder, Target, TilePipelines, Urgency},
     engine::{Abilities, ExtractedSuns, LightUniform, StockMaps},
     fit::{FitInput, ViewShape, automatic_map_size},
-    inspect::{Requests, Stopwatch},
+    inspect::Stopwatch,
     lookup::pack,
 };
 
@@ -25,13 +25,19 @@ pub(super) fn pair_views(
     mut views: ResMut<SunViews>,
     suns: Res<ExtractedSuns>,
     order: Res<SortedCameras>,
-    cameras: Query<(&MainEntity, &ExtractedView, Option<&RenderLayers>), (With<Camera3d>, With<ViewShadowBindings>)>,
+    cameras: Query<
+        (&MainEntity, &ExtractedView, Option<&RenderLayers>),
+        (With<Camera3d>, With<ViewShadowBindings>),
+    >,
 ) {
     let mut previous = std::mem::take(&mut views.0);
     for camera in order.0.iter().map(|camera| camera.entity) {
         let Ok((main_camera, view, layers)) = cameras.get(camera) else { continue };
-        let (world_from_view, clip_from_view) = (view.world_from_view.affine().as_daffine3(), view.clip_from_view.as_dmat4());
-        let Some(shape) = ViewShape::new(world_from_view, clip_from_view, view.viewport.zw()) else { continue };
+        let (world_from_view, clip_from_view) =
+            (view.world_from_view.affine().as_daffine3(), view.clip_from_view.as_dmat4());
+        let Some(shape) = ViewShape::new(world_from_view, clip_from_view, view.viewport.zw()) else {
+            continue;
+        };
         let layers = layers.unwrap_or_default();
         for sun in suns.0.iter().filter(|sun| sun.layers.intersects(layers)) {
             let kept = previous.iter().position(|view| (view.camera, view.light) == (camera, sun.light));
@@ -78,7 +84,7 @@ pub(super) fn place_maps(
 pub(super) fn fit(
     mut views: ResMut<SunViews>,
     mut surveyors: ResMut<Surveyors>,
-    (casters, requests): (Res<Casters>, Res<Requests>),
+    (casters, frozen): (Res<Casters>, Res<FrozenFit>),
     (pipelines, stopwatch): (Res<PipelineCache>, Res<Stopwatch>),
 ) {
     let _timed = stopwatch.time_work();
@@ -86,8 +92,13 @@ pub(super) fn fit(
     // A mesh joins the depth buffer when its pipeline has compiled.
     let compiling = pipelines.waiting_pipelines().next().is_some();
     for view in &mut views.0 {
-        let held = view.fit.cascades.first().map(|cascade| cascade.camera).filter(|held| held.map_size == view.map_size);
-        if let Some(held) = held.filter(|_| requests.frozen == Some((view.main_light, view.main_camera))) {
+        let held = view
+            .fit
+            .cascades
+            .first()
+            .map(|cascade| cascade.camera)
+            .filter(|held| held.map_size == view.map_size);
+        if let Some(held) = held.filter(|_| frozen.0 == Some((view.main_light, view.main_camera))) {
             view.needed = vec![Tiling::new(view.map_size).all(); view.fit.cascades.len()];
             (view.space, view.is_fitted) = (held.space, false);
             continue;
@@ -147,7 +158,12 @@ pub(super) fn cull(
 }
 
 /// Turns the jobs into GPU data: draws for the node, and the fit for the lookup.
-pub(super) fn record(mut views: ResMut<SunViews>, mut recorder: Recorder, uniform: LightUniform, stopwatch: Res<Stopwatch>) {
+pub(super) fn record(
+    mut views: ResMut<SunViews>,
+    mut recorder: Recorder,
+    uniform: LightUniform,
+    stopwatch: Res<Stopwatch>,
+) {
     let _timed = stopwatch.time_work();
     for view in &mut views.0 {
         for ((map, cascade), &slot) in view.maps.iter_mut().zip(&view.fit.cascades).zip(&view.slots) {
@@ -159,7 +175,11 @@ pub(super) fn record(mut views: ResMut<SunViews>, mut recorder: Recorder, unifor
             map.recording = recorder.record(&map.job, &target, &mut map.store);
         }
         let slots = &view.slots[..view.maps.len()];
-        uniform.write(view.camera, view.light, &pack(&view.settings, view.space, &view.fit, slots, view.shape.eye()));
+        uniform.write(
+            view.camera,
+            view.light,
+            &pack(&view.settings, view.space, &view.fit, slots, view.shape.eye()),
+        );
     }
     recorder.finish();
 }

@@ -85,7 +85,8 @@ impl SunView {
         // New settings give the fit that a fresh start would.
         if (old.fit, old.cascades, &old.splits, old.selection, old.blend, old.filter_width())
             != (new.fit, new.cascades, &new.splits, new.selection, new.blend, new.filter_width())
-            || (old.map_size, old.max_distance, old.angular_diameter) != (new.map_size, new.max_distance, new.angular_diameter)
+            || (old.map_size, old.max_distance, old.angular_diameter)
+                != (new.map_size, new.max_distance, new.angular_diameter)
         {
             self.fit = default();
         }
@@ -93,7 +94,8 @@ impl SunView {
             self.maps.iter_mut().for_each(|map| map.cache = default());
         }
         let space = stepped_sun(Some(self.space), sun.to_sun, new.angle_step);
-        self.is_fitted &= (old, &self.sun_layers, &self.view_layers, self.space, self.shape) == (new, &sun.layers, view_layers, space, shape);
+        self.is_fitted &= (old, &self.sun_layers, &self.view_layers, self.space, self.shape)
+            == (new, &sun.layers, view_layers, space, shape);
         self.settings.clone_from(new);
         self.sun_layers.clone_from(&sun.layers);
         self.view_layers.clone_from(view_layers);

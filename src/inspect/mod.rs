@@ -1,5 +1,7 @@
 //! Looking at the shadows: statistics for any game, and the egui inspector.
 
+#[cfg(feature = "egui")]
+mod panel;
 mod report;
 mod stats;
 mod stopwatch;
@@ -10,18 +12,13 @@ use bevy::{
     render::{Render, RenderApp, RenderSystems},
 };
 
+#[cfg(feature = "egui")]
+pub use panel::{GnomonInspectorPlugin, Inspector, InspectorUi};
 pub use stats::{CascadeStats, RefreshCause, ShadowStats};
 pub(crate) use stopwatch::Stopwatch;
 
 /// Names the light cameras' passes in [`ShadowStats::GPU_TIME`].
 pub(crate) const GPU_SPAN: &str = "gnomon";
-
-/// What the inspector asks of the render world.
-#[derive(Resource, Clone, Default)]
-pub(crate) struct Requests {
-    /// The sun and the camera whose fit is to stay as it is.
-    pub frozen: Option<(Entity, Entity)>,
-}
 
 pub(crate) fn plugin(app: &mut App) {
     for (path, unit, _) in ShadowStats::default().measurements() {
@@ -32,6 +29,5 @@ pub(crate) fn plugin(app: &mut App) {
     app.insert_resource(stopwatch.clone()).add_systems(PreUpdate, stats::publish_diagnostics);
     app.sub_app_mut(RenderApp)
         .insert_resource(stopwatch)
-        .init_resource::<Requests>()
         .add_systems(Render, report::send_stats.in_set(RenderSystems::Cleanup));
 }

@@ -49,7 +49,10 @@ pub(super) fn send_stats(
         casters_cached: casters.resting_count(),
         cpu_time: scan_time + work_time,
         scan_time,
-        memory: stores.map(Store::bytes).chain(atlas.current.iter().map(|atlas| depth_bytes(&atlas.texture))).sum(),
+        memory: stores
+            .map(Store::bytes)
+            .chain(atlas.current.iter().map(|atlas| depth_bytes(&atlas.texture)))
+            .sum(),
     });
 }
 
@@ -66,7 +69,7 @@ fn cascade_stats(view: &SunView) -> impl Iterator<Item = CascadeStats> {
     })
 }
 
-pub(super) fn box_transform(camera: &LightCamera) -> Transform {
+fn box_transform(camera: &LightCamera) -> Transform {
     let rotation = camera.space.rotation().inverse();
     Transform {
         translation: (rotation * camera.center).as_vec3(),

@@ -8,10 +8,7 @@ use bevy::{
         core_3d::{main_opaque_pass_3d, main_transparent_pass_3d},
         prepass::DepthPrepass,
     },
-    pbr::{
-        GpuLights, LightMeta,
-        ShadowSamplers, ViewLightsUniformOffset, ViewShadowBindings,
-    },
+    pbr::{GpuLights, LightMeta, ShadowSamplers, ViewLightsUniformOffset, ViewShadowBindings},
     prelude::*,
     render::{
         GpuResourceAppExt, Render, RenderApp, RenderSystems,
@@ -67,8 +64,10 @@ struct MaskImage(AssetId<Image>);
 
 pub(super) fn plugin(app: &mut App) {
     embedded_asset!(app, "mask.wgsl");
-    app.add_plugins(ExtractComponentPlugin::<MaskImage>::default())
-        .add_systems(PostUpdate, size_masks.after(CameraUpdateSystems).before(bevy::asset::AssetEventSystems));
+    app.add_plugins(ExtractComponentPlugin::<MaskImage>::default()).add_systems(
+        PostUpdate,
+        size_masks.after(CameraUpdateSystems).before(bevy::asset::AssetEventSystems),
+    );
     app.sub_app_mut(RenderApp)
         .init_gpu_resource::<MaskPipelines>()
         .add_systems(Render, prepare_masks.in_set(RenderSystems::PrepareViews))
@@ -109,7 +108,13 @@ fn size_masks(mut cameras: Query<(&Camera, &mut ShadowMask)>, mut images: ResMut
         };
         if !images.get(&mask.image).is_some_and(suits) {
             let extent = Extent3d { width: size.x, height: size.y, ..default() };
-            let mut image = Image::new_fill(extent, TextureDimension::D2, &[255; 4], FORMAT, RenderAssetUsages::default());
+            let mut image = Image::new_fill(
+                extent,
+                TextureDimension::D2,
+                &[255; 4],
+                FORMAT,
+                RenderAssetUsages::default(),
+            );
             image.texture_descriptor.usage |= usage;
             if let Err(error) = images.insert(&mask.image, image) {
                 warn_once!("ShadowMask::image cannot be written: {error}");
@@ -140,7 +145,11 @@ fn prepare_masks(
 }
 
 /// The bindings keep the numbers that they have in Bevy's view, so the lookup needs no change.
-fn pipeline(multisampled: bool, assets: &AssetServer, fullscreen: &FullscreenShader) -> RenderPipelineDescriptor {
+fn pipeline(
+    multisampled: bool,
+    assets: &AssetServer,
+    fullscreen: &FullscreenShader,
+) -> RenderPipelineDescriptor {
     let depth = if multisampled { texture_depth_2d_multisampled() } else { texture_depth_2d() };
     let entries = BindGroupLayoutEntries::with_indices(
         ShaderStages::FRAGMENT,
@@ -152,7 +161,8 @@ fn pipeline(multisampled: bool, assets: &AssetServer, fullscreen: &FullscreenSha
             (20, depth),
         ),
     );
-    let mut shader_defs: Vec<ShaderDefVal> = vec!["DEPTH_PREPASS".into(), "DEFERRED_LIGHTING_PIPELINE".into()];
+    let mut shader_defs: Vec<ShaderDefVal> =
+        vec!["DEPTH_PREPASS".into(), "DEFERRED_LIGHTING_PIPELINE".into()];
     shader_defs.extend(multisampled.then(|| "MULTISAMPLED".into()));
     RenderPipelineDescriptor {
         label: Some("gnomon_mask".into()),
@@ -198,7 +208,11 @@ fn draw_mask<const AFTER_PREPASS: bool>(
         (6, &samplers.directional_light_comparison_sampler),
         (20, depth.view()),
     ));
-    let bind_group = context.render_device().create_bind_group("gnomon_mask", &cache.get_bind_group_layout(layout), &entries);
+    let bind_group = context.render_device().create_bind_group(
+        "gnomon_mask",
+        &cache.get_bind_group_layout(layout),
+        &entries,
+    );
     let offsets = [view_offset.offset, lights_offset.offset];
     crate::draw::fill_image(&mut context, image, pipeline, &bind_group, &offsets);
 }

@@ -1,6 +1,10 @@
 //! The two materials that come with the crate.
 
-use bevy::{prelude::*, render::render_resource::{AsBindGroup, ShaderType}, shader::ShaderRef};
+use bevy::{
+    prelude::*,
+    render::render_resource::{AsBindGroup, ShaderType},
+    shader::ShaderRef,
+};
 
 /// A flat colour that darkens in shadow. Its shader, `src/lookup/material.wgsl`, is classic shadow
 /// mapping written out step by step.
@@ -84,30 +88,31 @@ impl Material for ShadowCatcher {
     }
 }
 
-    #[derive(ShaderType)]
-    struct FlatUniform {
-        color: Vec4,
-        darkness: f32,
-    }
+#[derive(ShaderType)]
+struct FlatUniform {
+    color: Vec4,
+    darkness: f32,
+}
 
-    impl From<&ShadowMaterial> for FlatUniform {
-        fn from(material: &ShadowMaterial) -> Self {
-            let asked = material.darkness;
-            let darkness = if asked.is_nan() { ShadowMaterial::default().darkness } else { asked.clamp(0.0, 1.0) };
-            if darkness != asked {
-                warn_once!("ShadowMaterial::darkness is {asked}, but must be from 0 to 1; using {darkness}");
-            }
-            Self { color: material.color.to_linear().to_vec4(), darkness }
+impl From<&ShadowMaterial> for FlatUniform {
+    fn from(material: &ShadowMaterial) -> Self {
+        let asked = material.darkness;
+        let darkness =
+            if asked.is_nan() { ShadowMaterial::default().darkness } else { asked.clamp(0.0, 1.0) };
+        if darkness != asked {
+            warn_once!("ShadowMaterial::darkness is {asked}, but must be from 0 to 1; using {darkness}");
         }
+        Self { color: material.color.to_linear().to_vec4(), darkness }
     }
+}
 
-    #[derive(ShaderType)]
-    struct CatcherUniform {
-        color: Vec4,
-    }
+#[derive(ShaderType)]
+struct CatcherUniform {
+    color: Vec4,
+}
 
-    impl From<&ShadowCatcher> for CatcherUniform {
-        fn from(catcher: &ShadowCatcher) -> Self {
-            Self { color: catcher.color.to_linear().to_vec4() }
-        }
+impl From<&ShadowCatcher> for CatcherUniform {
+    fn from(catcher: &ShadowCatcher) -> Self {
+        Self { color: catcher.color.to_linear().to_vec4() }
     }
+}

@@ -13,7 +13,13 @@ use crate::{
 const NOMINAL_DEPTH: f32 = 100.0;
 
 /// Positions are measured from `eye`, which keeps them small however far out the camera is.
-pub(crate) fn pack(settings: &SunShadows, space: LightSpace, fit: &Fit, slots: &[MapSlot], eye: DVec3) -> LightWords {
+pub(crate) fn pack(
+    settings: &SunShadows,
+    space: LightSpace,
+    fit: &Fit,
+    slots: &[MapSlot],
+    eye: DVec3,
+) -> LightWords {
     let ceiling = fit.ceiling.position - eye[fit.ceiling.axis];
     let eye = space.light_from_world * eye;
     let mut words = LightWords::default();

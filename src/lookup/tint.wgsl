@@ -9,7 +9,7 @@
 }
 #import bevy_pbr::mesh_view_bindings::view
 
-// Also in `inspect/mod.rs`, for the gizmos and the legend; a test compares them.
+// Also in `inspect/panel/gizmos.rs`, for the gizmos and the legend; a test compares them.
 fn cascade_color(index: u32) -> vec3<f32> {
     var colors = array(
         vec3(1.0, 0.1, 0.1),

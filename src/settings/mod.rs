@@ -1,6 +1,7 @@
 //! What the user asks for: the components, their presets, and the checking of their values.
 
 mod adopt;
+mod code;
 mod markers;
 mod options;
 mod validate;
@@ -11,8 +12,7 @@ pub(crate) use adopt::{ActiveSun, adopt_suns, release_suns};
 pub use markers::{CasterMotion, ShadowOnly};
 pub use options::{CascadeSelection, FixedBox, ShadowDebug, ShadowFilter, ShadowFit, Splits};
 #[cfg(feature = "egui")]
-pub(crate) use validate::{MAX_ANGULAR_DIAMETER, MAX_FILTER_WIDTH};
-pub(crate) use validate::{MAX_CASCADES, MIN_MAP_SIZE};
+pub(crate) use validate::{MAX_ANGULAR_DIAMETER, MAX_CASCADES, MAX_FILTER_WIDTH};
 
 /// The most suns whose shadows this crate draws at once. Further suns keep Bevy's shadows.
 pub(crate) const MAX_SUNS: usize = 4;
@@ -116,18 +116,12 @@ impl SunShadows {
 
     /// For weak devices: three maps of 1024² and a 2x2 filter.
     pub fn low() -> Self {
-        Self::default()
-            .with_cascades(3)
-            .with_map_size(1024)
-            .with_filter(ShadowFilter::Bilinear)
+        Self::default().with_cascades(3).with_map_size(1024).with_filter(ShadowFilter::Bilinear)
     }
 
     /// For strong devices: six maps of 3072² and the soft shadows of Earth's sun.
     pub fn high() -> Self {
-        Self::default()
-            .with_cascades(6)
-            .with_map_size(3072)
-            .with_angular_diameter(0.0093)
+        Self::default().with_cascades(6).with_map_size(3072).with_angular_diameter(0.0093)
     }
 
     /// The box, when the fit is one.
@@ -146,11 +140,7 @@ impl SunShadows {
             ShadowFilter::Pcf(width) => width,
         };
         // Blended casters are dithered with a period of 4, which only a whole multiple averages out.
-        if self.partial {
-            (width.max(2) - 1).next_multiple_of(4) + 1
-        } else {
-            width
-        }
+        if self.partial { (width.max(2) - 1).next_multiple_of(4) + 1 } else { width }
     }
 }
 

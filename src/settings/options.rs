@@ -38,13 +38,7 @@ pub struct FixedBox {
 
 impl Default for FixedBox {
     fn default() -> Self {
-        Self {
-            target: Vec3::ZERO,
-            distance: 50.0,
-            ortho_size: 50.0,
-            near: 0.1,
-            far: 100.0,
-        }
+        Self { target: Vec3::ZERO, distance: 50.0, ortho_size: 50.0, near: 0.1, far: 100.0 }
     }
 }
 

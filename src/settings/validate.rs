@@ -7,7 +7,7 @@ use bevy::prelude::*;
 use super::{FixedBox, ShadowFilter, ShadowFit, Splits, SunShadows};
 
 pub(crate) const MAX_CASCADES: u32 = 8;
-pub(crate) const MIN_MAP_SIZE: u32 = 16;
+const MIN_MAP_SIZE: u32 = 16;
 pub(crate) const MAX_FILTER_WIDTH: u32 = 31;
 /// About 20°.
 pub(crate) const MAX_ANGULAR_DIAMETER: f32 = 0.35;
@@ -26,8 +26,7 @@ struct Checker(Vec<Problem>);
 
 impl Checker {
     fn replace<T: Debug>(&mut self, field: &'static str, value: &mut T, rule: &str, instead: T) {
-        let message =
-            format!("SunShadows::{field} is {value:?}, but must be {rule}; using {instead:?}");
+        let message = format!("SunShadows::{field} is {value:?}, but must be {rule}; using {instead:?}");
         self.0.push(Problem { field, message });
         *value = instead;
     }

@@ -1,9 +1,6 @@
 //! The cache draws only what changed, and never shows a stale shadow.
 
-use bevy::{
-    camera::RenderTarget,
-    prelude::*,
-};
+use bevy::{camera::RenderTarget, prelude::*};
 use bevy_gnomon::{RefreshCause, prelude::*};
 
 use crate::support::{props::*, *};
@@ -102,7 +99,8 @@ fn markers_override_the_guess_either_way() {
 fn a_mask_that_the_gpu_writes_is_followed() {
     let mut rig = Rig::base();
     let (card, mask) = (rig.use_card(), rig.new_target(UVec2::splat(8)));
-    let painter = rig.spawn((Camera2d, Camera { order: -1, ..default() }, RenderTarget::from(mask.clone()), Msaa::Off));
+    let painter =
+        rig.spawn((Camera2d, Camera { order: -1, ..default() }, RenderTarget::from(mask.clone()), Msaa::Off));
     rig.set_material(card, masked(mask));
     let before = rig.shadows();
     before.assert_dark(D);

@@ -1,7 +1,9 @@
 //! Every kind of camera, alone and together.
 
 use bevy::{
-    camera::{CameraProjection, RenderTarget, ScalingMode, SubCameraView, Viewport, visibility::RenderLayers},
+    camera::{
+        CameraProjection, RenderTarget, ScalingMode, SubCameraView, Viewport, visibility::RenderLayers,
+    },
     math::Vec3A,
     prelude::*,
     render::view::NoIndirectDrawing,
@@ -25,7 +27,10 @@ fn four_viewports_on_their_own_layers_each_match_their_solo_render() {
         let camera = rig.add_camera(SIZE, base_view());
         let viewport = Some(Viewport { physical_position: corner(i), physical_size: SIZE, ..default() });
         let clear_color = if i == 0 { default() } else { ClearColorConfig::None };
-        rig.insert(camera, (Camera { viewport, order: i as isize, clear_color, ..default() }, target.clone()));
+        rig.insert(
+            camera,
+            (Camera { viewport, order: i as isize, clear_color, ..default() }, target.clone()),
+        );
         let parts = [
             camera,
             rig.add_sun(Quat::from_rotation_y(i as f32) * elevation(30.0), SunShadows::default()),
@@ -36,14 +41,18 @@ fn four_viewports_on_their_own_layers_each_match_their_solo_render() {
         camera
     });
     let quarter = |mut picture: Picture, i| {
-        picture.image = image::imageops::crop_imm(&picture.image, corner(i).x, corner(i).y, SIZE.x, SIZE.y).to_image();
+        picture.image =
+            image::imageops::crop_imm(&picture.image, corner(i).x, corner(i).y, SIZE.x, SIZE.y).to_image();
         picture
     };
     let together = rig.shadows_of(cameras[0]);
     for (i, solo) in (0..).zip(cameras) {
         cameras.into_iter().for_each(|camera| rig.edit::<Camera>(camera, |c| c.is_active = camera == solo));
         let ours = quarter(together.picture.clone(), i);
-        assert!(ours.differences(&quarter(together.unshadowed.clone(), i), 50) > 500, "viewport {i} has no shadow");
+        assert!(
+            ours.differences(&quarter(together.unshadowed.clone(), i), 50) > 500,
+            "viewport {i} has no shadow"
+        );
         quarter(rig.picture_of(solo), i).assert_same(&ours, &format!("viewport {i}"));
     }
 }
@@ -73,7 +82,8 @@ fn other_cameras_come_and_go_without_touching_the_main_view() {
     rig.despawn(flat);
 
     for order in [-1, 1] {
-        let small = rig.add_camera(UVec2::splat(64), Transform::from_xyz(9.0, 2.0, 0.0).looking_at(D, Vec3::Y));
+        let small =
+            rig.add_camera(UVec2::splat(64), Transform::from_xyz(9.0, 2.0, 0.0).looking_at(D, Vec3::Y));
         rig.edit::<Camera>(small, |camera| camera.order = order);
         for frame in 0..8 {
             if frame == 5 {
@@ -89,7 +99,10 @@ fn an_orthographic_camera_sees_the_same_from_any_distance() {
     let mut rig = Rig::base();
     let scaling_mode = ScalingMode::FixedVertical { viewport_height: 6.0 };
     let camera = rig.camera;
-    rig.insert(camera, Projection::from(OrthographicProjection { scaling_mode, ..OrthographicProjection::default_3d() }));
+    rig.insert(
+        camera,
+        Projection::from(OrthographicProjection { scaling_mode, ..OrthographicProjection::default_3d() }),
+    );
     let pictures = [5.0, 50.0, 500.0].map(|distance| {
         rig.look(Vec3::splat(distance), Vec3::ZERO);
         let shadows = rig.shadows();

@@ -27,7 +27,10 @@ fn a_beam_is_dark_across_every_border_under_every_scheme() {
     let mut all: Vec<SunShadows> = splits.map(|splits| SunShadows::default().with_splits(splits)).into();
     all.extend([1, 2, 8].map(|count| SunShadows::default().with_cascades(count)));
     for fit in [ShadowFit::Visible, ShadowFit::Scene, ShadowFit::Frustum] {
-        all.extend([CascadeSelection::Map, CascadeSelection::Interval].map(|s| SunShadows::default().with_fit(fit).with_selection(s)));
+        all.extend(
+            [CascadeSelection::Map, CascadeSelection::Interval]
+                .map(|s| SunShadows::default().with_fit(fit).with_selection(s)),
+        );
     }
     let unshadowed = rig.shadows().unshadowed;
     for settings in all {
@@ -99,15 +102,27 @@ fn shadows_reach_as_far_as_the_camera_sees_or_fade_at_the_limit() {
 fn wider_filters_give_wider_edges_in_the_same_place() {
     let mut rig = Rig::base();
     rig.use_card();
-    let filters = [ShadowFilter::Hard, ShadowFilter::Bilinear, ShadowFilter::Pcf(3), ShadowFilter::Pcf(8), ShadowFilter::Pcf(31)];
+    let filters = [
+        ShadowFilter::Hard,
+        ShadowFilter::Bilinear,
+        ShadowFilter::Pcf(3),
+        ShadowFilter::Pcf(8),
+        ShadowFilter::Pcf(31),
+    ];
     let widths = filters.map(|filter| {
         rig.set(SunShadows::default().with_cascades(1).with_map_size(900).with_filter(filter));
         let shadows = rig.shadows();
-        assert!(share(&shadows.on_ground(|p| p.z > 2.0 && p.length() < 15.0), |v| v >= 0.95) == 1.0, "{filter:?}");
+        assert!(
+            share(&shadows.on_ground(|p| p.z > 2.0 && p.length() < 15.0), |v| v >= 0.95) == 1.0,
+            "{filter:?}"
+        );
         assert!((shadows.at(Vec3::X * 2.0) - 0.5).abs() < 0.15 || !matches!(filter, ShadowFilter::Pcf(8..)));
         shadows.row(D, Vec3::X * 3.5).iter().filter(|&&v| v > 0.02 && v < 0.98).count()
     });
-    assert!(widths[0] == 0 && widths.is_sorted() && widths[2] >= 2 && widths[4] > 3 * widths[3], "{widths:?}");
+    assert!(
+        widths[0] == 0 && widths.is_sorted() && widths[2] >= 2 && widths[4] > 3 * widths[3],
+        "{widths:?}"
+    );
 }
 
 #[test]

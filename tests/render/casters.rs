@@ -36,7 +36,11 @@ fn curved_surfaces_have_no_acne() {
     let shadows = rig.shadows();
     let bright = shadows.picture.pixels().filter(|&pixel| shadows.unshadowed.color_of(pixel).green > 0.08);
     let visibility: Vec<f32> = bright.map(|pixel| shadows.of_pixel(pixel)).collect();
-    assert!(visibility.len() > 10_000 && share(&visibility, |v| v < 0.9) == 0.0, "{}", shadows.picture.save("acne"));
+    assert!(
+        visibility.len() > 10_000 && share(&visibility, |v| v < 0.9) == 0.0,
+        "{}",
+        shadows.picture.save("acne")
+    );
 }
 
 #[test]
@@ -146,14 +150,21 @@ fn no_light_leaks_into_a_room_with_thin_walls() {
     rig.despawn(rig.cube);
     for axis in Vec3::AXES {
         for side in [-1.0, 1.0] {
-            rig.add_mesh(Cuboid::from_size(Vec3::splat(4.02) - axis * 4.0), Vec3::Y * 2.0 + axis * side * 2.0);
+            rig.add_mesh(
+                Cuboid::from_size(Vec3::splat(4.02) - axis * 4.0),
+                Vec3::Y * 2.0 + axis * side * 2.0,
+            );
         }
     }
-    for (along, at) in [(Vec3::new(1.0, -1.0, 0.3), Vec3::new(2.0, 1.0, 1.0)), (elevation(8.0), Vec3::new(-2.0, 3.0, -1.0))] {
+    for (along, at) in
+        [(Vec3::new(1.0, -1.0, 0.3), Vec3::new(2.0, 1.0, 1.0)), (elevation(8.0), Vec3::new(-2.0, 3.0, -1.0))]
+    {
         rig.shine(along);
         rig.look(Vec3::new(0.0, 2.0, -0.5) - at.with_y(0.0) * 0.7, at);
         let shadows = rig.shadows();
-        let lit = |picture: &Picture| picture.pixels().filter(|&pixel| picture.color_of(pixel).green > 0.02).count();
+        let lit = |picture: &Picture| {
+            picture.pixels().filter(|&pixel| picture.color_of(pixel).green > 0.02).count()
+        };
         assert!(lit(&shadows.unshadowed) > 1000 || along.y > -0.5);
         assert_eq!(lit(&shadows.picture), 0, "{}", shadows.picture.save("leak"));
     }
@@ -181,7 +192,14 @@ fn a_blended_receiver_is_shadowed() {
     rig.use_card();
     rig.despawn(rig.ground);
     let receiver = rig.add_mesh(Plane3d::new(Vec3::Y, Vec2::splat(0.3)), Vec3::Y);
-    rig.set_material(receiver, StandardMaterial { base_color: Color::WHITE.with_alpha(0.5), alpha_mode: AlphaMode::Blend, ..matte() });
+    rig.set_material(
+        receiver,
+        StandardMaterial {
+            base_color: Color::WHITE.with_alpha(0.5),
+            alpha_mode: AlphaMode::Blend,
+            ..matte()
+        },
+    );
     rig.shadows().assert_dark(Vec3::new(0.1, 1.0, 0.1));
 }
 
@@ -191,7 +209,10 @@ fn scale_and_distance_from_the_origin_change_nothing() {
     let original = rig.picture();
     for (scale, offset) in [(0.01, Vec3::ZERO), (100.0, Vec3::ZERO), (1.0, Vec3::new(4096.0, 0.0, -4096.0))] {
         rig.reset(SunShadows::default());
-        let parent = rig.spawn((Transform::from_scale(Vec3::splat(scale)).with_translation(offset), Visibility::default()));
+        let parent = rig.spawn((
+            Transform::from_scale(Vec3::splat(scale)).with_translation(offset),
+            Visibility::default(),
+        ));
         for child in [rig.cube, rig.ground, rig.sun] {
             rig.insert(child, ChildOf(parent));
         }
@@ -199,7 +220,10 @@ fn scale_and_distance_from_the_origin_change_nothing() {
         rig.edit::<Transform>(camera, |camera| camera.translation = camera.translation * scale + offset);
         let (near, far) = (0.1 * scale, 1000.0 * scale);
         let near_clip_plane = Vec4::new(0.0, 0.0, -1.0, -near);
-        rig.insert(camera, Projection::from(PerspectiveProjection { near, far, near_clip_plane, ..default() }));
+        rig.insert(
+            camera,
+            Projection::from(PerspectiveProjection { near, far, near_clip_plane, ..default() }),
+        );
         rig.picture().assert_like(&original, &format!("scale {scale} at {offset}"));
     }
 }
@@ -236,7 +260,10 @@ fn a_shadow_only_mesh_casts_unseen() {
     assert!(rig.picture().color_at(front).green < 0.05);
     rig.insert(cube, ShadowOnly);
     rig.shadows().assert_dark(D).assert_lit(Vec3::new(-0.7, 0.0, 0.0));
-    assert!(rig.picture().color_at(front + Vec3::Y * 0.45).green > 0.2, "the ground shows where the cube was");
+    assert!(
+        rig.picture().color_at(front + Vec3::Y * 0.45).green > 0.2,
+        "the ground shows where the cube was"
+    );
     rig.remove::<ShadowOnly>(cube);
     assert!(rig.picture().color_at(front + Vec3::Y * 0.45).green < 0.05);
 }

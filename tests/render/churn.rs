@@ -21,9 +21,20 @@ fn wild_number(rng: &mut Rng) -> f32 {
 fn wild_settings(rng: &mut Rng) -> SunShadows {
     let mut picks = rng.fork();
     let mut wild = || wild_number(rng);
-    let fixed = FixedBox::default().with_target(Vec3::X * wild()).with_distance(wild()).with_ortho_size(wild());
-    let fits = [ShadowFit::Visible, ShadowFit::Scene, ShadowFit::Frustum, ShadowFit::FixedBox(fixed.with_near(wild()).with_far(wild()))];
-    let splits = [Splits::Adaptive, Splits::Practical(wild()), Splits::Logarithmic, Splits::Manual(vec![wild(), wild()])];
+    let fixed =
+        FixedBox::default().with_target(Vec3::X * wild()).with_distance(wild()).with_ortho_size(wild());
+    let fits = [
+        ShadowFit::Visible,
+        ShadowFit::Scene,
+        ShadowFit::Frustum,
+        ShadowFit::FixedBox(fixed.with_near(wild()).with_far(wild())),
+    ];
+    let splits = [
+        Splits::Adaptive,
+        Splits::Practical(wild()),
+        Splits::Logarithmic,
+        Splits::Manual(vec![wild(), wild()]),
+    ];
     let mut settings = SunShadows::default()
         .with_fit(picks.choice(fits).unwrap())
         .with_cascades(picks.u32(0..10))
@@ -60,7 +71,8 @@ fn churn(rig: &mut Rig, seed: u64, frames: u32) {
             0 => extras.push(rig.add_sun(-stirrer.point(2.0), wild_settings(&mut rng))),
             1 => extras.push(rig.add_camera(UVec2::new(rng.u32(1..64), rng.u32(1..64)), view)),
             2 => extras.push(rig.spawn((SpotLight { shadow_maps_enabled: true, ..default() }, view))),
-            3 => extras.push(rig.add_mesh(Sphere::new(1.0).mesh().uv(4, 3), Vec3::splat(wild_number(&mut rng)))),
+            3 => extras
+                .push(rig.add_mesh(Sphere::new(1.0).mesh().uv(4, 3), Vec3::splat(wild_number(&mut rng)))),
             4 => rig.remove::<SunShadows>(main_sun),
             5 => rig.insert(small, view),
             _ => rig.set(wild_settings(&mut rng)),
@@ -99,11 +111,16 @@ fn soak() {
         churn(&mut rig, seed, 1000);
         rig.assert_base_is_right();
         rig.step(70);
-        let entities = [rig.world().entities().count_spawned(), rig.render_world().unwrap().entities().count_spawned()];
-        let buffers = rig.world().resource::<RenderDevice>().wgpu_device().get_internal_counters().hal.buffers.read();
+        let entities =
+            [rig.world().entities().count_spawned(), rig.render_world().unwrap().entities().count_spawned()];
+        let buffers =
+            rig.world().resource::<RenderDevice>().wgpu_device().get_internal_counters().hal.buffers.read();
         let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
         let resident = status.lines().find(|line| line.starts_with("VmRSS")).unwrap_or_default().to_owned();
-        println!("entities {entities:?}, views and texture bytes {:?}, buffers {buffers}, {resident}", textures(&mut rig));
+        println!(
+            "entities {entities:?}, views and texture bytes {:?}, buffers {buffers}, {resident}",
+            textures(&mut rig)
+        );
         readings.push((entities, textures(&mut rig)));
     }
     assert!(readings[1..].iter().all(|reading| *reading == readings[1]), "{readings:?}");

@@ -30,7 +30,9 @@ fn the_shadow_is_where_geometry_puts_it() {
             rig.shine(along);
             let shadows = rig.shadows();
             let from_shadow = |point: Vec3| (point - center - along).abs().max_element();
-            let behind_card = |point: Vec3| (point.lerp(Vec3::new(0.0, 6.0, 8.0), 1.0 / 6.0) - center).abs().max_element() < 1.1;
+            let behind_card = |point: Vec3| {
+                (point.lerp(Vec3::new(0.0, 6.0, 8.0), 1.0 / 6.0) - center).abs().max_element() < 1.1
+            };
             let inside = shadows.on_ground(|point| from_shadow(point) < 0.8 && !behind_card(point));
             let outside = shadows.on_ground(|point| from_shadow(point) > 1.2 && point.length() < 12.0);
             assert_eq!((share(&inside, |v| v < 0.05), share(&outside, |v| v > 0.95)), (1.0, 1.0), "{along}");
@@ -49,7 +51,8 @@ fn the_sun_may_be_straight_overhead() {
 
 #[test]
 fn shadow_material_keeps_three_quarters_of_its_colour_in_shadow() {
-    for settings in [SunShadows::classic(), SunShadows::default(), SunShadows::default().with_enabled(false)] {
+    for settings in [SunShadows::classic(), SunShadows::default(), SunShadows::default().with_enabled(false)]
+    {
         let mut rig = Rig::new(settings);
         let ground = rig.ground;
         rig.set_material(ground, ShadowMaterial::new(LinearRgba::rgb(0.8, 0.4, 0.2)));
@@ -104,7 +107,12 @@ fn distance_and_target_move_the_box() {
 fn a_bigger_map_sharpens_the_edge() {
     for_both_materials(|rig| {
         let mut blurred_pixels = |size| {
-            rig.set(SunShadows::classic().with_map_size(size).with_filter(ShadowFilter::Bilinear).with_epsilon(0.004));
+            rig.set(
+                SunShadows::classic()
+                    .with_map_size(size)
+                    .with_filter(ShadowFilter::Bilinear)
+                    .with_epsilon(0.004),
+            );
             rig.shadows().row(D, Vec3::X * 2.5).iter().filter(|&&v| v > 0.05 && v < 0.95).count()
         };
         let widths = [300, 1024, 4096].map(&mut blurred_pixels);

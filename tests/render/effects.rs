@@ -25,12 +25,19 @@ fn penumbra(rig: &mut Rig, height: f32, eye: Vec3) -> f32 {
 #[test]
 fn penumbrae_are_as_wide_as_the_sun_makes_them_from_any_camera_and_cascade() {
     let mut rig = Rig::base();
-    for settings in [soft(), soft().with_cascades(1).with_map_size(4096), soft().with_fit(ShadowFit::Scene).with_map_size(2048)] {
+    for settings in [
+        soft(),
+        soft().with_cascades(1).with_map_size(4096),
+        soft().with_fit(ShadowFit::Scene).with_map_size(2048),
+    ] {
         rig.set(settings.clone());
         for eye in [Vec3::new(0.0, 2.0, 1.0), Vec3::new(0.0, 3.0, 2.5)] {
             for (height, expected) in [(1.0, 0.087), (4.0, 0.35)] {
                 let width = penumbra(&mut rig, height, eye);
-                assert!((width / expected - 1.0).abs() <= 0.2, "{width} for {expected} from {eye}: {settings:?}");
+                assert!(
+                    (width / expected - 1.0).abs() <= 0.2,
+                    "{width} for {expected} from {eye}: {settings:?}"
+                );
             }
         }
     }
@@ -42,7 +49,11 @@ fn soft_shadows_are_sharp_at_a_contact_and_leave_open_ground_lit() {
     let cube = rig.cube;
     rig.insert(cube, Transform::from_xyz(0.0, 2.0, 0.0).with_scale(Vec3::new(1.0, 4.0, 1.0)));
     let shadows = rig.shadows();
-    let blur_at = |x: f32| share(&shadows.on_ground(|p| (p.x - x).abs() < 0.1 && (0.0..1.0).contains(&p.z)), |v| v > 0.05 && v < 0.95);
+    let blur_at = |x: f32| {
+        share(&shadows.on_ground(|p| (p.x - x).abs() < 0.1 && (0.0..1.0).contains(&p.z)), |v| {
+            v > 0.05 && v < 0.95
+        })
+    };
     assert!(blur_at(0.8) < 0.15 && blur_at(3.5) > 0.28, "{} {}", blur_at(0.8), blur_at(3.5));
     assert_eq!(share(&shadows.on_ground(|p| p.z > 1.0 && p.length() < 15.0), |v| v >= 0.95), 1.0);
 }
@@ -78,7 +89,11 @@ fn blended_casters_cast_in_proportion_with_no_pattern() {
     let mut rig = Rig::base();
     let card = rig.use_card();
     rig.look(Vec3::new(1.0, 1.2, 1.0), D);
-    let blended = |alpha| StandardMaterial { base_color: Color::WHITE.with_alpha(alpha), alpha_mode: AlphaMode::Blend, ..matte() };
+    let blended = |alpha| StandardMaterial {
+        base_color: Color::WHITE.with_alpha(alpha),
+        alpha_mode: AlphaMode::Blend,
+        ..matte()
+    };
     rig.set_material(card, blended(0.25));
     rig.shadows().assert_dark(D);
     for settings in [SunShadows::default(), SunShadows::default().with_map_size(200), soft()] {
@@ -86,8 +101,16 @@ fn blended_casters_cast_in_proportion_with_no_pattern() {
             rig.set(settings.clone().with_partial(true));
             rig.set_material(card, blended(alpha));
             let under = rig.shadows().on_ground(|point| point.distance(D) < 0.5);
-            assert!((mean(&under) - (1.0 - alpha)).abs() < 0.05, "{alpha}: {} under {settings:?}", mean(&under));
-            assert_eq!(share(&under, |v| (v - mean(&under)).abs() < 0.03), 1.0, "a pattern shows under {settings:?}");
+            assert!(
+                (mean(&under) - (1.0 - alpha)).abs() < 0.05,
+                "{alpha}: {} under {settings:?}",
+                mean(&under)
+            );
+            assert_eq!(
+                share(&under, |v| (v - mean(&under)).abs() < 0.03),
+                1.0,
+                "a pattern shows under {settings:?}"
+            );
         }
     }
 }
@@ -116,7 +139,8 @@ fn the_mask_agrees_with_the_forward_lookup() {
         let image = rig.world().get::<ShadowMask>(camera).unwrap().image.clone();
         let mask = rig.read(&image);
         let sunny = shadows.picture.pixels().filter(|&pixel| shadows.unshadowed.color_of(pixel).green > 0.05);
-        let errors: Vec<f32> = sunny.map(|p| (f32::from(mask[(p.x, p.y)][0]) / 255.0 - shadows.of_pixel(p)).abs()).collect();
+        let errors: Vec<f32> =
+            sunny.map(|p| (f32::from(mask[(p.x, p.y)][0]) / 255.0 - shadows.of_pixel(p)).abs()).collect();
         assert!(share(&errors, |error| error < 0.1) >= 0.99);
         let [dark, lit] = [D, L].map(|point| shadows.picture.pixel_of(point)).map(|p| mask[(p.x, p.y)].0);
         assert_eq!((dark, lit), ([0, 255, 255, 255], [255; 4]));

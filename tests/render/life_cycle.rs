@@ -18,7 +18,8 @@ fn changed_settings_match_a_fresh_start() {
     let all = [&sizes[..], &counts].concat();
     let mut rig = Rig::base();
     rig.picture();
-    let changed: Vec<Picture> = all.iter().map(|settings| (rig.set(settings.clone()), rig.picture()).1).collect();
+    let changed: Vec<Picture> =
+        all.iter().map(|settings| (rig.set(settings.clone()), rig.picture()).1).collect();
     for (settings, changed) in all.into_iter().zip(changed) {
         rig.reset(settings.clone());
         rig.picture().assert_same(&changed, &format!("{settings:?}"));
@@ -42,7 +43,10 @@ fn a_bad_value_gets_one_warning_and_working_shadows() {
         rig.set(settings);
         rig.assert_base_is_right();
         let warnings = rig.take_warnings();
-        assert!(matches!(&warnings[..], [only] if only.contains(named) && only.contains("using")), "{warnings:?}");
+        assert!(
+            matches!(&warnings[..], [only] if only.contains(named) && only.contains("using")),
+            "{warnings:?}"
+        );
         rig.set(SunShadows::default());
         rig.step(1);
     }
@@ -118,7 +122,8 @@ fn an_unexpected_shader_gets_one_warning_and_bevys_shadows() {
     let Source::Wgsl(source) = &patched.source else { panic!("it is not WGSL") };
     let stock = source[..source.find("// Appended at run time").unwrap()].replace("stock_", "");
     let changed = stock.replace("fn fetch_directional_shadow(", "fn fetch_directional_shadow (");
-    let install = |rig: &mut Rig, shader| rig.world().resource_mut::<Assets<Shader>>().insert(id, shader).unwrap();
+    let install =
+        |rig: &mut Rig, shader| rig.world().resource_mut::<Assets<Shader>>().insert(id, shader).unwrap();
 
     install(&mut rig, Shader::from_wgsl(changed, patched.path.clone()));
     let (shadows, cascades, warnings) = (rig.shadows(), rig.stats().cascades, rig.take_warnings());
@@ -135,7 +140,8 @@ fn with_no_renderer_the_plugin_does_nothing() {
     let _rig = Rig::base();
     let mut app = App::new();
     app.add_plugins((MinimalPlugins, GnomonPlugin::default()));
-    let sun = app.world_mut().spawn((DirectionalLight::default(), SunShadows::default().with_cascades(0))).id();
+    let sun =
+        app.world_mut().spawn((DirectionalLight::default(), SunShadows::default().with_cascades(0))).id();
     app.finish();
     app.update();
     assert!(!app.world().get::<DirectionalLight>(sun).unwrap().shadow_maps_enabled);

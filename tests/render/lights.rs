@@ -40,14 +40,17 @@ fn stock_lights_cast_as_they_do_without_the_plugin() {
     let alone = channel(rig.picture(), 0);
     assert!(alone.color_at(L).red < 0.01 && alone.color_at(L + Vec3::Z * 2.0).red > 0.1);
 
-    for settings in [SunShadows::default(), SunShadows::classic(), SunShadows::classic().with_map_size(4096)] {
+    for settings in [SunShadows::default(), SunShadows::classic(), SunShadows::classic().with_map_size(4096)]
+    {
         rig.set(settings.clone());
         let shadows = rig.shadows();
         shadows.assert_dark(D).assert_lit(L);
         let stock = channel(rig.picture(), 0);
         if settings.map_size == Some(4096) {
             // They now have the larger layers too.
-            let soft_pixels = |picture: &Picture| picture.pixels().filter(|&p| (0.005..0.03).contains(&picture.color_of(p).red)).count();
+            let soft_pixels = |picture: &Picture| {
+                picture.pixels().filter(|&p| (0.005..0.03).contains(&picture.color_of(p).red)).count()
+            };
             stock.assert_like(&alone, "4096");
             assert!(soft_pixels(&stock) <= soft_pixels(&alone));
         } else {
@@ -89,7 +92,8 @@ fn two_suns_are_each_as_they_are_alone() {
     let together = render(&suns);
     assert!(together.color_at(D).red < 0.01 && together.color_at(D).green > 0.2);
     for index in 0..2 {
-        channel(render(&suns[index..=index]), index).assert_same(&channel(together.clone(), index), &format!("sun {index}"));
+        channel(render(&suns[index..=index]), index)
+            .assert_same(&channel(together.clone(), index), &format!("sun {index}"));
     }
 }
 
@@ -121,7 +125,8 @@ fn suns_past_the_limit_keep_bevys_shadows_with_one_warning() {
 fn cameras_past_the_limit_leave_the_others_working_with_one_warning() {
     let mut rig = Rig::new(SunShadows::default().with_cascades(8).with_map_size(512));
     for order in 1..=16 {
-        let camera = rig.add_camera(UVec2::splat(8), Transform::from_xyz(0.0, 5.0, 5.0).looking_at(D, Vec3::Y));
+        let camera =
+            rig.add_camera(UVec2::splat(8), Transform::from_xyz(0.0, 5.0, 5.0).looking_at(D, Vec3::Y));
         rig.edit::<Camera>(camera, |camera| camera.order = order);
     }
     rig.assert_base_is_right();

@@ -12,7 +12,8 @@ fn a_sliding_cubes_edge_never_steps_backwards() {
     let mut dark_pixels = Vec::new();
     for _ in 0..100 {
         rig.edit::<Transform>(cube, |cube| cube.translation.x += 0.002);
-        dark_pixels.push(rig.next_shadows(&before).row(D, Vec3::X * 2.5).iter().map(|v| 1.0 - v).sum::<f32>());
+        dark_pixels
+            .push(rig.next_shadows(&before).row(D, Vec3::X * 2.5).iter().map(|v| 1.0 - v).sum::<f32>());
     }
     assert!(dark_pixels.is_sorted() && dark_pixels[99] > dark_pixels[0] + 5.0, "{dark_pixels:?}");
 }

@@ -100,7 +100,8 @@ fn deferred_has_no_halo_at_silhouettes() {
     }
     let shadows = rig.shadows();
     let bright = shadows.picture.pixels().filter(|&pixel| shadows.unshadowed.color_of(pixel).green > 0.08);
-    let wrong = bright.filter(|&pixel| (shadows.of_pixel(pixel) - forward.of_pixel(pixel)).abs() > 0.2).count();
+    let wrong =
+        bright.filter(|&pixel| (shadows.of_pixel(pixel) - forward.of_pixel(pixel)).abs() > 0.2).count();
     assert!(wrong <= 3, "{wrong} pixels: {}", shadows.picture.save("halo"));
     assert_works(rig);
 }
@@ -108,7 +109,9 @@ fn deferred_has_no_halo_at_silhouettes() {
 #[test]
 fn normal_maps_cause_no_acne() {
     let mut rig = with_camera((DepthPrepass, NormalPrepass, DeferredPrepass));
-    let ripple = |uv: Vec2| [(128.0 + 70.0 * (uv.x * 300.0).sin()) as u8, (128.0 + 70.0 * (uv.y * 230.0).sin()) as u8, 230, 255];
+    let ripple = |uv: Vec2| {
+        [(128.0 + 70.0 * (uv.x * 300.0).sin()) as u8, (128.0 + 70.0 * (uv.y * 230.0).sin()) as u8, 230, 255]
+    };
     let bumps = rig.asset(image(256, TextureFormat::Rgba8Unorm, ripple));
     let (ground, mesh) = (rig.ground, Mesh::from(Plane3d::new(Vec3::Y, Vec2::splat(20.0))));
     let mesh = Mesh3d(rig.asset(mesh.with_generated_tangents().unwrap()));
@@ -135,7 +138,10 @@ fn transmission() {
 
     rig.reset(SunShadows::default());
     let glass = rig.add_mesh(Plane3d::new(Vec3::Y, Vec2::ONE), Vec3::new(0.0, 5.0, 6.7));
-    rig.set_material(glass, StandardMaterial { specular_transmission: 1.0, perceptual_roughness: 0.0, ior: 1.0, ..matte() });
+    rig.set_material(
+        glass,
+        StandardMaterial { specular_transmission: 1.0, perceptual_roughness: 0.0, ior: 1.0, ..matte() },
+    );
     rig.assert_base_is_right();
 }
 
@@ -147,7 +153,8 @@ fn lightmaps() {
     let black = rig.asset(image(4, TextureFormat::Rgba8Unorm, |_| [0, 0, 0, 255]));
     for (entity, half_size) in [(card, 1.0), (rig.ground, 20.0)] {
         let mesh = Mesh::from(Plane3d::new(Vec3::Y, Vec2::splat(half_size)));
-        let mesh = Mesh3d(rig.asset(mesh.with_inserted_attribute(Mesh::ATTRIBUTE_UV_1, vec![[0.5_f32; 2]; 4])));
+        let mesh =
+            Mesh3d(rig.asset(mesh.with_inserted_attribute(Mesh::ATTRIBUTE_UV_1, vec![[0.5_f32; 2]; 4])));
         rig.insert(entity, (mesh, Lightmap { image: black.clone(), ..default() }));
     }
     rig.shadows().assert_lit(D).assert_dark(Vec3::X * 1.7);
@@ -183,7 +190,10 @@ fn volumetric_shafts_lie_where_bevys_shadows_put_them() {
     for y in [-2.0, 0.0, 2.0] {
         rig.add_mesh(Cuboid::new(0.2, 1.0, 12.0), Vec3::new(-12.0, y, 0.0));
     }
-    rig.spawn((FogVolume { light_intensity: 20.0, ..default() }, Transform::from_scale(Vec3::new(8.0, 8.0, 1.0))));
+    rig.spawn((
+        FogVolume { light_intensity: 20.0, ..default() },
+        Transform::from_scale(Vec3::new(8.0, 8.0, 1.0)),
+    ));
     let ours = rig.picture();
     let [slat, slot, above] = [0.0, 1.0, 3.0].map(|y| ours.color_at(Vec3::Y * y).green);
     assert!(slat < 0.002 && slot > 0.05 && above > 0.05, "{slat} {slot} {above}: {}", ours.save("fog"));

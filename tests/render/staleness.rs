@@ -32,7 +32,8 @@ fn a_cached_frame_equals_an_uncached_one() {
             let mut changes: Vec<_> = (0..stirrer.rng.u8(..3)).map(|_| stirrer.stir(&mut rig)).collect();
             match stirrer.rng.u8(..40) {
                 0 => {
-                    view = Transform::from_translation(stirrer.point(9.0) + Vec3::Y * 4.0).looking_at(stirrer.point(2.0), Vec3::Y);
+                    view = Transform::from_translation(stirrer.point(9.0) + Vec3::Y * 4.0)
+                        .looking_at(stirrer.point(2.0), Vec3::Y);
                     changes.push("cut");
                 }
                 1 | 2 => {

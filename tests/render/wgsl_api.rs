@@ -41,7 +41,10 @@ fn blurring_spans_the_radius_asked_for() {
     rig.use_card();
     let blurred = ask(&mut rig, 3);
     let [inside, just_inside, edge, outside] = [0.7, 0.87, 1.0, 1.3].map(|z| blurred(D + Vec3::Z * z).x);
-    assert!(inside == 0.0 && just_inside > 0.05 && (edge - 0.5).abs() < 0.15 && outside == 1.0, "{inside} {just_inside} {edge} {outside}");
+    assert!(
+        inside == 0.0 && just_inside > 0.05 && (edge - 0.5).abs() < 0.15 && outside == 1.0,
+        "{inside} {just_inside} {edge} {outside}"
+    );
 }
 
 #[test]

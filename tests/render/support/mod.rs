@@ -87,7 +87,8 @@ impl Rig {
         world.insert_resource(ClearColor(Color::BLACK));
         world.insert_resource(DirectionalLightShadowMap::default());
         self.step(1);
-        self.camera = self.add_camera(SIZE, Transform::from_xyz(0.0, 6.0, 8.0).looking_at(Vec3::ZERO, Vec3::Y));
+        self.camera =
+            self.add_camera(SIZE, Transform::from_xyz(0.0, 6.0, 8.0).looking_at(Vec3::ZERO, Vec3::Y));
         self.sun = self.add_sun(Vec3::new(1.0, -1.0, 0.0), settings);
         self.ground = self.add_mesh(Plane3d::new(Vec3::Y, Vec2::splat(20.0)), Vec3::ZERO);
         self.cube = self.add_mesh(Cuboid::from_length(1.0), Vec3::Y * 0.5);
@@ -119,7 +120,14 @@ impl Rig {
 
     pub fn add_camera(&mut self, size: UVec2, transform: Transform) -> Entity {
         let target = RenderTarget::from(self.new_target(size));
-        self.spawn((Camera3d::default(), target, transform, Msaa::Off, Tonemapping::None, DebandDither::Disabled))
+        self.spawn((
+            Camera3d::default(),
+            target,
+            transform,
+            Msaa::Off,
+            Tonemapping::None,
+            DebandDither::Disabled,
+        ))
     }
 
     /// `shadows` is a `SunShadows`, or `()` for Bevy's own.
@@ -130,7 +138,11 @@ impl Rig {
 
     pub fn add_mesh(&mut self, mesh: impl Into<Mesh>, position: Vec3) -> Entity {
         let (mesh, material) = (self.asset(mesh), self.asset(props::matte()));
-        self.spawn((Mesh3d(mesh), MeshMaterial3d::<StandardMaterial>(material), Transform::from_translation(position)))
+        self.spawn((
+            Mesh3d(mesh),
+            MeshMaterial3d::<StandardMaterial>(material),
+            Transform::from_translation(position),
+        ))
     }
 
     pub fn set_material<M: Material>(&mut self, entity: Entity, material: M) -> Handle<M> {
@@ -156,7 +168,10 @@ impl Rig {
     }
 
     pub fn look(&mut self, from: Vec3, at: Vec3) {
-        self.insert(self.camera, Transform::from_translation(from).looking_at(at, Vec3::NEG_Z + Vec3::Y * 9.0));
+        self.insert(
+            self.camera,
+            Transform::from_translation(from).looking_at(at, Vec3::NEG_Z + Vec3::Y * 9.0),
+        );
     }
 
     /// The last frame, as it stands.
@@ -190,9 +205,11 @@ impl Rig {
         self.step(1);
         let world = self.world();
         let mut lights = world.query::<(Entity, &DirectionalLight)>();
-        let suns: Vec<_> = lights.iter(world).filter(|(_, light)| light.shadow_maps_enabled).map(|(e, _)| e).collect();
+        let suns: Vec<_> =
+            lights.iter(world).filter(|(_, light)| light.shadow_maps_enabled).map(|(e, _)| e).collect();
         let switch = |rig: &mut Self, on| {
-            suns.iter().for_each(|&sun| rig.edit::<DirectionalLight>(sun, |light| light.shadow_maps_enabled = on));
+            suns.iter()
+                .for_each(|&sun| rig.edit::<DirectionalLight>(sun, |light| light.shadow_maps_enabled = on));
         };
         switch(self, false);
         self.settle(2);

@@ -13,7 +13,10 @@ pub struct Picture {
 impl Picture {
     pub fn pixel_of(&self, point: Vec3) -> UVec2 {
         let pixel = self.camera.0.world_to_viewport(&self.camera.1, point).expect("the point is in view");
-        assert!(pixel.cmpge(Vec2::ZERO).all() && pixel.x < self.image.width() as f32, "{point} is off screen");
+        assert!(
+            pixel.cmpge(Vec2::ZERO).all() && pixel.x < self.image.width() as f32,
+            "{point} is off screen"
+        );
         pixel.as_uvec2()
     }
 
@@ -55,13 +58,23 @@ impl Picture {
     #[track_caller]
     pub fn assert_like(&self, other: &Self, what: &str) {
         let differences = self.differences(other, 110);
-        assert!(differences <= 12, "{what}: {differences} pixels differ: {} and {}", self.save("a"), other.save("b"));
+        assert!(
+            differences <= 12,
+            "{what}: {differences} pixels differ: {} and {}",
+            self.save("a"),
+            other.save("b")
+        );
     }
 
     #[track_caller]
     pub fn assert_same(&self, other: &Self, what: &str) {
         let differences = self.differences(other, 1);
-        assert!(differences == 0, "{what}: {differences} pixels differ: {} and {}", self.save("a"), other.save("b"));
+        assert!(
+            differences == 0,
+            "{what}: {differences} pixels differ: {} and {}",
+            self.save("a"),
+            other.save("b")
+        );
     }
 }
 
@@ -85,19 +98,30 @@ impl Shadows {
 
     #[track_caller]
     pub fn assert_dark(&self, point: Vec3) -> &Self {
-        assert!(self.at(point) <= 0.05, "{point} is not dark but {}: {}", self.at(point), self.picture.save("dark"));
+        assert!(
+            self.at(point) <= 0.05,
+            "{point} is not dark but {}: {}",
+            self.at(point),
+            self.picture.save("dark")
+        );
         self
     }
 
     #[track_caller]
     pub fn assert_lit(&self, point: Vec3) -> &Self {
-        assert!(self.at(point) >= 0.95, "{point} is not lit but {}: {}", self.at(point), self.picture.save("lit"));
+        assert!(
+            self.at(point) >= 0.95,
+            "{point} is not lit but {}: {}",
+            self.at(point),
+            self.picture.save("lit")
+        );
         self
     }
 
     /// The visibility at each pixel that shows a point of the ground for which `wanted` holds.
     pub fn on_ground(&self, wanted: impl Fn(Vec3) -> bool) -> Vec<f32> {
-        let pixels = self.picture.pixels().filter(|&pixel| self.picture.ground_at(pixel).is_some_and(&wanted));
+        let pixels =
+            self.picture.pixels().filter(|&pixel| self.picture.ground_at(pixel).is_some_and(&wanted));
         let found: Vec<f32> = pixels.map(|pixel| self.of_pixel(pixel)).collect();
         assert!(!found.is_empty(), "no pixel shows that ground");
         found

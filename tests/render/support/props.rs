@@ -30,7 +30,12 @@ pub fn plugin(app: &mut App) {
 }
 
 pub fn matte() -> StandardMaterial {
-    StandardMaterial { base_color: Color::linear_rgb(0.7, 0.7, 0.7), perceptual_roughness: 1.0, reflectance: 0.0, ..default() }
+    StandardMaterial {
+        base_color: Color::linear_rgb(0.7, 0.7, 0.7),
+        perceptual_roughness: 1.0,
+        reflectance: 0.0,
+        ..default()
+    }
 }
 
 /// An extension that changes nothing.
@@ -74,7 +79,13 @@ impl Material for Probe {
 pub fn image(side: u32, format: TextureFormat, texel: impl Fn(Vec2) -> [u8; 4]) -> Image {
     let centers = (0..side * side).map(|i| (UVec2::new(i % side, i / side).as_vec2() + 0.5) / side as f32);
     let size = Extent3d { width: side, height: side, ..default() };
-    Image::new(size, TextureDimension::D2, centers.flat_map(texel).collect(), format, RenderAssetUsages::default())
+    Image::new(
+        size,
+        TextureDimension::D2,
+        centers.flat_map(texel).collect(),
+        format,
+        RenderAssetUsages::default(),
+    )
 }
 
 /// White, with a clear disc whose radius is this part of the side.
@@ -91,7 +102,10 @@ impl Rig {
     /// Binds the whole cube to one bone, which it returns.
     pub fn skin_cube(&mut self) -> Entity {
         let mesh = Mesh::from(Cuboid::from_length(1.0))
-            .with_inserted_attribute(Mesh::ATTRIBUTE_JOINT_INDEX, VertexAttributeValues::Uint16x4(vec![[0; 4]; 24]))
+            .with_inserted_attribute(
+                Mesh::ATTRIBUTE_JOINT_INDEX,
+                VertexAttributeValues::Uint16x4(vec![[0; 4]; 24]),
+            )
             .with_inserted_attribute(Mesh::ATTRIBUTE_JOINT_WEIGHT, vec![[1.0_f32, 0.0, 0.0, 0.0]; 24]);
         let bone = self.spawn(Transform::from_xyz(0.0, 0.5, 0.0));
         let inverse_bindposes = self.asset(SkinnedMeshInverseBindposes::from(vec![Mat4::IDENTITY]));

@@ -51,7 +51,8 @@ impl Stirrer {
     fn spawn(&mut self, rig: &mut Rig) {
         let mesh = Mesh3d(self.rng.choice(&self.meshes).unwrap().clone());
         let material = MeshMaterial3d(self.rng.choice(&self.materials).unwrap().clone());
-        let thing = rig.spawn((mesh, material, Transform::from_translation(self.point(6.0)), self.layers.clone()));
+        let thing =
+            rig.spawn((mesh, material, Transform::from_translation(self.point(6.0)), self.layers.clone()));
         if self.rng.u8(..4) == 0 {
             rig.insert(thing, ChildOf(self.parent));
         }
@@ -65,7 +66,8 @@ impl Stirrer {
     /// Makes one change to the casters, and says which.
     pub fn stir(&mut self, rig: &mut Rig) -> &'static str {
         let index = self.rng.usize(..self.things.len());
-        let (thing, point, size, flip) = (self.things[index], self.point(6.0), self.between(0.1, 0.5), self.rng.bool());
+        let (thing, point, size, flip) =
+            (self.things[index], self.point(6.0), self.between(0.1, 0.5), self.rng.bool());
         let mesh = self.rng.choice(&self.meshes).unwrap().clone();
         let material = self.rng.choice(&self.materials).unwrap().clone();
         let mask = self.rng.choice(&self.masks).unwrap().clone();
@@ -77,16 +79,27 @@ impl Stirrer {
             3 | 4 => (self.spawn(rig), "spawn").1,
             5 => {
                 let who = if size < 0.2 { self.parent } else { thing };
-                (rig.insert(who, if flip { Visibility::Hidden } else { Visibility::Inherited }), "visibility").1
+                (rig.insert(who, if flip { Visibility::Hidden } else { Visibility::Inherited }), "visibility")
+                    .1
             }
-            6 => (rig.insert(thing, if flip { RenderLayers::layer(9) } else { self.layers.clone() }), "layers").1,
+            6 => {
+                (rig.insert(thing, if flip { RenderLayers::layer(9) } else { self.layers.clone() }), "layers")
+                    .1
+            }
             7 if flip => (rig.insert(thing, NotShadowCaster), "not a caster").1,
-            7 => (self.things.iter().for_each(|&thing| rig.remove::<NotShadowCaster>(thing)), "casters again").1,
+            7 => {
+                (self.things.iter().for_each(|&thing| rig.remove::<NotShadowCaster>(thing)), "casters again")
+                    .1
+            }
             8 => (rig.insert(thing, VisibilityRange::abrupt(0.0, size * 30.0)), "range").1,
             9 => (rig.insert(thing, (Mesh3d(mesh), MeshMaterial3d(material))), "swap assets").1,
             10 => {
                 // Both fill the unit cube, so that nothing but the asset tells of the edit.
-                let shape = if flip { Mesh::from(Cuboid::default()) } else { Cone::default().mesh().resolution(8).build() };
+                let shape = if flip {
+                    Mesh::from(Cuboid::default())
+                } else {
+                    Cone::default().mesh().resolution(8).build()
+                };
                 (set_asset(rig, &mesh, shape), "edit mesh").1
             }
             11 => (set_asset(rig, &material, if flip { matte() } else { masked(mask) }), "edit material").1,

@@ -1,0 +1,51 @@
+//! Classic shadow mapping: one light camera in a fixed box, and a material that tests against its
+//! map. Tune them in the panel. Drag to orbit; M swaps in `StandardMaterial`.
+
+mod common;
+
+use bevy::{
+    core_pipeline::tonemapping::Tonemapping, input::common_conditions::input_just_pressed, prelude::*,
+};
+use bevy_gnomon::prelude::*;
+use common::{Orbit, scenes};
+
+type Classic = MeshMaterial3d<ShadowMaterial>;
+type Standard = MeshMaterial3d<StandardMaterial>;
+
+#[derive(Resource)]
+struct Materials(Classic, Standard);
+
+fn main() -> AppExit {
+    common::app()
+        .add_systems(Startup, setup)
+        .add_systems(Update, swap_materials.run_if(input_just_pressed(KeyCode::KeyM)))
+        .run()
+}
+
+fn setup(mut commands: Commands, assets: Res<AssetServer>) {
+    commands.spawn((common::sun(Vec3::new(-5.0, 6.0, -3.0)), SunShadows::classic()));
+    commands.spawn((
+        Orbit::camera(Vec3::new(8.5, 5.5, 11.5), Vec3::new(-0.5, 1.9, 0.5)),
+        Tonemapping::AcesFitted,
+    ));
+
+    let classic = MeshMaterial3d(assets.add(ShadowMaterial::default()));
+    for part in scenes::car_and_pole() {
+        commands.spawn((Mesh3d(assets.add(part.painted(0.22))), classic.clone()));
+    }
+    commands.insert_resource(Materials(classic, MeshMaterial3d(assets.add(scenes::matte()))));
+}
+
+fn swap_materials(
+    mut commands: Commands,
+    materials: Res<Materials>,
+    parts: Query<(Entity, Has<Classic>), With<Mesh3d>>,
+) {
+    for (part, is_classic) in &parts {
+        if is_classic {
+            commands.entity(part).remove::<Classic>().insert(materials.1.clone());
+        } else {
+            commands.entity(part).remove::<Standard>().insert(materials.0.clone());
+        }
+    }
+}

@@ -1,0 +1,136 @@
+//! Pictures of one cascade: its depth, or the scene through its light camera.
+
+use bevy::{
+    camera::{RenderTarget, ScalingMode, visibility::RenderLayers},
+    prelude::*,
+};
+use bevy_egui::{
+    EguiTextureHandle, EguiUserTextures,
+    egui::{self, Sense, TextureId, Ui},
+};
+
+use super::{Inspector, depth_picture, ui::PanelState, widgets::log_slider};
+use crate::{CascadeStats, ShadowStats, engine::Abilities};
+
+const SIDE: u32 = 512;
+
+#[derive(Resource)]
+pub(super) struct MapPictures {
+    /// `None` on a device that cannot read depth.
+    depth: Option<TextureId>,
+    scene: (Handle<Image>, TextureId),
+}
+
+pub(super) fn install(app: &mut App) {
+    let world = app.world_mut();
+    let mut new_picture = || {
+        let image = world.add_asset(Image::new_target_texture(SIDE, SIDE, depth_picture::FORMAT, None));
+        let id = world
+            .resource_mut::<EguiUserTextures>()
+            .add_image(EguiTextureHandle::Strong(Handle::clone(&image)));
+        (image, id)
+    };
+    let (depth, scene) = (new_picture(), new_picture());
+    let reads_depth = world.get_resource::<Abilities>().is_some_and(|abilities| abilities.reads_depth);
+    app.insert_resource(MapPictures { depth: reads_depth.then_some(depth.1), scene });
+    if reads_depth {
+        depth_picture::install(app, depth.0.id());
+    }
+}
+
+pub(super) struct MapView {
+    pub is_open: bool,
+    pub cascade: usize,
+    through_camera: bool,
+    zoom: f32,
+    /// In the map's uv.
+    center: Vec2,
+}
+
+impl Default for MapView {
+    fn default() -> Self {
+        Self { is_open: false, cascade: 0, through_camera: false, zoom: 1.0, center: Vec2::splat(0.5) }
+    }
+}
+
+impl MapView {
+    fn part(&self) -> Rect {
+        Rect::from_center_size(self.center, Vec2::splat(1.0 / self.zoom))
+    }
+
+    pub fn wanted_picture(&self) -> Option<Rect> {
+        (self.is_open && !self.through_camera).then(|| self.part())
+    }
+
+    pub fn show(&mut self, ui: &mut Ui, cascades: &[&CascadeStats], pictures: &MapPictures) {
+        self.cascade = self.cascade.min(cascades.len().saturating_sub(1));
+        let Some(cascade) = cascades.get(self.cascade) else {
+            ui.label("There is no map: our shadows are off, or none can be in view.");
+            return;
+        };
+        self.is_open = true;
+        ui.horizontal_wrapped(|ui| {
+            ui.selectable_value(&mut self.through_camera, false, "depth").on_hover_text(
+                "What the map holds. White is near the sun. Tiles that no pixel needs are left empty.",
+            );
+            ui.selectable_value(&mut self.through_camera, true, "light camera")
+                .on_hover_text("The scene as the light camera sees it. It can see no shadow.");
+            for index in (0..cascades.len()).filter(|_| cascades.len() > 1) {
+                ui.selectable_value(&mut self.cascade, index, index.to_string())
+                    .on_hover_text("The cascade; 0 is the finest.");
+            }
+        });
+        let Some(texture) = (if self.through_camera { Some(pictures.scene.1) } else { pictures.depth })
+        else {
+            ui.label("This device cannot read depth.");
+            return;
+        };
+        let side = ui.available_width().min(220.0);
+        let picture = ui.add(egui::Image::new((texture, egui::Vec2::splat(side))).sense(Sense::drag()));
+        let dragged = picture.drag_delta() / side / self.zoom;
+        ui.add(log_slider(&mut self.zoom, 1.0..=64.0, "zoom"))
+            .on_hover_text("Drag the picture to move.\nLittle: the whole map.\nMuch: single texels.");
+        let margin = Vec2::splat(0.5 / self.zoom);
+        self.center = (self.center - Vec2::new(dragged.x, dragged.y)).clamp(margin, 1.0 - margin);
+        let texel = cascade.bounds.scale / cascade.map_size as f32;
+        ui.label(format!("{0} x {0} texels of {1:.4} x {2:.4}", cascade.map_size, texel.x, texel.y));
+    }
+}
+
+/// An ordinary camera that stands where the light camera does, while the panel looks through it.
+#[derive(Component)]
+pub(super) struct LightCameraView;
+
+pub(super) fn update_light_camera_view(
+    mut commands: Commands,
+    (inspector, state): (Res<Inspector>, Res<PanelState>),
+    (stats, pictures): (Res<ShadowStats>, Res<MapPictures>),
+    existing: Option<Single<Entity, With<LightCameraView>>>,
+    layers: Query<&RenderLayers>,
+) {
+    let wanted = state.is_shown() && state.map.is_open && state.map.through_camera;
+    let cascades = inspector.cascades(&stats);
+    let Some(cascade) = cascades.get(state.map.cascade).filter(|_| wanted) else {
+        existing.into_iter().for_each(|camera| commands.entity(*camera).despawn());
+        return;
+    };
+    let camera = existing.map(|camera| *camera).unwrap_or_else(|| {
+        let target = RenderTarget::from(pictures.scene.0.clone());
+        commands
+            .spawn((LightCameraView, Camera3d::default(), Camera { order: -99, ..default() }, target))
+            .id()
+    });
+    let (bounds, part) = (cascade.bounds, state.map.part());
+    let eye = bounds.transform_point(((part.center() - 0.5) * Vec2::new(1.0, -1.0)).extend(0.5));
+    let size = bounds.scale.xy() * part.size();
+    let scaling_mode = ScalingMode::Fixed { width: size.x, height: size.y };
+    commands.entity(camera).insert((
+        Transform::from_translation(eye).with_rotation(bounds.rotation),
+        Projection::from(OrthographicProjection {
+            scaling_mode,
+            far: bounds.scale.z,
+            ..OrthographicProjection::default_3d()
+        }),
+        layers.get(cascade.camera).cloned().unwrap_or_default(),
+    ));
+}

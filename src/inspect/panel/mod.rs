@@ -1,0 +1,105 @@
+//! The egui inspector.
+
+mod controls;
+mod cost;
+mod depth_picture;
+mod gizmos;
+mod map_view;
+mod requests;
+mod ui;
+mod widgets;
+
+use bevy::prelude::*;
+use bevy_egui::{EguiContext, EguiPlugin, EguiPrimaryContextPass, PrimaryEguiContext, egui};
+
+pub use ui::InspectorUi;
+
+/// Adds the shadow inspector, which F9 hides and shows. Add it after [`GnomonPlugin`](crate::GnomonPlugin).
+///
+/// The game may add its own `EguiPlugin`, before or after. If it adds none, this adds one.
+///
+/// ```no_run
+/// # use bevy::prelude::*;
+/// # use bevy_gnomon::prelude::*;
+/// App::new().add_plugins((DefaultPlugins, GnomonPlugin::default(), GnomonInspectorPlugin::default())).run();
+/// ```
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct GnomonInspectorPlugin {}
+
+/// How the inspector shows itself, and what it looks at.
+#[derive(Resource, Clone, Debug)]
+#[non_exhaustive]
+pub struct Inspector {
+    /// Whether its own window is open. Closed, it costs nothing, unless the game draws it with
+    /// [`InspectorUi`]. Default: `true`.
+    pub open: bool,
+    /// Opens and closes that window. Default: F9.
+    pub toggle_key: Option<KeyCode>,
+    /// The light being inspected. Default: the first with [`SunShadows`](crate::SunShadows).
+    pub sun: Option<Entity>,
+    /// The camera whose maps are shown. Default: the first active 3D camera.
+    pub camera: Option<Entity>,
+}
+
+impl Default for Inspector {
+    fn default() -> Self {
+        Self { open: true, toggle_key: Some(KeyCode::F9), sun: None, camera: None }
+    }
+}
+
+impl Plugin for GnomonInspectorPlugin {
+    fn build(&self, app: &mut App) {
+        app.init_resource::<Inspector>().init_resource::<ui::PanelState>().init_resource::<cost::History>();
+    }
+
+    // Only now is it known whether the game brings its own `EguiPlugin`, which may be added once.
+    fn finish(&self, app: &mut App) {
+        if !crate::is_rendering(app) {
+            return;
+        }
+        if !app.is_plugin_added::<EguiPlugin>() {
+            app.add_plugins(EguiPlugin::default());
+            // Bevy has already listed the plugins that it will finish.
+            EguiPlugin::default().finish(app);
+        }
+        requests::install(app);
+        map_view::install(app);
+        app.add_systems(
+            EguiPrimaryContextPass,
+            show_window.run_if(|inspector: Res<Inspector>| inspector.open),
+        )
+        .add_systems(
+            Update,
+            (
+                toggle_on_key,
+                (
+                    requests::update,
+                    map_view::update_light_camera_view,
+                    (cost::measure, gizmos::draw).run_if(ui::is_shown),
+                )
+                    .chain()
+                    .run_if(ui::is_or_was_shown),
+                ui::count_frame,
+            )
+                .chain(),
+        );
+    }
+}
+
+fn toggle_on_key(keys: Option<Res<ButtonInput<KeyCode>>>, mut inspector: ResMut<Inspector>) {
+    if keys.zip(inspector.toggle_key).is_some_and(|(keys, key)| keys.just_pressed(key)) {
+        inspector.open ^= true;
+    }
+}
+
+fn show_window(mut context: Single<&mut EguiContext, With<PrimaryEguiContext>>, mut inspector: InspectorUi) {
+    let context = context.get_mut();
+    let height = context.content_rect().height() - 60.0;
+    egui::Window::new("Sun shadows").default_pos([8.0, 8.0]).default_size([290.0, height]).show(
+        context,
+        |ui| {
+            egui::ScrollArea::vertical().show(ui, |ui| inspector.show(ui));
+        },
+    );
+}

@@ -1,0 +1,83 @@
+//! Controls that all come with a tooltip.
+
+use std::ops::RangeInclusive;
+
+use bevy::color::{Color, ColorToPacked};
+use bevy_egui::egui::{self, Color32, Slider, SliderClamping, Ui, emath::Numeric};
+
+/// A slider that leaves a value outside its range alone until it is dragged.
+pub(super) fn slider<'a, T: Numeric>(value: &'a mut T, range: RangeInclusive<T>, label: &str) -> Slider<'a> {
+    Slider::new(value, range).text(label).clamping(SliderClamping::Edits)
+}
+
+/// For lengths, and anything else that spans many powers of ten.
+pub(super) fn log_slider<'a>(value: &'a mut f32, range: RangeInclusive<f32>, label: &str) -> Slider<'a> {
+    slider(value, range, label).logarithmic(true)
+}
+
+/// Shows radians as degrees. True if they were changed.
+pub(super) fn angle(
+    ui: &mut Ui,
+    radians: &mut f32,
+    range: RangeInclusive<f32>,
+    label: &str,
+    tip: &str,
+) -> bool {
+    let mut degrees = radians.to_degrees();
+    let changed = ui.add(slider(&mut degrees, range, label).suffix("°")).on_hover_text(tip).changed();
+    if changed {
+        *radians = degrees.to_radians();
+    }
+    changed
+}
+
+/// A drop-down of named values. `current` names the one that is held now.
+pub(super) fn choice<T>(
+    ui: &mut Ui,
+    (label, tip): (&str, &str),
+    current: &str,
+    options: impl IntoIterator<Item = (String, T)>,
+) -> Option<T> {
+    let mut chosen = None;
+    let menu = egui::ComboBox::from_label(label).selected_text(current).show_ui(ui, |ui| {
+        for (name, value) in options {
+            if ui.selectable_label(name == current, &name).clicked() && name != current {
+                chosen = Some(value);
+            }
+        }
+    });
+    menu.response.on_hover_text(tip);
+    chosen
+}
+
+/// A drop-down of an enum's variants, by their own names.
+pub(super) fn variants<T: std::fmt::Debug, const N: usize>(
+    ui: &mut Ui,
+    text: (&str, &str),
+    value: &mut T,
+    options: [T; N],
+) {
+    let name = |value: &T| format!("{value:?}").split('(').next().unwrap_or_default().to_owned();
+    if let Some(chosen) = choice(ui, text, &name(value), options.map(|option| (name(&option), option))) {
+        *value = chosen;
+    }
+}
+
+/// A checkbox that switches an optional setting between `None` and `initial`.
+pub(super) fn optional<'a, T>(
+    ui: &mut Ui,
+    (label, tip): (&str, &str),
+    value: &'a mut Option<T>,
+    initial: T,
+) -> Option<&'a mut T> {
+    let mut on = value.is_some();
+    if ui.checkbox(&mut on, label).on_hover_text(tip).changed() {
+        *value = on.then_some(initial);
+    }
+    value.as_mut()
+}
+
+pub(super) fn color32(color: Color) -> Color32 {
+    let [red, green, blue] = color.to_srgba().to_u8_array_no_alpha();
+    Color32::from_rgb(red, green, blue)
+}
