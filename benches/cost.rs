@@ -32,7 +32,8 @@ enum Shadows {
     Soft,
     /// Ours, under a sun 5° wide.
     VerySoft,
-    Bilinear,
+    /// Bevy's PCSS. Needs `--features bevy/experimental_pbr_pcss`.
+    BevySoft,
     Uncached,
 }
 
@@ -107,11 +108,10 @@ impl Run {
         let plugins = headless::plugins();
         app.add_plugins(if shadows == Shadows::None { plugins } else { plugins.disable::<LogPlugin>() });
         let ours = match shadows {
-            Shadows::None | Shadows::Bevy => None,
+            Shadows::None | Shadows::Bevy | Shadows::BevySoft => None,
             Shadows::Ours => Some(SunShadows::default()),
             Shadows::Soft => Some(SunShadows::default().with_angular_diameter(0.0093)),
             Shadows::VerySoft => Some(SunShadows::default().with_angular_diameter(5_f32.to_radians())),
-            Shadows::Bilinear => Some(SunShadows::default().with_filter(ShadowFilter::Bilinear)),
             Shadows::Uncached => Some(SunShadows::default().with_cache(false)),
         };
         if ours.is_some() {
@@ -123,6 +123,11 @@ impl Run {
         support::use_bevy_shadows(world, stage.sun, shadows != Shadows::None);
         if let Some(ours) = ours {
             world.entity_mut(stage.sun).insert(ours);
+        }
+        if shadows == Shadows::BevySoft {
+            // By name, since the field exists only with the feature. Its unit is Bevy's own.
+            let mut light = world.get_mut::<DirectionalLight>(stage.sun).ok_or("a sun is a light")?;
+            *light.get_field_mut("soft_shadow_size").ok_or("Bevy was built without PCSS")? = Some(1.0_f32);
         }
         add_copies(world, args.copies);
 

@@ -182,7 +182,7 @@ impl MapCache {
             if caster.casts && stale.touches(footprint) && caster.is_in_range(request.eye) {
                 casters.extend(caster.draw());
                 touched.insert(footprint);
-                strays |= caster.stray != Stray::Never;
+                strays |= caster.animated && caster.stray != Stray::Never;
             }
         }
         let scissor = (touched & stale).bounding_rect();

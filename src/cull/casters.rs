@@ -17,7 +17,7 @@ use crate::fit::{LightSpace, SceneBounds, ViewShape};
 /// A caster that has not changed for this many frames is at rest.
 const REST_FRAMES: u64 = 30;
 /// More would be a hitch, when a whole level has been moved and then left alone.
-const MOST_SETTLED_IN_A_FRAME: usize = 256;
+const MOST_SETTLED_IN_A_FRAME: usize = 2048;
 /// How far a shader may move a mesh out of its bounds and still cast, in radii of those bounds.
 const LOOSE_MARGIN: f32 = 4.0;
 
@@ -203,7 +203,8 @@ impl Casters {
         }
     }
 
-    pub fn end_frame(&mut self) {
+    /// `views_changed` says that a camera or a sun has.
+    pub fn end_frame(&mut self, views_changed: bool) {
         let mut rested = Vec::new();
         for &id in &self.movers {
             let Some((caster, rest @ Rest::Moving { since, .. })) = &self.slots[id.0 as usize] else {
@@ -216,7 +217,7 @@ impl Casters {
             }
         }
         // Settling draws, so it waits for a frame that draws anyway.
-        if !self.damage.is_empty() {
+        if views_changed || !self.damage.is_empty() {
             for entity in rested.into_iter().take(MOST_SETTLED_IN_A_FRAME) {
                 if let Some(caster) = self.remove(entity) {
                     self.add(caster, false);

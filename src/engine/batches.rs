@@ -216,7 +216,7 @@ pub(crate) fn update_casters(
 
     // Casters join their batches first, so that each batch is looked at once.
     let mut updates = EntityHashMap::default();
-    for (entity, update) in changes.entities.drain(..) {
+    for (entity, update) in changes.entities.drain() {
         if let Some(batch) = casters.get(entity).and_then(|caster| caster.batch) {
             batches.leave(entity, batch);
         }
@@ -266,5 +266,4 @@ pub(crate) fn update_casters(
             None => caster,
         });
     }
-    casters.end_frame();
 }

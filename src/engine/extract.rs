@@ -5,7 +5,11 @@ use bevy::{
         primitives::{Aabb, MeshAabb},
         visibility::{DynamicSkinnedMeshBounds, NoFrustumCulling, RenderLayers, VisibilityRange},
     },
-    ecs::{entity::EntityHashSet, query::QueryData, system::SystemParam},
+    ecs::{
+        entity::{EntityHashMap, EntityHashSet},
+        query::QueryData,
+        system::SystemParam,
+    },
     light::{DirectionalLightShadowMap, FogVolume, NotShadowCaster, NotShadowReceiver},
     pbr::Lightmap,
     prelude::*,
@@ -60,7 +64,7 @@ pub(crate) struct MeshChanges {
     /// Every mesh has been reported once.
     in_sync: bool,
     /// `None` for what neither casts nor receives any more.
-    pub(super) entities: Vec<(Entity, Option<(Caster, Option<Wish>)>)>,
+    pub(super) entities: EntityHashMap<Option<(Caster, Option<Wish>)>>,
     pub(super) meshes: Vec<AssetId<Mesh>>,
     pub(super) images: Vec<AssetId<Image>>,
 }

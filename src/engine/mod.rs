@@ -35,9 +35,12 @@ pub(crate) fn plugin(app: &mut App) {
         PostUpdate,
         (
             shader_patch::patch_shaders.before(bevy::asset::AssetEventSystems),
-            (release_suns, adopt_suns, takeover::skip_stock_culling)
+            // Bevy panics on a light whose shadows came on after it made the frame's cascades.
+            (release_suns, adopt_suns)
                 .chain()
                 .after(VisibilitySystems::VisibilityPropagate)
+                .before(SimulationLightSystems::UpdateDirectionalLightCascades),
+            takeover::skip_stock_culling
                 .after(SimulationLightSystems::UpdateDirectionalLightCascades)
                 .before(SimulationLightSystems::UpdateLightFrusta),
             (takeover::keep_casters_loaded.after(adopt_suns), takeover::hide_shadow_only_meshes)

@@ -84,10 +84,11 @@ pub(super) fn place_maps(
 pub(super) fn fit(
     mut views: ResMut<SunViews>,
     mut surveyors: ResMut<Surveyors>,
-    (casters, frozen): (Res<Casters>, Res<FrozenFit>),
+    (mut casters, frozen): (ResMut<Casters>, Res<FrozenFit>),
     (pipelines, stopwatch): (Res<PipelineCache>, Res<Stopwatch>),
 ) {
     let _timed = stopwatch.time_work();
+    casters.end_frame(views.0.iter().any(|view| !view.is_fitted));
     surveyors.collect(&views);
     // A mesh joins the depth buffer when its pipeline has compiled.
     let compiling = pipelines.waiting_pipelines().next().is_some();

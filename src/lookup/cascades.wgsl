@@ -92,7 +92,7 @@ fn visibility(light: u32, sun: Sun, receiver: Receiver, blur: f32) -> f32 {
         let probe = probe_for(sun, cascade, receiver, point);
         var here = filtered(probe, sun.filter_width);
         if radius > 0.0 {
-            let area = Area(cascade.corner + 0.5, cascade.corner + sun.map_size - 0.5, abs(cascade.scale));
+            let area = Area(cascade.corner + 2.5, cascade.corner + sun.map_size - 2.5, abs(cascade.scale));
             here = soften(probe, area, here, radius, select(sun.spread, 0.0, blur > 0.0), sun.filter_width);
         }
         lit += undecided * say * here;

@@ -43,6 +43,7 @@ const FORMAT: TextureFormat = TextureFormat::Rgba8Unorm;
 /// ```
 #[derive(Component, Reflect, Clone, Debug, Default, PartialEq)]
 #[reflect(Component, Default, Clone, Debug, PartialEq)]
+#[type_path = "bevy_gnomon"]
 #[non_exhaustive]
 pub struct ShadowMask {
     /// The plugin makes this image, and remakes it when the viewport changes size. The default

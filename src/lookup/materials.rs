@@ -12,6 +12,7 @@ use bevy::{
 /// It is for learning: games need no special material.
 #[derive(Asset, AsBindGroup, Reflect, Clone, Debug, PartialEq)]
 #[reflect(Default, Clone, Debug, PartialEq)]
+#[type_path = "bevy_gnomon"]
 #[uniform(0, FlatUniform)]
 #[non_exhaustive]
 pub struct ShadowMaterial {
@@ -50,6 +51,7 @@ impl Material for ShadowMaterial {
 /// augmented reality. It casts none itself.
 #[derive(Asset, AsBindGroup, Reflect, Clone, Debug, PartialEq)]
 #[reflect(Default, Clone, Debug, PartialEq)]
+#[type_path = "bevy_gnomon"]
 #[uniform(0, CatcherUniform)]
 #[non_exhaustive]
 pub struct ShadowCatcher {

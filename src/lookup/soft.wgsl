@@ -5,7 +5,7 @@
 #define_import_path bevy_gnomon::soft
 
 #import bevy_pbr::mesh_view_bindings as bindings
-#import bevy_gnomon::filters::{Probe, compare, rise, test_quad}
+#import bevy_gnomon::filters::{Probe, compare, rise, square, test_quad}
 
 // The golden angle, as a rotation: it spreads any number of taps evenly.
 const SPIRAL = mat2x2(-0.7373689, 0.6754903, -0.6754903, -0.7373689);
@@ -79,7 +79,9 @@ fn disc(probe: Probe, area: Area, radius: f32, filter_width: u32) -> f32 {
     let widest = max(texels.x, texels.y);
     // No narrower than the filter it takes over from, along either axis.
     let reach = max(texels, vec2(f32(filter_width) * 0.33));
-    let taps = select(select(64.0, 32.0, widest < 6.0), 12.0, widest < 2.5);
+    // A wide filter may be there to average dither out, which takes 4x4 texels at each tap.
+    let wide_taps = filter_width >= 5u;
+    let taps = select(select(64.0, 32.0, widest < 6.0 || wide_taps), 12.0, widest < 2.5);
     var direction = vec2(1.0, 0.0);
     var lit = 0.0;
     for (var i = 0.5; i < taps; i += 1.0) {
@@ -87,7 +89,13 @@ fn disc(probe: Probe, area: Area, radius: f32, filter_width: u32) -> f32 {
         var lifted = probe;
         // Far from the receiver its plane is only a guess. Allow a bend of 45°.
         lifted.depth += fraction * radius * area.scale.z;
-        lit += test_quad(lifted, clamp(probe.position + direction * fraction * reach, area.low, area.high));
+        let tap = clamp(probe.position + direction * fraction * reach, area.low, area.high);
+        if wide_taps {
+            let up = rise(probe, tap);
+            lit += square(Probe(tap, lifted.depth + max(up.x + up.y, 0.0), probe.slope, probe.layer), 5u);
+        } else {
+            lit += test_quad(lifted, tap);
+        }
         direction = SPIRAL * direction;
     }
     return lit / taps;

@@ -6,6 +6,7 @@ use bevy::prelude::*;
 /// [`Mesh3d`], and is rarely needed.
 #[derive(Component, Reflect, Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[reflect(Component, Default, Clone, Debug, PartialEq)]
+#[type_path = "bevy_gnomon"]
 #[non_exhaustive]
 pub enum CasterMotion {
     /// Cached while at rest, unless a skin, a morph or a shader could move it unseen.
@@ -22,4 +23,5 @@ pub enum CasterMotion {
 /// [`Mesh3d`].
 #[derive(Component, Reflect, Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[reflect(Component, Default, Clone, Debug, PartialEq)]
+#[type_path = "bevy_gnomon"]
 pub struct ShadowOnly;

@@ -1,4 +1,6 @@
 //! What the user asks for: the components, their presets, and the checking of their values.
+//!
+//! Saved scenes name types by their `type_path`, which is fixed so that modules can move.
 
 mod adopt;
 mod code;
@@ -34,6 +36,7 @@ pub(crate) const MAX_SUNS: usize = 4;
 /// ```
 #[derive(Component, Reflect, Clone, Debug, PartialEq)]
 #[reflect(Component, Default, Clone, Debug, PartialEq)]
+#[type_path = "bevy_gnomon"]
 #[non_exhaustive]
 pub struct SunShadows {
     /// `false` hands the light to Bevy's own shadows and keeps these settings. Default: `true`.

@@ -5,6 +5,7 @@ use bevy::prelude::*;
 /// Where the light cameras stand.
 #[derive(Reflect, Clone, Copy, Debug, Default, PartialEq)]
 #[reflect(Default, Clone, Debug, PartialEq)]
+#[type_path = "bevy_gnomon"]
 #[non_exhaustive]
 pub enum ShadowFit {
     /// Around what the camera really sees, found from its depth buffer. The last cascade also
@@ -22,6 +23,7 @@ pub enum ShadowFit {
 /// The classic light camera: it stands towards the sun from a target and looks back at it.
 #[derive(Reflect, Clone, Copy, Debug, PartialEq)]
 #[reflect(Default, Clone, Debug, PartialEq)]
+#[type_path = "bevy_gnomon"]
 #[non_exhaustive]
 pub struct FixedBox {
     /// The point it looks at. Default: the origin.
@@ -48,6 +50,7 @@ impl Default for FixedBox {
 /// splits are uniform.
 #[derive(Reflect, Clone, Debug, Default, PartialEq)]
 #[reflect(Default, Clone, Debug, PartialEq)]
+#[type_path = "bevy_gnomon"]
 #[non_exhaustive]
 pub enum Splits {
     /// Wherever they give the visible pixels the smallest texels. Fits other than
@@ -68,6 +71,7 @@ pub enum Splits {
 /// Which cascade shades a point.
 #[derive(Reflect, Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[reflect(Default, Clone, Debug, PartialEq)]
+#[type_path = "bevy_gnomon"]
 #[non_exhaustive]
 pub enum CascadeSelection {
     /// The finest map that holds the point.
@@ -80,6 +84,7 @@ pub enum CascadeSelection {
 /// How shadow edges are smoothed.
 #[derive(Reflect, Clone, Copy, Debug, PartialEq, Eq)]
 #[reflect(Default, Clone, Debug, PartialEq)]
+#[type_path = "bevy_gnomon"]
 #[non_exhaustive]
 pub enum ShadowFilter {
     /// One texel: every step of the map shows.
@@ -99,6 +104,7 @@ impl Default for ShadowFilter {
 /// Colours that explain a sun's shadows, painted into its direct light.
 #[derive(Reflect, Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[reflect(Default, Clone, Debug, PartialEq)]
+#[type_path = "bevy_gnomon"]
 #[non_exhaustive]
 pub enum ShadowDebug {
     /// Ordinary light.

@@ -107,3 +107,15 @@ fn a_mask_that_the_gpu_writes_is_followed() {
     rig.edit::<Camera>(painter, |camera| camera.clear_color = Color::NONE.into());
     rig.next_shadows(&before).assert_lit(D);
 }
+
+#[test]
+fn a_level_that_was_moved_once_goes_back_into_the_cache() {
+    let mut rig = Rig::base();
+    let cube = rig.cube;
+    rig.picture();
+    rig.edit::<Transform>(cube, |cube| cube.translation.x += 0.1);
+    rig.step(2);
+    assert_eq!(rig.stats().casters_cached, 1);
+    drawn_in(&mut rig, 35, |rig| rig.edit::<Transform>(rig.camera, |camera| camera.translation.x += 0.001));
+    assert_eq!(rig.stats().casters_cached, 2);
+}

@@ -146,3 +146,13 @@ fn with_no_renderer_the_plugin_does_nothing() {
     app.update();
     assert!(!app.world().get::<DirectionalLight>(sun).unwrap().shadow_maps_enabled);
 }
+
+#[test]
+fn a_light_that_starts_out_on_bevys_shadows_gets_them_in_its_first_frame() {
+    let mut rig = Rig::base();
+    let before = rig.shadows();
+    rig.despawn(rig.sun);
+    let light = DirectionalLight { illuminance: 3000.0, ..default() };
+    rig.spawn((light, shining(elevation(45.0)), SunShadows::default().with_enabled(false)));
+    rig.next_shadows(&before).assert_dark(D).assert_lit(L);
+}

@@ -8,10 +8,13 @@ mod casters;
 mod churn;
 mod classic;
 mod effects;
+#[cfg(feature = "egui")]
+mod inspector;
 mod life_cycle;
 mod lights;
 mod motion;
 mod renderers;
+mod saved_scenes;
 mod staleness;
 mod support;
 mod wgsl_api;

@@ -5,10 +5,14 @@ use bevy::{
     camera::Hdr,
     core_pipeline::prepass::{DeferredPrepass, DepthPrepass, NormalPrepass},
     light::{FogVolume, TransmittedShadowReceiver, VolumetricFog, VolumetricLight},
+    log::LogPlugin,
     material::OpaqueRendererMethod,
     pbr::{ContactShadows, Lightmap, ScreenSpaceAmbientOcclusion},
     prelude::*,
-    render::{occlusion_culling::OcclusionCulling, render_resource::TextureFormat},
+    render::{
+        occlusion_culling::OcclusionCulling, pipelined_rendering::PipelinedRenderingPlugin,
+        render_resource::TextureFormat,
+    },
 };
 use bevy_gnomon::prelude::*;
 
@@ -158,8 +162,6 @@ fn lightmaps() {
         rig.insert(entity, (mesh, Lightmap { image: black.clone(), ..default() }));
     }
     rig.shadows().assert_lit(D).assert_dark(Vec3::X * 1.7);
-    rig.remove::<Lightmap>(card);
-    rig.picture();
 }
 
 #[test]
@@ -200,4 +202,14 @@ fn volumetric_shafts_lie_where_bevys_shadows_put_them() {
     rig.remove::<SunShadows>(sun);
     let bevys = rig.picture();
     assert!(ours.differences(&bevys, 40) < 1200, "{} {}", ours.save("ours"), bevys.save("bevy"));
+}
+
+#[test]
+fn pipelined_rendering() {
+    let _one_at_a_time = Rig::base();
+    let plugins = headless::plugins().enable::<PipelinedRenderingPlugin>().disable::<LogPlugin>();
+    let mut rig = Rig::with_app(new_app(plugins, ()), SunShadows::default());
+    assert!(rig.render_world().is_none(), "rendering is not on a thread of its own");
+    rig.step(10);
+    assert_works(rig);
 }

@@ -3,7 +3,10 @@
 use bevy::prelude::*;
 use bevy_gnomon::prelude::*;
 
-use crate::support::{props::Probe, *};
+use crate::support::{
+    props::{Probe, Skin},
+    *,
+};
 
 fn ask(rig: &mut Rig, question: u32) -> impl Fn(Vec3) -> Vec3 + use<> {
     let ground = rig.ground;
@@ -69,4 +72,34 @@ fn the_light_camera_is_the_one_that_drew_the_map() {
         assert!(answer(point).abs_diff_eq(uv.extend(lit), 0.015), "{point}: {} for {uv}", answer(point));
     }
     assert_eq!(answer(Vec3::Z * 3.5), Vec3::ZERO, "outside the box there is no light camera");
+}
+
+fn skin() -> Skin {
+    Skin { color: LinearRgba::WHITE, reach: Vec4::new(0.1, 0.03, 0.02, 0.0) }
+}
+
+#[test]
+fn skin_glows_less_as_it_thickens() {
+    let mut rig = Rig::base();
+    let slab = rig.cube;
+    rig.set_material(slab, skin());
+    rig.shine(Vec3::Z);
+    rig.look(Vec3::new(0.0, 0.5, 3.0), Vec3::Y * 0.5);
+    let glow = [0.02, 0.05, 0.1, 0.2, 1.0].map(|thickness| {
+        rig.edit::<Transform>(slab, |slab| slab.scale.z = thickness);
+        rig.picture().color_at(Vec3::Y * 0.5)
+    });
+    assert!(glow.windows(2).all(|pair| pair[1].red < pair[0].red - 0.03), "{glow:?}");
+    assert!(glow[1].red > 2.0 * glow[1].green && glow[4].red < 0.08, "{glow:?}");
+}
+
+#[test]
+fn skin_reddens_a_shadows_edge() {
+    let mut rig = Rig::base();
+    let ground = rig.ground;
+    rig.set_material(ground, skin());
+    rig.look(EDGE + Vec3::new(0.0, 2.0, 1.0), EDGE);
+    let picture = rig.picture();
+    let [deep, edge] = [D, EDGE - Vec3::X * 0.05].map(|point| picture.color_at(point));
+    assert!(edge.red > deep.red + 0.1 && edge.green < deep.green + 0.02, "{deep:?} {edge:?}");
 }

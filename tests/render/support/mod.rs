@@ -18,13 +18,14 @@ use std::{
 };
 
 use bevy::{
-    app::PluginGroupBuilder,
+    app::{PluginGroupBuilder, Plugins},
     camera::RenderTarget,
     core_pipeline::tonemapping::{DebandDither, Tonemapping},
     ecs::component::Mutable,
     light::DirectionalLightShadowMap,
     log::Level,
     prelude::*,
+    render::error_handler::{RenderErrorHandler, RenderErrorPolicy},
 };
 use bevy_gnomon::prelude::*;
 use headless::Headless;
@@ -40,9 +41,11 @@ pub const SIZE: UVec2 = UVec2::new(400, 300);
 #[derive(Component)]
 struct Prop;
 
-pub fn new_app(plugins: PluginGroupBuilder) -> Headless {
+pub fn new_app<M>(bevy: PluginGroupBuilder, more: impl Plugins<M>) -> Headless {
     let mut app = App::new();
-    app.add_plugins((plugins.set(log::plugin()), GnomonPlugin::default(), props::plugin));
+    app.add_plugins((bevy, GnomonPlugin::default(), props::plugin)).add_plugins(more);
+    // The error is still logged, and so fails its own test, but not all those after it.
+    app.insert_resource(RenderErrorHandler(|_, _, _| RenderErrorPolicy::Ignore));
     Headless::new(app)
 }
 
@@ -56,7 +59,8 @@ pub struct Rig {
 
 impl Rig {
     pub fn new(settings: SunShadows) -> Self {
-        static APP: LazyLock<Mutex<Headless>> = LazyLock::new(|| Mutex::new(new_app(headless::plugins())));
+        static APP: LazyLock<Mutex<Headless>> =
+            LazyLock::new(|| Mutex::new(new_app(headless::plugins().set(log::plugin()), ())));
         Self::on(APP.lock().unwrap_or_else(PoisonError::into_inner), settings)
     }
 
@@ -64,7 +68,7 @@ impl Rig {
         Self::new(SunShadows::default())
     }
 
-    /// For a test program that needs an app of its own.
+    /// For a test that needs an app of its own.
     pub fn with_app(app: Headless, settings: SunShadows) -> Self {
         let app: &Mutex<_> = Box::leak(Box::new(Mutex::new(app)));
         Self::on(app.lock().unwrap(), settings)

@@ -23,6 +23,7 @@ pub fn plugin(app: &mut App) {
         MaterialPlugin::<Lifted>::default(),
         MaterialPlugin::<Extended>::default(),
         MaterialPlugin::<Probe>::default(),
+        MaterialPlugin::<Skin>::default(),
     ));
     let mut shaders = app.world_mut().resource_mut::<Assets<Shader>>();
     shaders.insert(&LIFT, Shader::from_wgsl(include_str!("../shaders/lift.wgsl"), "lift.wgsl")).unwrap();
@@ -73,6 +74,21 @@ pub struct Probe {
 impl Material for Probe {
     fn fragment_shader() -> ShaderRef {
         PROBE.into()
+    }
+}
+
+/// The material of the `skin` example.
+#[derive(Asset, AsBindGroup, TypePath, Clone)]
+pub struct Skin {
+    #[uniform(0)]
+    pub color: LinearRgba,
+    #[uniform(1)]
+    pub reach: Vec4,
+}
+
+impl Material for Skin {
+    fn fragment_shader() -> ShaderRef {
+        "skin.wgsl".into()
     }
 }
 

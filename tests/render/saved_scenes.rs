@@ -1,0 +1,89 @@
+//! Our components in Bevy scenes.
+
+use bevy::{
+    ecs::entity::EntityHashMap,
+    prelude::*,
+    world_serialization::{DynamicWorldBuilder, serde::WorldDeserializer},
+};
+use bevy_gnomon::prelude::*;
+use serde::de::DeserializeSeed;
+
+use crate::support::*;
+
+/// Spawns a scene's entities, in the order in which it lists them.
+fn load(rig: &mut Rig, text: &str) -> Vec<Entity> {
+    let world = rig.world();
+    let (registry, mut assets) =
+        (world.resource::<AppTypeRegistry>().clone(), world.resource::<AssetServer>().clone());
+    let reader = WorldDeserializer { type_registry: &registry.read(), load_from_path: &mut assets };
+    let scene = reader.deserialize(&mut ron::Deserializer::from_str(text).unwrap()).unwrap();
+    let mut spawned: EntityHashMap<Entity> =
+        scene.entities.iter().map(|saved| (saved.entity, rig.spawn(()))).collect();
+    scene.write_to_world(rig.world(), &mut spawned).unwrap();
+    scene.entities.iter().map(|saved| spawned[&saved.entity]).collect()
+}
+
+fn nothing_at_its_default() -> SunShadows {
+    let fixed =
+        FixedBox::default().with_target(Vec3::new(1.0, 0.0, 2.0)).with_distance(20.0).with_ortho_size(15.0);
+    SunShadows::default()
+        .with_enabled(false)
+        .with_fit(ShadowFit::FixedBox(fixed.with_near(1.0).with_far(40.0)))
+        .with_cascades(3)
+        .with_splits(Splits::Manual(vec![4.0, 30.0]))
+        .with_selection(CascadeSelection::Interval)
+        .with_blend(0.25)
+        .with_map_size(3000)
+        .with_max_distance(250.0)
+        .with_filter(ShadowFilter::Pcf(9))
+        .with_epsilon(0.002)
+        .with_cache(false)
+        .with_angle_step(0.01)
+        .with_angular_diameter(0.0093)
+        .with_strength(0.75)
+        .with_tint(Color::srgb(0.0, 0.25, 0.5))
+        .with_partial(true)
+        .with_debug(ShadowDebug::Cascades)
+}
+
+#[test]
+fn a_scene_saved_by_the_first_release_opens_whole() {
+    let mut rig = Rig::base();
+    let [sun, mesh, camera] = load(&mut rig, include_str!("../compat/first_release.scn.ron"))[..] else {
+        panic!()
+    };
+    let world = rig.world();
+    assert_eq!(world.get::<SunShadows>(sun), Some(&nothing_at_its_default()));
+    assert_eq!((world.get(mesh), world.get(mesh)), (Some(&CasterMotion::Moving), Some(&ShadowOnly)));
+    assert_eq!(world.get::<ShadowMask>(camera), Some(&ShadowMask::default()));
+}
+
+#[test]
+fn a_running_sun_survives_saving_and_loading() {
+    for settings in [SunShadows::default(), nothing_at_its_default().with_enabled(true)] {
+        let mut rig = Rig::new(settings.clone());
+        let (sun, camera) = (rig.sun, rig.camera);
+        rig.insert(camera, ShadowMask::default());
+        let before = rig.picture();
+
+        let world = rig.world();
+        let registry = world.resource::<AppTypeRegistry>().clone();
+        let save = |entity, builder: DynamicWorldBuilder| {
+            builder.extract_entity(entity).build().serialize(&registry.read()).unwrap()
+        };
+        let registry = registry.read();
+        let builder = || DynamicWorldBuilder::from_world(world, &registry).deny_all();
+        let light = builder().allow_component::<DirectionalLight>().allow_component::<Transform>();
+        let (sun_text, mask_text) = (
+            save(sun, light.allow_component::<SunShadows>()),
+            save(camera, builder().allow_component::<ShadowMask>()),
+        );
+        drop(registry);
+
+        rig.despawn(sun);
+        let (sun, mask) = (load(&mut rig, &sun_text)[0], load(&mut rig, &mask_text)[0]);
+        assert_eq!(rig.world().get::<SunShadows>(sun), Some(&settings));
+        assert!(rig.world().entity(mask).contains::<ShadowMask>());
+        rig.picture().assert_same(&before, "after loading");
+    }
+}
