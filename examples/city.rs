@@ -32,9 +32,13 @@ fn setup(mut commands: Commands, assets: Res<AssetServer>) {
     let cars = [0xe2483d, 0x3d7be2, 0xf2c230, 0xf4f4f0]
         .map(|paint| Mesh3d(assets.add(scenes::merged(scenes::car(paint), 0.0))));
     let (material, mut rng) = (MeshMaterial3d(assets.add(scenes::matte())), fastrand::Rng::with_seed(3));
-    for i in 0..300 {
+    for i in 0..336 {
         let heading = Quat::from_rotation_y(std::f32::consts::FRAC_PI_2 * (i % 4) as f32);
-        let lane = Vec3::new((rng.f32() * 2.0 - 1.0) * HALF_CITY, 0.0, rng.i32(-3..=3) as f32 * BLOCK + 2.0);
+        let lane = Vec3::new(
+            ((i / 28) as f32 + rng.f32() * 0.8) * 48.0 - HALF_CITY,
+            0.0,
+            (i / 4 % 7 - 3) as f32 * BLOCK + 2.0,
+        );
         let at = Transform::from_translation(heading * lane).with_rotation(heading);
         commands.spawn((cars[rng.usize(..cars.len())].clone(), material.clone(), at, Speed(9.0)));
     }

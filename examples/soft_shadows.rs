@@ -14,7 +14,7 @@ fn main() -> AppExit {
 fn setup(mut commands: Commands, assets: Res<AssetServer>) {
     let shadows = SunShadows::default().with_angular_diameter(3_f32.to_radians()).with_partial(true);
     commands.spawn((common::sun(Vec3::new(-5.0, 3.6, -2.0)), shadows));
-    commands.spawn(Orbit::camera(Vec3::new(4.0, 6.5, 11.0), Vec3::new(0.5, 0.3, 0.0)));
+    commands.spawn(Orbit::camera(Vec3::new(4.0, 6.5, 11.0), Vec3::new(0.0, 1.2, 0.0)));
 
     let mut parts = vec![part(Cylinder::new(16.0, 0.2).mesh().resolution(64), 0xe6e0d4, [0.0, -0.1, 0.0])];
     for (i, height) in [5.0, 3.5, 2.2, 1.0].into_iter().enumerate() {

@@ -16,7 +16,7 @@ fn setup(mut commands: Commands, assets: Res<AssetServer>) {
     commands.spawn((Mesh3d(assets.add(scene)), MeshMaterial3d(assets.add(scenes::matte()))));
 
     let views = [
-        ("far", Vec3::new(20.0, 22.0, 30.0), Vec3::ZERO),
+        ("far", Vec3::new(14.0, 18.0, 20.0), Vec3::ZERO),
         ("close", Vec3::new(-3.5, 1.6, -0.5), Vec3::new(-5.0, 0.1, -3.3)),
     ];
     for (order, (name, eye, focus)) in (0..).zip(views) {

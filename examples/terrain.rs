@@ -59,9 +59,9 @@ fn place_overview(
     let physical_size = whole / 3;
     camera.viewport = Some(Viewport { physical_position: whole - physical_size, physical_size, ..default() })
         .filter(|_| physical_size.min_element() > 0);
-    let focus = flier.translation() + flier.forward().with_y(0.0) * 200.0;
+    let focus = flier.translation() + flier.forward().with_y(0.0) * 250.0;
     transform.set_if_neq(
-        Transform::from_translation(focus + Vec3::new(520.0, 520.0, 150.0)).looking_at(focus, Vec3::Y),
+        Transform::from_translation(focus + Vec3::new(300.0, 850.0, 0.0)).looking_at(focus, Vec3::Y),
     );
 }
 

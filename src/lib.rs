@@ -1,4 +1,33 @@
-//! Sun shadows for Bevy.
+//! Sun shadows for Bevy, with nothing to tune.
+//!
+//! ```no_run
+//! use bevy::prelude::*;
+//! use bevy_gnomon::prelude::*;
+//!
+//! App::new()
+//!     .add_plugins((DefaultPlugins, GnomonPlugin::default()))
+//!     .add_systems(Startup, |mut commands: Commands| {
+//!         commands.spawn((DirectionalLight::default(), SunShadows::default()));
+//!     })
+//!     .run();
+//! ```
+//!
+//! Every `StandardMaterial`, glTF scene and `ExtendedMaterial` then casts and receives.
+//!
+//! | to | use |
+//! |---|---|
+//! | change quality, softness, strength or tint | [`SunShadows`] |
+//! | learn classic shadow mapping | [`SunShadows::classic`] and [`ShadowMaterial`] |
+//! | show shadows on an invisible floor, or cast them unseen | [`ShadowCatcher`], [`ShadowOnly`] |
+//! | read shadows in your own shader | `#import bevy_gnomon::sun`, or [`ShadowMask`] |
+//! | see what they cost, or steer the cache | [`ShadowStats`], [`CasterMotion`] |
+//! | tune them live | `GnomonInspectorPlugin`, with the default `egui` feature |
+//!
+//! The manual is in the crate's `docs` folder.
+
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct Readme;
 
 mod cull;
 mod draw;

@@ -97,7 +97,7 @@ pub fn car_and_pole() -> Vec<Part> {
     parts.extend([
         part(Cylinder::new(0.08, 4.2), 0xf4f4f0, [-0.35, 3.6, 0.0]),
         part(Sphere::new(0.17), 0xffc83c, [-0.35, 5.75, 0.0]),
-        part(Cuboid::new(1.3, 0.75, 0.04), 0xffc83c, [-1.07, 5.15, 0.0]),
+        part(Cuboid::new(1.3, 0.75, 0.1), 0xffc83c, [-1.07, 5.15, 0.0]),
         part(Cylinder::new(22.0, 0.6).mesh().resolution(96), 0x9bcf72, [0.0, -0.32, 0.0]),
         part(Cuboid::new(43.0, 0.1, 8.0), 0xb9bcc4, [0.0, -0.05, 1.6]),
     ]);

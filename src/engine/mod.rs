@@ -6,6 +6,7 @@ mod batches;
 mod draw_method;
 mod extract;
 mod light_uniform;
+mod mask_pass;
 mod material_view;
 mod shader_patch;
 mod stock_maps;
@@ -31,7 +32,7 @@ pub(crate) use stock_maps::StockMaps;
 use crate::settings::{adopt_suns, release_suns};
 
 pub(crate) fn plugin(app: &mut App) {
-    app.init_resource::<ShaderPatch>().add_systems(
+    app.add_plugins(mask_pass::plugin).init_resource::<ShaderPatch>().add_systems(
         PostUpdate,
         (
             shader_patch::patch_shaders.before(bevy::asset::AssetEventSystems),

@@ -80,9 +80,13 @@ pub(super) fn skip_stock_cascades(
             light.cascades.insert(entity, Vec::new());
             light.frusta.insert(entity, Vec::new());
             if sun.settings.fit == ShadowFit::Visible {
-                let usages = TextureUsages::from(camera.depth_texture_usages);
-                camera.depth_texture_usages = (usages | TextureUsages::TEXTURE_BINDING).into();
+                make_depth_readable(&mut camera);
             }
         }
     }
+}
+
+pub(super) fn make_depth_readable(camera: &mut Camera3d) {
+    let usages = TextureUsages::from(camera.depth_texture_usages);
+    camera.depth_texture_usages = (usages | TextureUsages::TEXTURE_BINDING).into();
 }

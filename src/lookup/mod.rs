@@ -11,6 +11,7 @@ use bevy::{
 };
 
 pub use mask::ShadowMask;
+pub(crate) use mask::{MASK_FORMAT, mask_shader};
 pub use materials::{ShadowCatcher, ShadowMaterial};
 pub(crate) use pack::pack;
 

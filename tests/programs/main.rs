@@ -234,7 +234,7 @@ fn two_windows_each_have_shadows() {
         return;
     }
     let desktop = Desktop::new();
-    let mut game = Command::new(std::env::current_exe().unwrap());
+    let mut game = std::process::Command::new(std::env::current_exe().unwrap());
     game.arg("two_windows")
         .env("GNOMON_TWO_WINDOWS", "1")
         .env("DISPLAY", &desktop.display)

@@ -119,3 +119,21 @@ fn a_level_that_was_moved_once_goes_back_into_the_cache() {
     drawn_in(&mut rig, 35, |rig| rig.edit::<Transform>(rig.camera, |camera| camera.translation.x += 0.001));
     assert_eq!(rig.stats().casters_cached, 2);
 }
+
+#[test]
+fn a_caster_whose_pipeline_was_not_ready_is_drawn_once_it_is() {
+    let mut rig = Rig::base();
+    let (before, cube) = (rig.shadows(), rig.cube);
+    rig.set_material(cube, Late { lift: Vec4::ZERO });
+    rig.insert(cube, CasterMotion::Static);
+    // Long enough for it to come to rest, and be taken for cached.
+    drawn_in(&mut rig, 40, |rig| rig.edit::<Transform>(rig.camera, |camera| camera.translation.x += 1e-5));
+    let waiting = rig.next_shadows(&before);
+
+    let shader = Shader::from_wgsl(include_str!("shaders/lift.wgsl"), "late.wgsl");
+    rig.world().resource_mut::<Assets<Shader>>().insert(&LATE, shader).unwrap();
+    rig.step(3);
+    waiting.assert_lit(D);
+    rig.next_shadows(&before).assert_dark(D);
+    assert_eq!((drawn_in(&mut rig, 3, |_| {}), rig.stats().casters_cached), (vec![0; 3], 2));
+}

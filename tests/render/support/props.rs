@@ -16,6 +16,7 @@ use bevy::{
 use super::Rig;
 
 const LIFT: Handle<Shader> = uuid_handle!("0c2f6f0e-52b5-4d0c-9f5a-1d7b2a8e6c01");
+pub const LATE: Handle<Shader> = uuid_handle!("0c2f6f0e-52b5-4d0c-9f5a-1d7b2a8e6c03");
 const PROBE: Handle<Shader> = uuid_handle!("0c2f6f0e-52b5-4d0c-9f5a-1d7b2a8e6c02");
 
 pub fn plugin(app: &mut App) {
@@ -23,6 +24,7 @@ pub fn plugin(app: &mut App) {
         MaterialPlugin::<Lifted>::default(),
         MaterialPlugin::<Extended>::default(),
         MaterialPlugin::<Probe>::default(),
+        MaterialPlugin::<Late>::default(),
         MaterialPlugin::<Skin>::default(),
     ));
     let mut shaders = app.world_mut().resource_mut::<Assets<Shader>>();
@@ -61,6 +63,19 @@ impl Material for Lifted {
 
     fn prepass_vertex_shader() -> ShaderRef {
         LIFT.into()
+    }
+}
+
+/// Its depth-pass shader, [`LATE`], is missing until a test brings it.
+#[derive(Asset, AsBindGroup, TypePath, Clone)]
+pub struct Late {
+    #[uniform(0)]
+    pub lift: Vec4,
+}
+
+impl Material for Late {
+    fn prepass_vertex_shader() -> ShaderRef {
+        LATE.into()
     }
 }
 
