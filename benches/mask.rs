@@ -78,10 +78,13 @@ fn main() -> Result {
             Msaa::Off,
             Transform::from_xyz(0.0, 0.0, 10.0),
         ));
-        let camera = camera
-            .insert_if(DepthPrepass, || prepass)
-            .insert_if(ShadowMask::new(mask.clone()), || masked)
-            .id();
+        if prepass {
+            camera.insert(DepthPrepass);
+        }
+        if masked {
+            camera.insert(ShadowMask::new(mask.clone()));
+        }
+        let camera = camera.id();
         app.settle(60);
         let started = Instant::now();
         app.step(200);

@@ -19,7 +19,7 @@
 //! | change quality, softness, strength or tint | [`SunShadows`] |
 //! | learn classic shadow mapping | [`SunShadows::classic`] and [`ShadowMaterial`] |
 //! | show shadows on an invisible floor, or cast them unseen | [`ShadowCatcher`], [`ShadowOnly`] |
-//! | read shadows in your own shader | `#import bevy_gnomon::sun`, or [`ShadowMask`] |
+//! | read shadows in your own shader | [`custom_shaders`], or [`ShadowMask`] |
 //! | see what they cost, or steer the cache | [`ShadowStats`], [`CasterMotion`] |
 //! | tune them live | `GnomonInspectorPlugin`, with the default `egui` feature |
 //!
@@ -37,6 +37,7 @@ mod frame;
 mod inspect;
 mod lookup;
 mod settings;
+mod stopwatch;
 
 use bevy::{
     pbr::PbrPlugin,
@@ -50,14 +51,19 @@ use bevy::{
 /// The version of `bevy_egui` that the inspector is built with.
 #[cfg(feature = "egui")]
 pub use bevy_egui;
-pub use inspect::{CascadeStats, RefreshCause, ShadowStats};
+pub use cull::RefreshCause;
+pub use inspect::{CascadeStats, ShadowStats};
 #[cfg(feature = "egui")]
-pub use inspect::{GnomonInspectorPlugin, Inspector, InspectorUi};
+pub use inspect::{GnomonInspectorPlugin, Inspector};
 pub use lookup::{ShadowCatcher, ShadowMask, ShadowMaterial};
 pub use settings::{
     CascadeSelection, CasterMotion, FixedBox, ShadowDebug, ShadowFilter, ShadowFit, ShadowOnly, Splits,
     SunShadows,
 };
+
+#[doc = include_str!("../docs/custom-shaders.md")]
+#[cfg(doc)]
+pub mod custom_shaders {}
 
 /// What most programs need.
 pub mod prelude {

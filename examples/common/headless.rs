@@ -50,7 +50,15 @@ pub fn target_image(size: UVec2) -> Image {
 #[derive(Default)]
 struct Shared {
     targets: HashMap<AssetId<Image>, Texture>,
-    pipelines_waiting: usize,
+    /// Their labels.
+    pipelines_waiting: Vec<String>,
+}
+
+fn label(pipeline: &CachedPipeline) -> String {
+    match &pipeline.descriptor {
+        PipelineDescriptor::RenderPipelineDescriptor(pipeline) => format!("{:?}", pipeline.label),
+        PipelineDescriptor::ComputePipelineDescriptor(pipeline) => format!("{:?}", pipeline.label),
+    }
 }
 
 pub struct Headless {
@@ -67,7 +75,11 @@ impl Headless {
                 images.iter().filter(|(_, i)| i.texture.usage().contains(TextureUsages::RENDER_ATTACHMENT));
             *theirs.lock().unwrap() = Shared {
                 targets: targets.map(|(id, image)| (id, image.texture.clone())).collect(),
-                pipelines_waiting: pipelines.waiting_pipelines().count(),
+                pipelines_waiting: pipelines
+                    .waiting_pipelines()
+                    .filter_map(|id| pipelines.pipelines().nth(id))
+                    .map(label)
+                    .collect(),
             };
         };
         app.sub_app_mut(RenderApp).add_systems(Render, share.in_set(RenderSystems::Cleanup));
@@ -101,14 +113,14 @@ impl Headless {
     /// Runs until no pipeline has been waiting for its shaders for `frames` frames.
     pub fn settle(&mut self, frames: u32) {
         let mut calm = 0;
-        for _ in 0..2000 {
+        for _ in 0..300 {
             self.step(1);
-            calm = if self.shared.lock().unwrap().pipelines_waiting == 0 { calm + 1 } else { 0 };
+            calm = if self.shared.lock().unwrap().pipelines_waiting.is_empty() { calm + 1 } else { 0 };
             if calm >= frames {
                 return;
             }
         }
-        panic!("a pipeline is still waiting for its shaders after 2000 frames");
+        panic!("still waiting for their shaders: {:?}", self.shared.lock().unwrap().pipelines_waiting);
     }
 
     fn wait_for_gpu(&mut self) {

@@ -10,7 +10,25 @@ use bevy::{
 };
 
 use super::{CasterDraw, Casters, Damage, Footprints, Stray, Tiles, Tiling};
-use crate::{fit::LightCamera, inspect::RefreshCause};
+use crate::fit::LightCamera;
+
+/// Why a map's resting casters were drawn again.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum RefreshCause {
+    /// The map is new, or the sun's settings or layers changed.
+    Settings,
+    /// The sun turned.
+    Sun,
+    /// The cascade changed its size, or a fixed box moved.
+    Rescale,
+    /// A caster at rest changed, came or went, or a mover came to rest.
+    Casters,
+    /// More of the map came into view.
+    View,
+    /// [`SunShadows::cache`](crate::SunShadows::cache) is off.
+    CacheOff,
+}
 
 /// Casters to draw, and the only tiles that they may touch.
 #[derive(Clone, Debug, Default)]
@@ -177,7 +195,7 @@ impl MapCache {
 
     fn movers_over(&mut self, stale: Tiles, request: &MapRequest, footprints: &Footprints) -> DrawList {
         let (mut casters, mut touched, mut strays) = (Vec::new(), Tiles::default(), false);
-        for (_, caster) in request.casters.moving(request.layers) {
+        for caster in request.casters.moving(request.layers) {
             let footprint = footprints.of(caster.reach());
             if caster.casts && stale.touches(footprint) && caster.is_in_range(request.eye) {
                 casters.extend(caster.draw());

@@ -12,7 +12,7 @@ use super::{
     Footprints, Tiles, WorldBox,
     grid::{Grid, Member, Place, Summary},
 };
-use crate::fit::{LightSpace, SceneBounds, ViewShape};
+use crate::fit::{Bounds, SceneBounds, ViewShape};
 
 /// A caster that has not changed for this many frames is at rest.
 const REST_FRAMES: u64 = 30;
@@ -269,7 +269,7 @@ impl Casters {
         (tiles, footprints): (&Tiles, &Footprints),
         found: &mut Vec<CasterDraw>,
     ) {
-        for cell in self.grid.cells_on(layers) {
+        for cell in self.grid.cells().filter(|cell| cell.layers.intersects(layers)) {
             let reach = WorldBox::around(cell.summary.casters);
             if cell.summary.casters.is_empty() || !tiles.touches(footprints.of(reach)) {
                 continue;
@@ -283,33 +283,36 @@ impl Casters {
         }
     }
 
-    pub fn moving(&self, layers: &RenderLayers) -> impl Iterator<Item = (CasterId, &Caster)> {
-        let movers = self.movers.iter().map(|&id| (id, &self[id]));
-        movers.filter(|(_, caster)| caster.layers.intersects(layers))
+    pub fn moving(&self, layers: &RenderLayers) -> impl Iterator<Item = &Caster> {
+        let movers = self.movers.iter().map(|&id| &self[id]);
+        movers.filter(|caster| caster.layers.intersects(layers))
     }
 
     /// A sun's layers choose its casters; a camera's choose the receivers.
     pub fn scene_bounds(
         &self,
-        (space, sun_layers): (LightSpace, &RenderLayers),
-        (view, view_layers): (&ViewShape, &RenderLayers),
+        sun_layers: &RenderLayers,
+        view: &ViewShape,
+        view_layers: &RenderLayers,
     ) -> SceneBounds {
-        let summaries = |layers| {
-            let movers = self.moving(layers).map(|(id, caster)| Summary::default().with(&caster.member(id)));
-            self.grid.cells_on(layers).map(|cell| cell.summary).chain(movers)
-        };
         let planes = view.slice_planes(view.near, view.far);
+        let in_view = |bounds: Bounds| {
+            let farthest = |normal: DVec3| DVec3::select(normal.cmpgt(DVec3::ZERO), bounds.max, bounds.min);
+            planes.iter().all(|plane| plane.xyz().dot(farthest(plane.xyz())) + plane.w >= 0.0)
+        };
+        let movers =
+            self.movers.iter().map(|&id| (&self[id].layers, Summary::default().with(&self[id].member(id))));
         let mut scene = SceneBounds::default();
-        for Summary { receivers, .. } in summaries(view_layers) {
-            let farthest =
-                |normal: DVec3| DVec3::select(normal.cmpgt(DVec3::ZERO), receivers.max, receivers.min);
-            if !receivers.is_empty() && planes.iter().all(|p| p.xyz().dot(farthest(p.xyz())) + p.w >= 0.0) {
-                scene.receivers = scene.receivers.union(receivers);
+        for (layers, summary) in self.grid.cells().map(|cell| (&cell.layers, cell.summary)).chain(movers) {
+            // Most add nothing, which is quicker to see than whether they count.
+            let casters = scene.casters.union(summary.casters);
+            if casters != scene.casters && layers.intersects(sun_layers) {
+                scene.casters = casters;
             }
-        }
-        for Summary { casters, .. } in summaries(sun_layers) {
-            scene.casters_in_world = scene.casters_in_world.union(casters);
-            scene.casters = scene.casters.union(casters.rotated(space.light_from_world));
+            let receivers = scene.receivers.union(summary.receivers);
+            if receivers != scene.receivers && layers.intersects(view_layers) && in_view(summary.receivers) {
+                scene.receivers = receivers;
+            }
         }
         scene
     }

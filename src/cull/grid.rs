@@ -101,7 +101,7 @@ impl Grid {
         });
     }
 
-    pub fn cells_on(&self, layers: &RenderLayers) -> impl Iterator<Item = &Cell> {
-        self.cells.values().filter(|cell| cell.layers.intersects(layers))
+    pub fn cells(&self) -> impl Iterator<Item = &Cell> {
+        self.cells.values()
     }
 }

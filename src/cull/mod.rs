@@ -9,6 +9,7 @@ mod world_box;
 
 use bevy::{ecs::entity::EntityHashSet, math::Vec3};
 
+pub use cache::RefreshCause;
 pub(crate) use cache::{DrawList, MapCache, MapJob, MapRequest};
 use casters::CasterId;
 pub(crate) use casters::{BatchId, Caster, CasterDraw, Casters, Damage, Stray};

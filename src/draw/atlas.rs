@@ -13,7 +13,7 @@ use bevy::{
 const MAX_TEXELS: u64 = 1 << 28;
 /// The most layers in the array, if the device allows as many.
 const MAX_LAYERS: u32 = 128;
-/// Spare layers are kept this long, since spot lights come into view and leave it all the time.
+/// Spare layers are kept this long, in case they are needed again.
 const FRAMES_BEFORE_SHRINKING: u32 = 60;
 
 /// Where a map lies.
@@ -45,7 +45,9 @@ impl Layout {
         let mut cap = requests.iter().map(|maps| maps.size).max().unwrap_or(1);
         loop {
             let layout = Self::capped(stock, requests, cap, device_layers.min(MAX_LAYERS));
-            let texels = u64::from(layout.layers) * u64::from(layout.layer_size).pow(2);
+            // Bevy's own maps count only where ours have made their layers larger.
+            let layers = layout.layers - if layout.layer_size > stock.size { 0 } else { stock.count };
+            let texels = u64::from(layers) * u64::from(layout.layer_size).pow(2);
             if texels <= MAX_TEXELS || cap <= 512 {
                 return layout;
             }
@@ -108,9 +110,22 @@ pub(crate) struct AtlasTexture {
 pub(crate) struct Atlas {
     pub current: Option<AtlasTexture>,
     frames_too_large: u32,
+    /// The most stock maps of late, and the frames since there were as many.
+    recent_stock: (u32, u32),
 }
 
 impl Atlas {
+    /// The stock maps to make room for. Spot lights come into view and leave it all the time.
+    pub fn steadied(&mut self, stock: Maps) -> Maps {
+        let (most, age) = self.recent_stock;
+        self.recent_stock = if stock.count >= most || age >= FRAMES_BEFORE_SHRINKING {
+            (stock.count, 0)
+        } else {
+            (most, age + 1)
+        };
+        Maps { count: self.recent_stock.0, ..stock }
+    }
+
     /// Makes room for a layout. True if that took a new texture, which is empty.
     pub fn reserve(&mut self, layout: &Layout, has_arrays: bool, device: &RenderDevice) -> bool {
         if let Some(AtlasTexture { texture, .. }) = &self.current {
@@ -135,7 +150,7 @@ impl Atlas {
         let dimension = if has_arrays { TextureViewDimension::D2Array } else { TextureViewDimension::D2 };
         let array = view(dimension, 0, layout.layers);
         let layers = (0..layout.layers).map(|layer| view(TextureViewDimension::D2, layer, 1)).collect();
-        *self = Self { current: Some(AtlasTexture { texture, array, layers }), frames_too_large: 0 };
+        (self.current, self.frames_too_large) = (Some(AtlasTexture { texture, array, layers }), 0);
         true
     }
 }
@@ -179,6 +194,11 @@ mod tests {
     fn too_many_texels_shrink_the_largest_maps() {
         let layout = Layout::new(maps(0, 2048), &[maps(8, 16384), maps(4, 1024)], 256);
         assert_eq!((layout.granted[0].0, layout.granted[1].0), (4096, 1024));
+    }
+
+    #[test]
+    fn huge_stock_maps_do_not_shrink_ours() {
+        assert_eq!(Layout::new(maps(8, 8192), &[maps(4, 2048)], 256).granted[0].0, 2048);
     }
 
     #[test]

@@ -21,14 +21,12 @@ pub(crate) use survey::{SurveyPipelines, Surveyor, Urgency};
 pub(crate) use tiles::{Store, TilePipelines};
 
 pub(crate) fn plugin(app: &mut App) {
-    embedded_asset!(app, "partial.wgsl");
     embedded_asset!(app, "plain.wgsl");
     embedded_asset!(app, "survey.wgsl");
     embedded_asset!(app, "tiles.wgsl");
-    // Loaded now, so that a sun that comes later need not wait for them.
-    let assets = app.world().resource::<AssetServer>();
-    let shaders = [partial_shader(assets), load_embedded_asset!(assets, "plain.wgsl")];
-    app.insert_resource(KeptShaders { _handles: shaders });
+    // Loaded now, so that a sun that comes later need not wait for it.
+    let _handle = load_embedded_asset!(app, "plain.wgsl");
+    app.insert_resource(PlainShader { _handle });
 
     app.sub_app_mut(RenderApp)
         .init_gpu_resource::<Atlas>()
@@ -38,12 +36,8 @@ pub(crate) fn plugin(app: &mut App) {
 }
 
 #[derive(Resource)]
-struct KeptShaders {
-    _handles: [Handle<Shader>; 2],
-}
-
-pub(crate) fn partial_shader(assets: &AssetServer) -> Handle<Shader> {
-    load_embedded_asset!(assets, "partial.wgsl")
+struct PlainShader {
+    _handle: Handle<Shader>,
 }
 
 fn depth_state(compare: CompareFunction) -> DepthStencilState {

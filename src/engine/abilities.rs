@@ -19,6 +19,8 @@ pub(crate) struct Abilities {
     pub reads_depth: bool,
     pub surveys_depth: bool,
     pub has_arrays: bool,
+    /// Browsers' WebGPU forbids derivatives under a branch, which is where Bevy calls the lookup.
+    pub has_derivatives: bool,
 }
 
 impl Abilities {
@@ -26,8 +28,8 @@ impl Abilities {
         let limits = device.limits();
         // No flag says that depth cannot be read. It holds for GL, and so is assumed of every
         // device with WebGL2's limits, which allow no compute shaders.
-        let is_gl = Backends::from(adapter.get_info().backend) == Backends::GL;
-        let reads_depth = !is_gl && limits.max_compute_invocations_per_workgroup >= 64;
+        let backend = Backends::from(adapter.get_info().backend);
+        let reads_depth = backend != Backends::GL && limits.max_compute_invocations_per_workgroup >= 64;
         let abilities = Self {
             max_map_size: limits.max_texture_dimension_2d,
             max_layers: limits.max_texture_array_layers,
@@ -35,6 +37,7 @@ impl Abilities {
             surveys_depth: reads_depth && limits.max_storage_buffers_per_shader_stage > 0,
             // Bevy's WebGL2 build binds a single layer, and has room for one cascade.
             has_arrays: MAX_CASCADES_PER_LIGHT > 1,
+            has_derivatives: backend != Backends::BROWSER_WEBGPU,
         };
         abilities.log_losses();
         abilities
@@ -44,6 +47,7 @@ impl Abilities {
         let losses = [
             (self.surveys_depth, "fitting to the visible pixels (the scene's bounds are used)"),
             (self.reads_depth, "soft shadows, blocker distances, the shadow mask and caching under movers"),
+            (self.has_derivatives, "biasing by each triangle's plane (the shading normal is used)"),
             (self.has_arrays, "all cascades but one, and all caching"),
         ];
         let lost: Vec<_> = losses.iter().filter(|(kept, _)| !kept).map(|(_, what)| *what).collect();

@@ -21,8 +21,8 @@ use super::{
 };
 use crate::{
     cull::{BatchId, Caster, Casters, Stray},
-    inspect::Stopwatch,
     settings::CasterMotion,
+    stopwatch::Stopwatch,
 };
 
 /// What the main world knows of a mesh that is to cast.

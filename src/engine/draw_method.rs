@@ -4,7 +4,7 @@
 use std::sync::Arc;
 
 use bevy::{
-    asset::UntypedAssetId,
+    asset::{UntypedAssetId, load_embedded_asset},
     ecs::system::SystemParam,
     material::{
         MaterialProperties,
@@ -18,14 +18,17 @@ use bevy::{
     platform::collections::HashMap,
     prelude::*,
     render::{
-        erased_render_asset::ErasedRenderAssets, mesh::RenderMesh, render_asset::RenderAssets,
-        render_phase::DrawFunctionId, render_resource::*,
+        erased_render_asset::ErasedRenderAssets,
+        mesh::{RenderMesh, RenderMeshBufferInfo},
+        render_asset::RenderAssets,
+        render_phase::DrawFunctionId,
+        render_resource::*,
     },
     shader::ShaderDefVal,
 };
 
 use super::batches::BatchKey;
-use crate::draw::{partial_shader, plain_pipeline};
+use crate::draw::plain_pipeline;
 
 const STANDARD_CUT_OUT: &str = "embedded://bevy_pbr/render/pbr_prepass.wgsl";
 
@@ -96,6 +99,8 @@ impl MethodFinder<'_> {
     pub(super) fn find(&mut self, batch: &BatchKey, partial: bool) -> Option<Found> {
         let properties = self.materials.get(batch.material)?.properties.clone();
         let mesh = self.meshes.get(batch.mesh)?;
+        let is_empty = mesh.vertex_count == 0
+            || matches!(mesh.buffer_info, RenderMeshBufferInfo::Indexed { count: 0, .. });
         let solid = matches!(properties.alpha_mode, AlphaMode::Opaque | AlphaMode::Multiply);
         let dither = partial && matches!(properties.alpha_mode, AlphaMode::Blend | AlphaMode::Premultiplied);
 
@@ -118,7 +123,8 @@ impl MethodFinder<'_> {
         };
         let key = (pipeline_key, mesh.layout.clone(), dither);
         let variant = match self.known.variants.get(&key) {
-            _ if !properties.shadows_enabled => None,
+            // Bevy allocates nothing for an empty mesh, so drawing it would fail for ever.
+            _ if !properties.shadows_enabled || is_empty => None,
             Some(known) => *known,
             None => {
                 let variant = self.specialize(&key, &properties, solid).inspect_err(|error| {
@@ -176,7 +182,10 @@ impl MethodFinder<'_> {
         let is_standard = |shader: &Handle<Shader>| shader.path() == Some(&STANDARD_CUT_OUT.into());
         let dithered = (*dither && cut_out.is_some_and(is_standard)).then(|| {
             let mut dithered = descriptor.clone();
-            dithered.fragment.iter_mut().for_each(|fragment| fragment.shader = partial_shader(&self.assets));
+            dithered
+                .fragment
+                .iter_mut()
+                .for_each(|fragment| fragment.shader = load_embedded_asset!(&*self.assets, "partial.wgsl"));
             self.cache.queue_render_pipeline(dithered)
         });
         let cuts_out = cut_out.is_some();

@@ -7,6 +7,7 @@ use bevy::{
     },
     ecs::{
         entity::{EntityHashMap, EntityHashSet},
+        entity_disabling::Disabled,
         query::QueryData,
         system::SystemParam,
     },
@@ -16,11 +17,11 @@ use bevy::{
     render::{Extract, camera::DirtySpecializations, sync_world::RenderEntity},
 };
 
-use super::{batches::Wish, stock_maps::StockMapSize};
+use super::{ActiveSun, batches::Wish, stock_maps::StockMapSize};
 use crate::{
     cull::{Caster, Stray, WorldBox},
-    inspect::Stopwatch,
-    settings::{ActiveSun, CasterMotion, ShadowOnly, SunShadows},
+    settings::{CasterMotion, ShadowOnly, SunShadows},
+    stopwatch::Stopwatch,
 };
 
 pub(crate) struct ExtractedSun {
@@ -140,6 +141,7 @@ removals! {
     unculled: NoFrustumCulling,
     bounds_follow_skin: DynamicSkinnedMeshBounds,
     lightmap: Lightmap,
+    disabled: Disabled,
 }
 
 pub(super) fn extract_meshes(
@@ -149,6 +151,7 @@ pub(super) fn extract_meshes(
     mut changes: ResMut<MeshChanges>,
     all: Extract<Query<MeshData>>,
     changed: Extract<(Query<Entity, (CommonChange, IsShape)>, Query<Entity, (RareChange, IsShape)>)>,
+    disabled: Extract<Query<Entity, (With<Disabled>, Added<Disabled>)>>,
     mut removals: Extract<Removals>,
     mut mesh_events: Extract<MessageReader<AssetEvent<Mesh>>>,
     mut image_events: Extract<MessageReader<AssetEvent<Image>>>,
@@ -161,7 +164,7 @@ pub(super) fn extract_meshes(
     let _timed = stopwatch.time_scan();
     let mut entities: EntityHashSet = removals.read().collect();
     if std::mem::replace(&mut changes.in_sync, true) {
-        entities.extend(changed.0.iter().chain(&changed.1));
+        entities.extend(changed.0.iter().chain(&changed.1).chain(disabled.iter()));
         // These are the entities whose mesh or material, of whatever type, was swapped or edited.
         entities.extend(respecialized.iter_to_despecialize().map(|entity| entity.id()));
     } else {
@@ -190,7 +193,15 @@ fn describe(
 ) -> Option<(Caster, Option<Wish>)> {
     let (mesh, _) = data.shape;
     let aabb = match mesh {
-        Some(mesh) => data.aabb.copied().or_else(|| meshes.get(mesh)?.compute_aabb()),
+        Some(mesh) => {
+            // Bevy stops updating the bounds of a mesh that it does not cull.
+            let measure = data.unculled || data.aabb.is_none();
+            let measured = meshes.get(mesh).filter(|_| measure).and_then(Mesh::compute_aabb);
+            let both = |a: Aabb, b: Aabb| {
+                Aabb::from_min_max(a.min().min(b.min()).into(), a.max().max(b.max()).into())
+            };
+            data.aabb.copied().into_iter().chain(measured).reduce(both)
+        }
         // A fog volume is a unit cube.
         None => Some(Aabb::from_min_max(Vec3::splat(-0.5), Vec3::splat(0.5))),
     };

@@ -21,10 +21,9 @@ use bevy::{
     shader::ShaderDefVal,
 };
 
-use super::{Abilities, takeover::make_depth_readable};
+use super::{Abilities, EngineSystems, takeover::make_depth_readable};
 use crate::{
     draw::fill_image,
-    frame::draw_maps,
     lookup::{MASK_FORMAT, ShadowMask, mask_shader},
 };
 
@@ -40,7 +39,7 @@ pub(super) fn plugin(app: &mut App) {
         .add_systems(
             Core3d,
             (
-                draw_mask::<true>.after(draw_maps).before(Core3dSystems::MainPass),
+                draw_mask::<true>.after(EngineSystems::Draw).before(Core3dSystems::MainPass),
                 draw_mask::<false>.after(main_opaque_pass_3d).before(main_transparent_pass_3d),
             )
                 .distributive_run_if(any_with_component::<MaskImage>),
@@ -130,7 +129,10 @@ fn draw_mask<const AFTER_PREPASS: bool>(
     let (mask, depth, shadows, (view_offset, lights_offset), has_prepass) = camera.into_inner();
     let (Some((layout, id)), Some(image), Some(views), Some(lights), true) = (
         &pipelines.0[usize::from(depth.texture.sample_count() > 1)],
-        images.get(mask.0).filter(|image| image.texture.usage().contains(TextureUsages::RENDER_ATTACHMENT)),
+        images.get(mask.0).filter(|image| {
+            image.texture.format() == MASK_FORMAT
+                && image.texture.usage().contains(TextureUsages::RENDER_ATTACHMENT)
+        }),
         views.uniforms.binding(),
         lights.view_gpu_lights.binding(),
         has_prepass == AFTER_PREPASS,

@@ -15,10 +15,11 @@ use bevy::{
         erased_render_asset::ErasedRenderAssets,
         mesh::allocator::MeshAllocator,
         render_phase::{BinnedRenderPhaseType, TrackedRenderPass, ViewBinnedRenderPhases},
-        render_resource::{CachedRenderPipelineId, PipelineCache, TextureFormat},
+        render_resource::{CachedPipelineState, CachedRenderPipelineId, PipelineCache, TextureFormat},
         sync_world::MainEntity,
         view::{ExtractedView, NoIndirectDrawing, RetainedViewEntity},
     },
+    shader::ShaderCacheError,
 };
 
 use super::draw_method::MaterialMethod;
@@ -136,9 +137,18 @@ impl MaterialView {
         };
         phase.is_some_and(|phase| phase.render(pass, world, self.entity).is_ok())
             && self.complete
-            && self.pipelines.iter().all(|&id| cache.get_render_pipeline(id).is_some())
+            && self.pipelines.iter().all(|&id| is_final(cache.get_render_pipeline_state(id)))
             && world.get_resource::<PreprocessPipelines>().is_none_or(preprocessed)
     }
+}
+
+/// A broken shader counts too: waiting for it would redraw its tiles for ever.
+fn is_final(state: &CachedPipelineState) -> bool {
+    use ShaderCacheError::{CreateShaderModule, ProcessShaderError};
+    matches!(
+        state,
+        CachedPipelineState::Ok(_) | CachedPipelineState::Err(ProcessShaderError(_) | CreateShaderModule(_))
+    )
 }
 
 /// Bevy draws no mesh until it has all of these, whether the view needs them or not.

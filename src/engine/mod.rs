@@ -2,6 +2,7 @@
 //! the assumptions, which must be checked at each upgrade of Bevy.
 
 mod abilities;
+mod adopt;
 mod batches;
 mod draw_method;
 mod extract;
@@ -14,13 +15,15 @@ mod takeover;
 
 use bevy::{
     camera::visibility::VisibilitySystems,
+    core_pipeline::{Core3d, Core3dSystems},
     light::SimulationLightSystems,
-    pbr::prepare_lights,
+    pbr::{main_build_indirect_parameters, prepare_lights, queue_shadows},
     prelude::*,
     render::{GpuResourceAppExt, Render, RenderApp, RenderSystems, camera::DirtySpecializationSystems},
 };
 
 pub(crate) use abilities::Abilities;
+use adopt::{ActiveSun, adopt_suns, release_suns};
 pub(crate) use batches::{Batches, update_casters};
 pub(crate) use draw_method::DrawMethod;
 pub(crate) use extract::{ExtractedSun, ExtractedSuns, any_sun};
@@ -28,16 +31,26 @@ pub(crate) use light_uniform::{LightUniform, LightWords};
 pub(crate) use material_view::{MaterialDraws, MaterialView, MaterialViews};
 pub(crate) use shader_patch::ShaderPatch;
 pub(crate) use stock_maps::StockMaps;
+#[cfg(feature = "egui")]
+pub(crate) use takeover::RevealShadowOnly;
 
-use crate::settings::{adopt_suns, release_suns};
+/// Where our stages must run among Bevy's.
+#[derive(SystemSet, Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum EngineSystems {
+    /// In `Render`: after Bevy has queued its own shadows, and before it batches them.
+    Record,
+    /// In `Core3d`: after meshes are preprocessed, and before the main pass.
+    Draw,
+}
 
 pub(crate) fn plugin(app: &mut App) {
+    bevy::asset::embedded_asset!(app, "partial.wgsl");
     app.add_plugins(mask_pass::plugin).init_resource::<ShaderPatch>().add_systems(
         PostUpdate,
         (
             shader_patch::patch_shaders.before(bevy::asset::AssetEventSystems),
             // Bevy panics on a light whose shadows came on after it made the frame's cascades.
-            (release_suns, adopt_suns)
+            (release_suns, adopt_suns, adopt::warn_of_missing_lights)
                 .chain()
                 .after(VisibilitySystems::VisibilityPropagate)
                 .before(SimulationLightSystems::UpdateDirectionalLightCascades),
@@ -51,6 +64,14 @@ pub(crate) fn plugin(app: &mut App) {
     );
 
     app.sub_app_mut(RenderApp)
+        .configure_sets(Render, EngineSystems::Record.in_set(RenderSystems::Queue).after(queue_shadows))
+        .configure_sets(
+            Core3d,
+            EngineSystems::Draw
+                .after(Core3dSystems::Prepass)
+                .after(main_build_indirect_parameters)
+                .before(Core3dSystems::MainPass),
+        )
         .init_resource::<ExtractedSuns>()
         .init_resource::<stock_maps::StockMapSize>()
         .init_gpu_resource::<extract::MeshChanges>()

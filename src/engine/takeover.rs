@@ -10,10 +10,10 @@ use bevy::{
     render::render_resource::TextureUsages,
 };
 
-use super::ExtractedSuns;
+use super::{ActiveSun, ExtractedSuns};
 use crate::{
-    inspect::Stopwatch,
-    settings::{ActiveSun, ShadowFit, ShadowOnly},
+    settings::{ShadowFit, ShadowOnly},
+    stopwatch::Stopwatch,
 };
 
 /// With no cascades, Bevy has nothing to test meshes against.
@@ -49,11 +49,16 @@ pub(super) fn keep_casters_loaded(
     }
 }
 
+/// While the inspector has this in place, `ShadowOnly` meshes are seen.
+#[derive(Resource)]
+pub(crate) struct RevealShadowOnly;
+
 pub(super) fn hide_shadow_only_meshes(
     hidden: Query<(), With<ShadowOnly>>,
+    reveal: Option<Res<RevealShadowOnly>>,
     mut cameras: Query<&mut VisibleEntities, With<Camera>>,
 ) {
-    if hidden.is_empty() {
+    if hidden.is_empty() || reveal.is_some() {
         return;
     }
     for mut visible in &mut cameras {

@@ -35,10 +35,8 @@ pub(crate) fn automatic_map_size(viewport: UVec2) -> u32 {
 pub(crate) struct SceneBounds {
     /// Around the receivers that may be in view, in world space.
     pub receivers: Bounds,
-    /// Around all casters, in light space.
+    /// Around all casters, in world space.
     pub casters: Bounds,
-    /// The same, in world space.
-    pub casters_in_world: Bounds,
 }
 
 pub(crate) struct FitInput<'a> {
@@ -88,6 +86,8 @@ pub(crate) struct Fit {
     pub ceiling: Ceiling,
     /// How far a penumbra may reach from its shadow's edge, in world units.
     pub penumbra: f64,
+    /// A survey's number, and the box around what it saw outside the known receivers.
+    strays: Option<(u32, Bounds)>,
     /// `None` if no survey was used.
     sight: Option<Sight>,
 }
@@ -102,23 +102,29 @@ pub(crate) fn stepped_sun(held: Option<LightSpace>, to_sun: Dir3, step: f32) -> 
 impl Fit {
     /// This frame's fit, as close to this one as is good enough.
     pub fn next(&self, input: &FitInput) -> Self {
-        let FitInput { settings, view, scene, space, .. } = *input;
-        let limit = settings.max_distance.filter(|_| settings.fixed_box().is_none());
+        let FitInput { settings, view, mut scene, space, .. } = *input;
+        let strays = input.survey.map(|survey| match self.strays {
+            Some(held) if held.0 == survey.serial => held,
+            _ => (survey.serial, survey.outside(scene.receivers)),
+        });
+        scene.receivers = scene.receivers.union(strays.unwrap_or_default().1);
+        let limit = settings.fade_distance();
         let max_depth = limit.map_or(view.far, |limit| view.far.min(limit.into()));
         let in_view = view.overlap(view.near, max_depth, scene.receivers);
         let receivers: Vec<DVec3> = in_view.iter().map(|&p| space.light_from_world * p).collect();
         let all_receivers = Bounds::of(receivers.iter().copied());
-        let (ceiling, longest_ray) = Ceiling::over(scene.casters_in_world, scene.receivers, space.to_sun());
+        let (ceiling, longest_ray) = Ceiling::over(scene.casters, scene.receivers, space.to_sun());
         let spread = f64::from(settings.angular_diameter / 2.0).tan();
         let penumbra = if spread > 0.0 { (longest_ray * spread).clamp(0.0, 1e30) } else { 0.0 };
-        let mut fit = Self { receivers, ceiling, penumbra, ..Self::default() };
+        let mut fit = Self { receivers, strays, ceiling, penumbra, ..Self::default() };
 
         if let Some(fixed) = settings.fixed_box() {
             let camera = LightCamera::fixed(fixed, space, input.map_size);
             fit.cascades.push(Cascade { camera, far: f64::INFINITY });
             return fit;
         }
-        let everything = fit.crop(all_receivers, scene.casters);
+        let casters = scene.casters.rotated(space.light_from_world);
+        let everything = fit.crop(all_receivers, casters);
         if everything.is_empty() {
             return fit;
         }
@@ -151,10 +157,10 @@ impl Fit {
             let slice = match (&fit.sight, settings.fit) {
                 (_, ShadowFit::Frustum) => sphere_around_slice(input, start, end),
                 (Some(_), _) if is_last => everything,
-                (Some(sight), _) => fit.crop(sight.slice(index, view, space), scene.casters),
+                (Some(sight), _) => fit.crop(sight.slice(index, view, space), casters),
                 (None, _) => {
                     let corners = view.overlap(start, end, scene.receivers).into_iter();
-                    fit.crop(Bounds::of(corners.map(|p| space.light_from_world * p)), scene.casters)
+                    fit.crop(Bounds::of(corners.map(|p| space.light_from_world * p)), casters)
                 }
             };
             let held = held.get(index).map(|cascade| cascade.camera);

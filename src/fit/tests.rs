@@ -93,8 +93,7 @@ impl Case {
     }
 
     fn fit(&self, held: &Fit, survey: Option<&Survey>) -> Fit {
-        let casters = self.solid.rotated(self.space.light_from_world);
-        let scene = SceneBounds { receivers: self.solid, casters, casters_in_world: self.solid };
+        let scene = SceneBounds { receivers: self.solid, casters: self.solid };
         held.next(&FitInput {
             settings: &self.settings,
             map_size: 1024,

@@ -41,6 +41,22 @@ impl Survey {
     }
 }
 
+impl Survey {
+    /// The world-space box around the surfaces that lie outside `known`: those of meshes that have
+    /// left their bounds, and of things that have none.
+    pub(super) fn outside(&self, known: Bounds) -> Bounds {
+        let stray = |point: DVec3| {
+            let cell = DVec2::from(self.view.half_size_at(-point.z)) / SURVEY_GRID.as_dvec2();
+            let around = Bounds::around(
+                self.view.world_from_view.transform_point3(point),
+                DVec3::splat(cell.element_sum()),
+            );
+            known.intersection(around).is_empty().then(|| around.grown(around.size()))
+        };
+        self.spans.iter().flatten().copied().filter_map(stray).fold(Bounds::EMPTY, Bounds::union)
+    }
+}
+
 /// A surveyed surface, placed for this frame.
 struct Span {
     /// In light space, nearest first.

@@ -7,18 +7,16 @@ mod sun_view;
 
 use bevy::{
     core_pipeline::{Core3d, Core3dSystems, core_3d::main_transparent_pass_3d},
-    pbr::{main_build_indirect_parameters, queue_shadows},
     prelude::*,
     render::{GpuResourceAppExt, Render, RenderApp, RenderSystems},
 };
 
-pub(crate) use node::draw_maps;
 pub(crate) use sun_view::{SunView, SunViews};
 
 use crate::{
     cull::Casters,
     draw::{Atlas, DrawBuffers},
-    engine::{Batches, any_sun, update_casters},
+    engine::{Batches, EngineSystems, any_sun, update_casters},
 };
 
 /// The sun and the camera, in the main world, whose fit the inspector holds still.
@@ -40,7 +38,7 @@ pub(crate) fn plugin(app: &mut App) {
                     stages::place_maps,
                     stages::fit,
                     stages::cull,
-                    stages::record.after(queue_shadows),
+                    stages::record.in_set(EngineSystems::Record),
                 )
                     .chain()
                     .run_if(any_sun),
@@ -51,10 +49,7 @@ pub(crate) fn plugin(app: &mut App) {
         .add_systems(
             Core3d,
             (
-                draw_maps
-                    .after(Core3dSystems::Prepass)
-                    .after(main_build_indirect_parameters)
-                    .before(Core3dSystems::MainPass),
+                node::draw_maps.in_set(EngineSystems::Draw),
                 node::survey_depth.after(main_transparent_pass_3d).in_set(Core3dSystems::MainPass),
             )
                 .run_if(any_sun),

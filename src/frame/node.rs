@@ -18,12 +18,12 @@ use super::{SunView, SunViews};
 use crate::{
     draw::{SurveyPipelines, Surveyor, Urgency, draw_map},
     fit::Survey,
-    inspect::{GPU_SPAN, Stopwatch},
     settings::ShadowFit,
+    stopwatch::{GPU_SPAN, Stopwatch},
 };
 
 /// Before the main pass: the light cameras draw.
-pub(crate) fn draw_maps(
+pub(super) fn draw_maps(
     world: &World,
     camera: Res<CurrentView>,
     views: Res<SunViews>,

@@ -2,12 +2,12 @@
 
 use bevy::{
     camera::visibility::RenderLayers,
-    pbr::ViewShadowBindings,
     prelude::*,
     render::{
         camera::SortedCameras, render_resource::PipelineCache, renderer::RenderDevice,
         sync_world::MainEntity, view::ExtractedView,
     },
+    tasks::ComputeTaskPool,
 };
 
 use super::{FrozenFit, SunView, SunViews, node::Surveyors};
@@ -16,8 +16,8 @@ use crate::{
     draw::{Atlas, Layout, Maps, Recorder, Target, TilePipelines, Urgency},
     engine::{Abilities, ExtractedSuns, LightUniform, StockMaps},
     fit::{FitInput, ViewShape, automatic_map_size},
-    inspect::Stopwatch,
     lookup::pack,
+    stopwatch::Stopwatch,
 };
 
 /// Pairs each camera with the suns that it sees.
@@ -25,10 +25,7 @@ pub(super) fn pair_views(
     mut views: ResMut<SunViews>,
     suns: Res<ExtractedSuns>,
     order: Res<SortedCameras>,
-    cameras: Query<
-        (&MainEntity, &ExtractedView, Option<&RenderLayers>),
-        (With<Camera3d>, With<ViewShadowBindings>),
-    >,
+    cameras: Query<(&MainEntity, &ExtractedView, Option<&RenderLayers>), With<Camera3d>>,
 ) {
     let mut previous = std::mem::take(&mut views.0);
     for camera in order.0.iter().map(|camera| camera.entity) {
@@ -65,7 +62,7 @@ pub(super) fn place_maps(
     };
     let requests: Vec<Maps> = views.0.iter().map(request).collect();
     let layout = if abilities.has_arrays {
-        Layout::new(stock.needed(abilities.max_map_size), &requests, abilities.max_layers)
+        Layout::new(atlas.steadied(stock.needed(abilities.max_map_size)), &requests, abilities.max_layers)
     } else {
         Layout::single_layer(&requests)
     };
@@ -113,7 +110,7 @@ pub(super) fn fit(
                 map_size: view.map_size,
                 space: view.space,
                 view: &view.shape,
-                scene: casters.scene_bounds((view.space, &view.sun_layers), (&view.shape, &view.view_layers)),
+                scene: casters.scene_bounds(&view.sun_layers, &view.shape, &view.view_layers),
                 survey,
             });
             view.fitted_shape = view.shape;
@@ -137,23 +134,35 @@ pub(super) fn cull(
         let count = if tiles.are_ready(&pipelines) { view.slots.len() } else { 0 };
         view.maps.resize_with(count.min(view.fit.cascades.len()), default);
 
+        // A frame is usually like the last, and other threads pay only when there is much to find.
+        let was_busy = view.maps.iter().map(|map| map.job.resting.casters.len()).sum::<usize>() > 4096;
         let eye = view.shape.eye().as_vec3();
         let own_damage = view.in_range.update(&casters, eye);
-        for ((map, cascade), &needed) in view.maps.iter_mut().zip(&view.fit.cascades).zip(&view.needed) {
-            if !std::mem::take(map.drawn.get_mut()) {
-                map.cache.distrust(&map.job);
-            }
-            let request = MapRequest {
-                camera: cascade.camera,
-                needed,
-                casters: &casters,
-                own_damage: &own_damage,
-                layers: &view.sun_layers,
-                eye,
-                use_cache: view.settings.cache,
-                can_store: abilities.reads_depth,
-            };
-            map.job = map.cache.plan(&request, std::mem::take(&mut map.job));
+        let plans = view.maps.iter_mut().zip(&view.fit.cascades).zip(&view.needed).map(
+            |((map, cascade), &needed)| {
+                let request = MapRequest {
+                    camera: cascade.camera,
+                    needed,
+                    casters: &casters,
+                    own_damage: &own_damage,
+                    layers: &view.sun_layers,
+                    eye,
+                    use_cache: view.settings.cache,
+                    can_store: abilities.reads_depth,
+                };
+                move || {
+                    if !std::mem::take(map.drawn.get_mut()) {
+                        map.cache.distrust(&map.job);
+                    }
+                    map.job = map.cache.plan(&request, std::mem::take(&mut map.job));
+                }
+            },
+        );
+        if was_busy {
+            ComputeTaskPool::get()
+                .scope(|scope| plans.for_each(|mut plan| scope.spawn(async move { plan() })));
+        } else {
+            plans.for_each(|mut plan| plan());
         }
     }
 }

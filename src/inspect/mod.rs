@@ -4,7 +4,6 @@
 mod panel;
 mod report;
 mod stats;
-mod stopwatch;
 
 use bevy::{
     diagnostic::{Diagnostic, RegisterDiagnostic},
@@ -13,12 +12,10 @@ use bevy::{
 };
 
 #[cfg(feature = "egui")]
-pub use panel::{GnomonInspectorPlugin, Inspector, InspectorUi};
-pub use stats::{CascadeStats, RefreshCause, ShadowStats};
-pub(crate) use stopwatch::Stopwatch;
+pub use panel::{GnomonInspectorPlugin, Inspector};
+pub use stats::{CascadeStats, ShadowStats};
 
-/// Names the light cameras' passes in [`ShadowStats::GPU_TIME`].
-pub(crate) const GPU_SPAN: &str = "gnomon";
+use crate::stopwatch::Stopwatch;
 
 pub(crate) fn plugin(app: &mut App) {
     for (path, unit, _) in ShadowStats::default().measurements() {

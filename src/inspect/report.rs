@@ -4,12 +4,13 @@ use std::sync::{Arc, Mutex};
 
 use bevy::prelude::*;
 
-use super::{CascadeStats, ShadowStats, Stopwatch};
+use super::{CascadeStats, ShadowStats};
 use crate::{
     cull::Casters,
     draw::{Atlas, Store, depth_bytes},
     fit::LightCamera,
     frame::{SunView, SunViews},
+    stopwatch::Stopwatch,
 };
 
 /// Both worlds hold the same slot, since they may be running at once.

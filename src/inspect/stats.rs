@@ -7,23 +7,7 @@ use bevy::{
     prelude::*,
 };
 
-/// Why a map's resting casters were drawn again.
-#[derive(Reflect, Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum RefreshCause {
-    /// The map is new, or the sun's settings or layers changed.
-    Settings,
-    /// The sun turned.
-    Sun,
-    /// The cascade changed its size, or a fixed box moved.
-    Rescale,
-    /// A caster at rest changed, came or went, or a mover came to rest.
-    Casters,
-    /// More of the map came into view.
-    View,
-    /// [`SunShadows::cache`](crate::SunShadows::cache) is off.
-    CacheOff,
-}
+use crate::cull::RefreshCause;
 
 /// One map, as it was in the last frame rendered.
 #[derive(Clone, Debug, PartialEq)]
@@ -36,10 +20,11 @@ pub struct CascadeStats {
     /// Its number among that sun's and camera's cascades. 0 is the finest.
     pub index: usize,
     /// The light camera's box, as a transform of the unit cube. Its +z points at the sun.
+    /// A cascade's box is thousands of times deeper than its map's texels are wide.
     pub bounds: Transform,
     /// Texels along the side of the map.
     pub map_size: u32,
-    /// The view depth at which its slice ends.
+    /// The view depth at which its slice ends. Infinite for a fixed box.
     pub far: f32,
     /// Casters drawn into it.
     pub casters_drawn: usize,
@@ -47,14 +32,14 @@ pub struct CascadeStats {
     pub refresh: Option<RefreshCause>,
 }
 
-/// What the shadows did in the last frame rendered. The same figures are Bevy diagnostics, under
-/// the paths given here.
+/// What the shadows did in the last frame rendered. The main figures are also Bevy diagnostics,
+/// under the paths given here.
 #[derive(Resource, Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct ShadowStats {
     /// Every map, finest first for each sun and camera.
     pub cascades: Vec<CascadeStats>,
-    /// Casters at rest in the whole world.
+    /// Casters at rest in the whole world: those that a cache can hold.
     pub casters_cached: usize,
     /// CPU time, on all threads together.
     pub cpu_time: Duration,

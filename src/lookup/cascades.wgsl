@@ -5,7 +5,7 @@
 
 #import bevy_gnomon::{
     filters::{Probe, compare, filtered},
-    packed::{Cascade, Sun, cascade_of, half_view_height, light_position, sun_of, turn_to_light, view_depth},
+    packed::{Cascade, Sun, cascade_of, half_view_height, light_position, pixel_size_at, sun_of, turn_to_light, view_depth},
     soft::{Area, soften},
     surface::{face_normal, steadied},
 }
@@ -107,7 +107,7 @@ fn softened(sun: Sun, lit: f32, depth: f32) -> f32 {
     return mix(1.0, lit, sun.strength * saturate((1.0 - depth / sun.max_distance) / FADE));
 }
 
-// For a point on a surface, in a fragment shader.
+// For a point on a surface.
 fn surface_visibility(light: u32, world_position: vec3<f32>, normal: vec3<f32>, pixel: vec2<f32>, blur: f32) -> f32 {
     let sun = sun_of(light);
     let position = light_position(sun, world_position);
@@ -121,7 +121,7 @@ fn surface_visibility(light: u32, world_position: vec3<f32>, normal: vec3<f32>, 
     }
 
     let rounding = rounding_at(world_position);
-    let pixel_size = 2.0 * half_view_height(depth) / view.viewport.w;
+    let pixel_size = pixel_size_at(depth);
     if rounding * 64.0 > pixel_size || face.z == 0.0 {
         face = steadied(face, turn_to_light(sun, normal), rounding / pixel_size);
     }
@@ -132,7 +132,7 @@ fn surface_visibility(light: u32, world_position: vec3<f32>, normal: vec3<f32>, 
     return softened(sun, visibility(light, sun, receiver, blur), depth);
 }
 
-// For a point in the air, in any shader stage.
+// For a point in the air.
 fn point_visibility(light: u32, world_position: vec3<f32>) -> f32 {
     let sun = sun_of(light);
     let depth = view_depth(world_position);

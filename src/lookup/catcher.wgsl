@@ -1,7 +1,7 @@
 // Invisible, but for the shadows that fall on it.
 
 #import bevy_gnomon::sun::{sun_casts_shadows, sun_color, sun_count, sun_direction, sun_visibility}
-#import bevy_pbr::forward_io::VertexOutput
+#import bevy_pbr::{forward_io::VertexOutput, mesh_bindings::mesh, mesh_types::MESH_FLAGS_SHADOW_RECEIVER_BIT}
 
 @group(#{MATERIAL_BIND_GROUP}) @binding(0) var<uniform> shadow_color: vec4<f32>;
 
@@ -16,5 +16,6 @@ fn fragment(in: VertexOutput) -> @location(0) vec4<f32> {
         all_light += light;
         lost_light += light * (1.0 - sun_visibility(sun, in.world_position.xyz, in.world_normal, in.position.xy));
     }
-    return vec4(shadow_color.rgb, shadow_color.a * lost_light / max(all_light, 1e-20));
+    let receives = (mesh[in.instance_index].flags & MESH_FLAGS_SHADOW_RECEIVER_BIT) != 0u;
+    return vec4(shadow_color.rgb, f32(receives) * shadow_color.a * lost_light / max(all_light, 1e-20));
 }

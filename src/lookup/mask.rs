@@ -12,7 +12,8 @@ pub(crate) const MASK_FORMAT: TextureFormat = TextureFormat::Rgba8Unorm;
 /// Put this on a 3D camera, and each frame an image the size of its viewport receives the
 /// visibility of the suns at each opaque pixel: 1 is lit, as is the sky.
 ///
-/// Red holds the first sun with [`SunShadows`](crate::SunShadows), green the second, and so on.
+/// Each sun with [`SunShadows`](crate::SunShadows) has a channel. A lone one is in red; several
+/// take red, green and so on in the order of Bevy's list of lights, which is not theirs to choose.
 /// The image is written after the opaque pass; on a camera with a `DepthPrepass`, before it.
 ///
 /// ```

@@ -32,6 +32,7 @@ pub(crate) fn load_libraries(app: &mut App, abilities: Abilities) {
     let widest = (WIDEST_PENUMBRA * 100.0) as u32;
     let mut defs = vec![ShaderDefVal::UInt("GNOMON_WIDEST_PENUMBRA_PERCENT".into(), widest)];
     defs.extend((!abilities.reads_depth).then(|| "GNOMON_COMPARE_ONLY".into()));
+    defs.extend((!abilities.has_derivatives).then(|| "GNOMON_NO_DERIVATIVES".into()));
     let with_defs = move |settings: &mut ShaderSettings| settings.shader_defs.clone_from(&defs);
 
     // The others all import this one, and so get its definitions.

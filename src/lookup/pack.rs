@@ -38,12 +38,11 @@ pub(crate) fn pack(
 
     let fixed_box = settings.fixed_box();
     let rotation = space.rotation().as_quat();
-    let max_distance = settings.max_distance.filter(|_| fixed_box.is_none());
     let map_size = fit.cascades.first().map_or(1, |cascade| cascade.camera.map_size);
     let header = [
         [rotation.x, rotation.y],
         [rotation.z, rotation.w],
-        [ceiling.clamp(-1e30, 1e30) as f32, max_distance.unwrap_or(1e30)],
+        [ceiling.clamp(-1e30, 1e30) as f32, settings.fade_distance().unwrap_or(1e30)],
         [map_size as f32, settings.blend],
     ];
     if let [only] = &mut words.cascades[..] {

@@ -109,3 +109,7 @@ fn half_view_height(depth: f32) -> f32 {
     let w = view.clip_from_view[3].w - view.clip_from_view[2].w * depth;
     return abs(w / view.clip_from_view[1].y);
 }
+
+fn pixel_size_at(depth: f32) -> f32 {
+    return 2.0 * half_view_height(depth) / view.viewport.w;
+}

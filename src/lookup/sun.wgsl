@@ -1,4 +1,4 @@
-// The public import, for any material. `docs/custom-shaders.md` describes it.
+// The public import, for any material's fragment shader. `docs/custom-shaders.md` describes it.
 //
 // A `sun` is an index into the view's directional lights, below `sun_count()`. Positions are in
 // world space, and must be in the camera's view: maps hold only what that view can need.
@@ -31,7 +31,7 @@ fn sun_casts_shadows(sun: u32) -> bool {
     return sun < sun_count() && (flags & DIRECTIONAL_LIGHT_FLAGS_SHADOWS_ENABLED_BIT) != 0u;
 }
 
-// The first sun with `SunShadows`; failing that, the first with shadows; failing that, 0.
+// A sun with `SunShadows`; failing that, one with shadows; failing that, 0.
 fn main_sun() -> u32 {
     var found = 0u;
     for (var sun = sun_count(); sun > 0u; sun--) {
@@ -41,7 +41,7 @@ fn main_sun() -> u32 {
     return found;
 }
 
-// How much of the sun reaches a surface, from 0 to 1. Fragment shaders only. `pixel` is the
+// How much of the sun reaches a surface, from 0 to 1. `pixel` is the
 // fragment's `position.xy`. Works with Bevy's own shadows too.
 fn sun_visibility(sun: u32, world_position: vec3<f32>, world_normal: vec3<f32>, pixel: vec2<f32>) -> f32 {
     if !sun_casts_shadows(sun) {
@@ -65,7 +65,7 @@ fn sun_visibility_blurred(
     return sun_visibility(sun, world_position, world_normal, pixel);
 }
 
-// How much of the sun reaches a point that is on no surface. Any shader stage.
+// How much of the sun reaches a point that is on no surface.
 fn sun_visibility_at(sun: u32, world_position: vec3<f32>) -> f32 {
     if packed::is_ours(sun) {
         return cascades::point_visibility(sun, world_position);
@@ -113,6 +113,7 @@ struct LightCamera {
     clip_from_world: mat4x4<f32>,
     // The sun's epsilon, in this camera's NDC depth. Negative if the bias is automatic.
     epsilon: f32,
+    // Private.
     sun: u32,
     cascade: u32,
 }

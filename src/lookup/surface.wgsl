@@ -65,7 +65,9 @@ fn face_normal(sun: Sun, in_light_space: vec3<f32>, pixel: vec2<f32>) -> vec3<f3
 #endif
 #endif
 #else ifndef MESHLET_MESH_MATERIAL_PASS
+#ifndef GNOMON_NO_DERIVATIVES
     face = cross(dpdy(in_light_space), dpdx(in_light_space));
+#endif
 #endif
     return face;
 }

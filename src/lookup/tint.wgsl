@@ -5,9 +5,8 @@
 
 #import bevy_gnomon::{
     cascades::cascade_at,
-    packed::{cascade_of, half_view_height, is_colored, is_ours, sun_of, tint_of, view_depth},
+    packed::{cascade_of, is_colored, is_ours, pixel_size_at, sun_of, tint_of, view_depth},
 }
-#import bevy_pbr::mesh_view_bindings::view
 
 // Also in `inspect/panel/gizmos.rs`, for the gizmos and the legend; a test compares them.
 fn cascade_color(index: u32) -> vec3<f32> {
@@ -34,7 +33,7 @@ fn debug_color(light: u32, world_position: vec3<f32>) -> vec3<f32> {
         return cascade_color(index);
     }
     let scale = cascade_of(light, index).scale;
-    let pixel = 2.0 * half_view_height(view_depth(world_position)) / view.viewport.w;
+    let pixel = pixel_size_at(view_depth(world_position));
     // -1 at a quarter of a texel for each pixel, along a side; 1 at four.
     let density = clamp(log2(pixel * sqrt(abs(scale.x * scale.y))) / 2.0, -1.0, 1.0);
     return vec3(max(-density, 0.0), 1.0 - abs(density), max(density, 0.0));

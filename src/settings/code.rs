@@ -16,11 +16,12 @@ impl SunShadows {
     }
 
     /// A Rust expression for these settings. It needs the preludes of Bevy and of this crate.
+    /// How it is laid out may change.
     ///
     /// ```
     /// # use bevy_gnomon::prelude::*;
     /// let code = SunShadows::default().with_cascades(2).to_rust();
-    /// assert_eq!(code, "SunShadows::default()\n    .with_cascades(2)");
+    /// assert!(code.contains(".with_cascades(2)"));
     /// ```
     pub fn to_rust(&self) -> String {
         if let Some((name, _)) = Self::presets().into_iter().find(|(_, preset)| preset == self) {

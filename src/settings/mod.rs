@@ -2,7 +2,6 @@
 //!
 //! Saved scenes name types by their `type_path`, which is fixed so that modules can move.
 
-mod adopt;
 mod code;
 mod markers;
 mod options;
@@ -10,9 +9,9 @@ mod validate;
 
 use bevy::prelude::*;
 
-pub(crate) use adopt::{ActiveSun, adopt_suns, release_suns};
 pub use markers::{CasterMotion, ShadowOnly};
 pub use options::{CascadeSelection, FixedBox, ShadowDebug, ShadowFilter, ShadowFit, Splits};
+pub(crate) use validate::Problem;
 #[cfg(feature = "egui")]
 pub(crate) use validate::{MAX_ANGULAR_DIAMETER, MAX_CASCADES, MAX_FILTER_WIDTH};
 
@@ -66,8 +65,8 @@ pub struct SunShadows {
     pub epsilon: Option<f32>,
     /// Keep what did not change from frame to frame. Default: `true`.
     pub cache: bool,
-    /// Shadows wait until the sun has turned this far, in radians, so that the cache holds through
-    /// a slow day. The light itself still turns smoothly. Default: 0.
+    /// Shadows wait until the sun has turned this far, in radians up to 1, so that the cache holds
+    /// through a slow day. The light itself still turns smoothly. Default: 0.
     pub angle_step: f32,
     /// The sun's width in the sky, in radians, up to 0.35. Above 0, shadows are sharp at contacts
     /// and widen with distance. Earth's sun is 0.0093. Default: 0.
@@ -76,8 +75,8 @@ pub struct SunShadows {
     pub strength: f32,
     /// The colour that a shadow lets through. Default: black.
     pub tint: Color,
-    /// Blended materials cast in proportion to their alpha. Widens the filter to at least 5 texels.
-    /// Default: `false`.
+    /// Blended `StandardMaterial`s cast in proportion to their alpha. Widens the filter to at least
+    /// 5 texels. Default: `false`.
     pub partial: bool,
     /// Paints this sun's light to explain its shadows. Default: [`ShadowDebug::Off`].
     pub debug: ShadowDebug,
@@ -135,6 +134,11 @@ impl SunShadows {
         }
     }
 
+    /// The distance at which shadows have faded, where one applies.
+    pub(crate) fn fade_distance(&self) -> Option<f32> {
+        self.max_distance.filter(|_| self.fixed_box().is_none())
+    }
+
     /// Texels along the side of the filter that is really used.
     pub(crate) fn filter_width(&self) -> u32 {
         let width = match self.filter {
@@ -170,10 +174,10 @@ setters!(SunShadows {
     with_splits => splits: Splits,
     with_selection => selection: CascadeSelection,
     with_blend => blend: f32,
-    with_map_size => map_size: u32,
-    with_max_distance => max_distance: f32,
+    with_map_size => map_size: impl Into<Option<u32>>,
+    with_max_distance => max_distance: impl Into<Option<f32>>,
     with_filter => filter: ShadowFilter,
-    with_epsilon => epsilon: f32,
+    with_epsilon => epsilon: impl Into<Option<f32>>,
     with_cache => cache: bool,
     with_angle_step => angle_step: f32,
     with_angular_diameter => angular_diameter: f32,

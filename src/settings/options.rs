@@ -82,7 +82,7 @@ pub enum CascadeSelection {
 }
 
 /// How shadow edges are smoothed.
-#[derive(Reflect, Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Reflect, Clone, Copy, Debug, PartialEq)]
 #[reflect(Default, Clone, Debug, PartialEq)]
 #[type_path = "bevy_gnomon"]
 #[non_exhaustive]

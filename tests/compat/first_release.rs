@@ -128,10 +128,11 @@ fn name_everything(stats: Res<ShadowStats>) {
 
     #[cfg(feature = "egui")]
     {
-        use bevy_gnomon::{Inspector, InspectorUi, bevy_egui::egui};
-        let Inspector { open, toggle_key, sun, camera, .. } = Inspector::default();
+        use bevy_gnomon::{Inspector, bevy_egui::egui};
+        let Inspector { open, toggle_key, sun, camera, .. } =
+            Inspector::default().with_open(false).with_toggle_key(None);
         let _: (bool, Option<KeyCode>, [Option<Entity>; 2]) = (open, toggle_key, [sun, camera]);
-        let _ =
-            (GnomonInspectorPlugin::default(), |mut panel: InspectorUi, ui: &mut egui::Ui| panel.show(ui));
+        let _: (_, fn(&mut World, &mut egui::Ui)) = (GnomonInspectorPlugin::default(), Inspector::show);
+        let _ = SunShadows::classic().with_epsilon(None).with_map_size(None).with_max_distance(None);
     }
 }

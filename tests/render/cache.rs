@@ -1,6 +1,6 @@
 //! The cache draws only what changed, and never shows a stale shadow.
 
-use bevy::{camera::RenderTarget, prelude::*};
+use bevy::{camera::RenderTarget, mesh::PrimitiveTopology, prelude::*};
 use bevy_gnomon::{RefreshCause, prelude::*};
 
 use crate::support::{props::*, *};
@@ -136,4 +136,15 @@ fn a_caster_whose_pipeline_was_not_ready_is_drawn_once_it_is() {
     waiting.assert_lit(D);
     rig.next_shadows(&before).assert_dark(D);
     assert_eq!((drawn_in(&mut rig, 3, |_| {}), rig.stats().casters_cached), (vec![0; 3], 2));
+}
+
+#[test]
+fn an_empty_mesh_leaves_the_cache_on() {
+    let mut rig = Rig::base();
+    let empty = Mesh::new(PrimitiveTopology::TriangleList, default());
+    rig.add_mesh(empty.with_inserted_attribute(Mesh::ATTRIBUTE_POSITION, Vec::<Vec3>::new()), Vec3::ZERO);
+    rig.step(12);
+    // Bevy may object to the mesh itself.
+    log::take_errors();
+    assert_eq!(drawn_in(&mut rig, 3, |_| {}), [0; 3]);
 }

@@ -1,7 +1,11 @@
 //! What casts and what receives.
 
 use bevy::{
-    camera::visibility::NoFrustumCulling,
+    camera::{
+        primitives::Aabb,
+        visibility::{NoAutoAabb, NoFrustumCulling},
+    },
+    ecs::entity_disabling::Disabled,
     light::{NotShadowCaster, NotShadowReceiver},
     mesh::morph::MeshMorphWeights,
     prelude::*,
@@ -183,6 +187,11 @@ fn bevys_markers_switch_shadows_off_and_on_in_the_same_frame() {
     rig.next_shadows(&before).assert_lit(D);
     rig.remove::<NotShadowCaster>(cube);
     rig.next_shadows(&before).assert_dark(D);
+    rig.insert(cube, Disabled);
+    let disabled = rig.next_shadows(&before);
+    rig.remove::<Disabled>(cube);
+    disabled.assert_lit(D);
+    rig.next_shadows(&before).assert_dark(D);
     rig.insert(ground, NotShadowReceiver);
     rig.next_shadows(&before).assert_lit(D);
     rig.remove::<NotShadowReceiver>(ground);
@@ -271,4 +280,24 @@ fn a_shadow_only_mesh_casts_unseen() {
     );
     rig.remove::<ShadowOnly>(cube);
     assert!(rig.picture().color_at(front + Vec3::Y * 0.45).green < 0.05);
+}
+
+#[test]
+fn a_receiver_outside_its_bounds_is_shadowed() {
+    let mut rig = Rig::base();
+    let ground = rig.ground;
+    let speck = Aabb::from_min_max(Vec3::new(-3.0, 0.0, 0.0), Vec3::new(-2.9, 0.1, 0.1));
+    rig.insert(ground, (speck, NoAutoAabb, NotShadowCaster));
+    let card = rig.use_card();
+    rig.insert(card, NotShadowReceiver);
+    rig.assert_base_is_right();
+}
+
+#[test]
+fn an_unculled_mesh_may_outgrow_its_old_bounds() {
+    let mut rig = Rig::base();
+    let (before, cube) = (rig.shadows(), rig.cube);
+    let taller = Mesh3d(rig.asset(Cuboid::new(1.0, 5.0, 1.0)));
+    rig.insert(cube, (NoFrustumCulling, taller));
+    rig.next_shadows(&before).assert_dark(Vec3::X * 3.0);
 }

@@ -124,6 +124,10 @@ fn a_catcher_is_opaque_in_shadow_and_clear_in_light() {
     let picture = rig.picture();
     assert_eq!((picture.color_at(D), picture.color_at(L)), (LinearRgba::BLACK, LinearRgba::NONE));
 
+    rig.insert(ground, bevy::light::NotShadowReceiver);
+    assert_eq!(rig.picture().color_at(D), LinearRgba::NONE);
+    rig.remove::<bevy::light::NotShadowReceiver>(ground);
+
     rig.add_sun(Vec3::new(-1.0, -1.0, 0.0), SunShadows::default());
     assert!((rig.picture().color_at(D).alpha - 0.5).abs() < 0.02, "one of two suns still shines there");
 }

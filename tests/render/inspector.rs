@@ -2,17 +2,18 @@
 
 use bevy::{log::LogPlugin, prelude::*};
 use bevy_gnomon::{
-    Inspector, InspectorUi,
-    bevy_egui::{EguiContexts, EguiPlugin, EguiPrimaryContextPass, egui},
+    Inspector,
+    bevy_egui::{EguiContext, EguiPlugin, EguiPrimaryContextPass, egui},
     prelude::*,
 };
 
 use crate::support::*;
 
-fn game_window(mut contexts: EguiContexts, mut inspector: InspectorUi, embed: Res<Embed>) -> Result {
-    egui::Window::new("Game").fixed_pos([210.0, 5.0]).show(contexts.ctx_mut()?, |ui| {
-        if embed.0 {
-            inspector.show(ui);
+fn game_window(world: &mut World) -> Result {
+    let context = world.query::<&mut EguiContext>().single_mut(world)?.get_mut().clone();
+    egui::Window::new("Game").fixed_pos([210.0, 5.0]).show(&context, |ui| {
+        if world.resource::<Embed>().0 {
+            Inspector::show(world, ui);
         }
     });
     Ok(())
@@ -48,13 +49,8 @@ fn it_lives_beside_a_games_egui_in_either_order_and_leaves_nothing_when_hidden()
         let hidden = show(&mut rig, false, false);
         assert!(hidden.color_of(UVec2::new(230, 20)).green < 0.1, "the game's window is there");
         assert!(show(&mut rig, true, false).differences(&hidden, 20) > 30_000, "its own window");
+        show(&mut rig, false, false).assert_same(&hidden, "no window and no gizmo is left");
         assert!(show(&mut rig, false, true).differences(&hidden, 20) > 20_000, "inside the game's");
-        let below_windows =
-            |picture: Picture| image::imageops::crop_imm(&picture.image, 0, 0, 200, SIZE.y).to_image();
-        assert!(
-            below_windows(show(&mut rig, false, false)) == below_windows(hidden),
-            "no window and no gizmo is left"
-        );
         let sun = rig.sun;
         assert_eq!(
             rig.world().get::<SunShadows>(sun),

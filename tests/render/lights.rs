@@ -133,3 +133,40 @@ fn cameras_past_the_limit_leave_the_others_working_with_one_warning() {
     let warnings = rig.take_warnings();
     assert!(matches!(&warnings[..], [only] if only.contains("limit of 128 texture layers")), "{warnings:?}");
 }
+
+/// Also the round trip of the packed data at its extremes: the eighth cascade, the last place in a
+/// shared layer, and the widest filter.
+#[test]
+fn eight_small_maps_in_one_shared_layer_are_as_in_layers_of_their_own() {
+    let splits = Splits::Manual(vec![7.5, 8.0, 8.5, 9.0, 9.5, 9.8, 10.1]);
+    let settings = SunShadows::default().with_cascades(8).with_splits(splits).with_map_size(600);
+    let mut rig = Rig::new(
+        settings
+            .with_selection(CascadeSelection::Interval)
+            .with_filter(ShadowFilter::Pcf(31))
+            .with_partial(true),
+    );
+    let cube = rig.cube;
+    rig.edit::<Transform>(cube, |cube| cube.scale.z = 12.0);
+    rig.shadows().assert_dark(D + Vec3::Z * 2.0).assert_dark(D);
+    let alone = rig.picture();
+    rig.spawn((
+        SpotLight { intensity: 0.0, shadow_maps_enabled: true, ..default() },
+        Transform::from_xyz(0.0, 3.0, 0.0),
+    ));
+    assert!(rig.picture().differences(&alone, 3) == 0);
+    assert_eq!(rig.stats().memory, (2 * 2048 * 2048 + 8 * 600 * 600) * 4);
+}
+
+#[test]
+fn a_spot_light_that_has_left_the_view_keeps_none_of_our_textures() {
+    let mut rig = Rig::base();
+    let spot =
+        rig.spawn((SpotLight { shadow_maps_enabled: true, ..default() }, Transform::from_xyz(0.0, 3.0, 0.0)));
+    rig.picture();
+    let [_, with_spot] = crate::life_cycle::textures(&mut rig);
+    rig.insert(spot, Transform::from_xyz(0.0, 3.0, 500.0));
+    rig.step(70);
+    let [_, without] = crate::life_cycle::textures(&mut rig);
+    assert!(with_spot - without > 16 << 20, "{with_spot} and then {without}");
+}

@@ -16,7 +16,8 @@ use bevy::{
 use super::requests::Requests;
 use crate::{
     draw::{Atlas, fill_image},
-    frame::{SunViews, draw_maps},
+    engine::EngineSystems,
+    frame::SunViews,
 };
 
 pub(super) const FORMAT: TextureFormat = TextureFormat::Rgba8UnormSrgb;
@@ -36,7 +37,7 @@ pub(super) fn install(app: &mut App, image: AssetId<Image>) {
     app.sub_app_mut(RenderApp)
         .insert_resource(Target(image))
         .init_gpu_resource::<Painter>()
-        .add_systems(Core3d, paint.after(draw_maps).before(Core3dSystems::MainPass));
+        .add_systems(Core3d, paint.after(EngineSystems::Draw).before(Core3dSystems::MainPass));
 }
 
 impl FromWorld for Painter {

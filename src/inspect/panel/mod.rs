@@ -3,16 +3,15 @@
 mod controls;
 mod cost;
 mod depth_picture;
+mod extras;
 mod gizmos;
 mod map_view;
 mod requests;
 mod ui;
 mod widgets;
 
-use bevy::prelude::*;
+use bevy::{ecs::system::InMut, prelude::*};
 use bevy_egui::{EguiContext, EguiPlugin, EguiPrimaryContextPass, PrimaryEguiContext, egui};
-
-pub use ui::InspectorUi;
 
 /// Adds the shadow inspector, which F9 hides and shows. Add it after [`GnomonPlugin`](crate::GnomonPlugin).
 ///
@@ -32,7 +31,7 @@ pub struct GnomonInspectorPlugin {}
 #[non_exhaustive]
 pub struct Inspector {
     /// Whether its own window is open. Closed, it costs nothing, unless the game draws it with
-    /// [`InspectorUi`]. Default: `true`.
+    /// [`show`](Self::show). Default: `true`.
     pub open: bool,
     /// Opens and closes that window. Default: F9.
     pub toggle_key: Option<KeyCode>,
@@ -48,6 +47,44 @@ impl Default for Inspector {
     }
 }
 
+impl Inspector {
+    /// Sets [`open`](Self::open).
+    #[must_use]
+    pub fn with_open(self, open: bool) -> Self {
+        Self { open, ..self }
+    }
+
+    /// Sets [`toggle_key`](Self::toggle_key).
+    #[must_use]
+    pub fn with_toggle_key(self, key: impl Into<Option<KeyCode>>) -> Self {
+        Self { toggle_key: key.into(), ..self }
+    }
+
+    /// Draws the inspector inside a game's own `Ui`. Call it in each frame in which it is to be
+    /// seen. It needs [`GnomonInspectorPlugin`], whose own window can stay closed.
+    ///
+    /// ```
+    /// # use bevy::prelude::*;
+    /// use bevy_gnomon::{Inspector, bevy_egui::{EguiContext, PrimaryEguiContext, egui}};
+    ///
+    /// // Add this to bevy_egui's `EguiPrimaryContextPass` schedule.
+    /// fn graphics_menu(world: &mut World) -> Result {
+    ///     let mut contexts = world.query_filtered::<&mut EguiContext, With<PrimaryEguiContext>>();
+    ///     let context = contexts.single_mut(world)?.get_mut().clone();
+    ///     egui::Window::new("Graphics").show(&context, |ui| Inspector::show(world, ui));
+    ///     Ok(())
+    /// }
+    /// ```
+    pub fn show(world: &mut World, ui: &mut egui::Ui) {
+        fn panel(InMut(ui): InMut<egui::Ui>, mut panel: ui::Panel) {
+            panel.show(ui);
+        }
+        if world.run_system_cached_with(panel, ui).is_err() {
+            ui.label("The shadow inspector needs GnomonPlugin and GnomonInspectorPlugin.");
+        }
+    }
+}
+
 impl Plugin for GnomonInspectorPlugin {
     fn build(&self, app: &mut App) {
         app.init_resource::<Inspector>().init_resource::<ui::PanelState>().init_resource::<cost::History>();
@@ -56,6 +93,9 @@ impl Plugin for GnomonInspectorPlugin {
     // Only now is it known whether the game brings its own `EguiPlugin`, which may be added once.
     fn finish(&self, app: &mut App) {
         if !crate::is_rendering(app) {
+            if crate::can_render(app) {
+                warn!("GnomonInspectorPlugin does nothing without GnomonPlugin");
+            }
             return;
         }
         if !app.is_plugin_added::<EguiPlugin>() {
@@ -93,13 +133,10 @@ fn toggle_on_key(keys: Option<Res<ButtonInput<KeyCode>>>, mut inspector: ResMut<
     }
 }
 
-fn show_window(mut context: Single<&mut EguiContext, With<PrimaryEguiContext>>, mut inspector: InspectorUi) {
-    let context = context.get_mut();
-    let height = context.content_rect().height() - 60.0;
-    egui::Window::new("Sun shadows").default_pos([8.0, 8.0]).default_size([290.0, height]).show(
-        context,
-        |ui| {
-            egui::ScrollArea::vertical().show(ui, |ui| inspector.show(ui));
-        },
-    );
+fn show_window(world: &mut World, contexts: &mut QueryState<&mut EguiContext, With<PrimaryEguiContext>>) {
+    let Ok(context) = contexts.single_mut(world).map(|mut context| context.get_mut().clone()) else { return };
+    let size = [290.0, context.content_rect().height() - 30.0];
+    egui::Window::new("Sun shadows").default_pos([8.0, 8.0]).default_size(size).show(&context, |ui| {
+        egui::ScrollArea::vertical().show(ui, |ui| Inspector::show(world, ui));
+    });
 }

@@ -10,11 +10,12 @@ use bevy_egui::egui::{CollapsingHeader, RichText, Ui};
 use super::{
     Inspector, controls,
     cost::{self, History, Source},
+    extras::Extras,
     gizmos::cascade_color,
     map_view::{LightCameraView, MapPictures, MapView},
     widgets::{choice, color32},
 };
-use crate::{CascadeStats, ShadowDebug, ShadowStats, SunShadows};
+use crate::{CascadeStats, ShadowDebug, ShadowStats, SunShadows, settings::MAX_CASCADES};
 
 #[derive(Resource, Default)]
 pub(super) struct PanelState {
@@ -56,21 +57,8 @@ impl Inspector {
     }
 }
 
-/// Draws the inspector inside a game's own egui `Ui`. It needs [`GnomonInspectorPlugin`](crate::GnomonInspectorPlugin);
-/// set [`Inspector::open`] to `false` to do without that plugin's window.
-///
-/// ```
-/// # use bevy::prelude::*;
-/// use bevy_gnomon::{InspectorUi, bevy_egui::{EguiContexts, egui}};
-///
-/// // Add this to bevy_egui's `EguiPrimaryContextPass` schedule.
-/// fn graphics_menu(mut contexts: EguiContexts, mut shadows: InspectorUi) -> Result {
-///     egui::Window::new("Graphics").show(contexts.ctx_mut()?, |ui| shadows.show(ui));
-///     Ok(())
-/// }
-/// ```
 #[derive(SystemParam)]
-pub struct InspectorUi<'w, 's> {
+pub(super) struct Panel<'w, 's> {
     inspector: ResMut<'w, Inspector>,
     state: ResMut<'w, PanelState>,
     history: ResMut<'w, History>,
@@ -84,10 +72,10 @@ pub struct InspectorUi<'w, 's> {
     >,
     cameras: Query<'w, 's, (Entity, &'static Camera), (With<Camera3d>, Without<LightCameraView>)>,
     names: Query<'w, 's, NameOrEntity>,
+    extras: Extras<'w, 's>,
 }
 
-impl InspectorUi<'_, '_> {
-    /// Draws the whole inspector. Call it once in each frame in which it is to be seen.
+impl Panel<'_, '_> {
     pub fn show(&mut self, ui: &mut Ui) {
         self.state.shown = 2;
         self.choose_subjects(ui);
@@ -119,6 +107,7 @@ impl InspectorUi<'_, '_> {
         ui.collapsing("Gizmos", |ui| gizmo_switches(ui, state, &settings));
         ui.collapsing("Fit and cascades", |ui| controls::fit(ui, &mut settings));
         ui.collapsing("Filter and look", |ui| controls::look(ui, &mut settings));
+        ui.collapsing("Catcher and mask", |ui| self.extras.show(ui, self.inspector.camera));
         ui.collapsing("Cost and cache", |ui| {
             controls::cache(ui, &mut settings);
             cost::show(ui, &self.stats, &cascades, &self.diagnostics, &self.history);
@@ -194,9 +183,9 @@ fn debug_view(ui: &mut Ui, settings: &mut SunShadows) {
     });
     let legend: Vec<(String, Color)> = match settings.debug {
         ShadowDebug::Off => return,
-        ShadowDebug::Cascades => {
-            (0..settings.cascades.min(8) as usize).map(|i| (i.to_string(), cascade_color(i))).collect()
-        }
+        ShadowDebug::Cascades => (0..settings.cascades.min(MAX_CASCADES) as usize)
+            .map(|i| (i.to_string(), cascade_color(i)))
+            .collect(),
         ShadowDebug::TexelDensity => {
             let steps = [
                 ("¼", [1.0, 0.0, 0.0]),

@@ -3,7 +3,7 @@
 //! Its base scene is a 40x40 ground with a unit cube on it, under light along (1, -1, 0), seen from
 //! (0, 6, 8). [`D`] is in the cube's shadow and [`L`] is not.
 
-#![allow(dead_code, reason = "each test program uses a part")]
+#![allow(dead_code, unused_imports, reason = "each test program uses a part")]
 
 #[path = "../../../examples/common/headless.rs"]
 pub mod headless;

@@ -2,8 +2,8 @@
 
 use bevy::prelude::*;
 
-use super::{MAX_SUNS, SunShadows, validate::Problem};
-use crate::engine::{Abilities, ShaderPatch};
+use super::{Abilities, ShaderPatch};
+use crate::settings::{MAX_SUNS, Problem, SunShadows};
 
 /// Remembers how a light was before it got [`SunShadows`].
 #[derive(Component)]
@@ -44,6 +44,12 @@ pub(crate) fn release_suns(
             light.shadow_maps_enabled &= adopted.had_shadow_maps;
         }
         commands.entity(entity).try_remove::<(Adopted, ActiveSun)>();
+    }
+}
+
+pub(super) fn warn_of_missing_lights(strays: Query<Entity, (Added<SunShadows>, Without<DirectionalLight>)>) {
+    for stray in &strays {
+        warn!("{stray} has SunShadows but no DirectionalLight, so it does nothing");
     }
 }
 

@@ -10,6 +10,9 @@ use std::{
 
 use bevy::{platform::time::Instant, prelude::*};
 
+/// Names the light cameras' passes in Bevy's render diagnostics.
+pub(crate) const GPU_SPAN: &str = "gnomon";
+
 /// Nanoseconds spent on scans, and on everything else.
 #[derive(Resource, Clone, Default)]
 pub(crate) struct Stopwatch(Arc<[AtomicU64; 2]>);
@@ -27,7 +30,7 @@ impl Stopwatch {
     }
 
     /// The time of scans, and of other work, since the last call.
-    pub(super) fn take(&self) -> [Duration; 2] {
+    pub fn take(&self) -> [Duration; 2] {
         self.0.each_ref().map(|nanos| Duration::from_nanos(nanos.swap(0, Ordering::Relaxed)))
     }
 }
