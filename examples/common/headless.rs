@@ -54,10 +54,13 @@ struct Shared {
     pipelines_waiting: Vec<String>,
 }
 
-fn label(pipeline: &CachedPipeline) -> String {
+/// `None` for the pipeline that Bevy queues with no shader at all on a device without compute.
+fn label(pipeline: &CachedPipeline) -> Option<String> {
     match &pipeline.descriptor {
-        PipelineDescriptor::RenderPipelineDescriptor(pipeline) => format!("{:?}", pipeline.label),
-        PipelineDescriptor::ComputePipelineDescriptor(pipeline) => format!("{:?}", pipeline.label),
+        PipelineDescriptor::RenderPipelineDescriptor(pipeline) => Some(format!("{:?}", pipeline.label)),
+        PipelineDescriptor::ComputePipelineDescriptor(pipeline) => {
+            (pipeline.shader != Handle::default()).then(|| format!("{:?}", pipeline.label))
+        }
     }
 }
 
@@ -78,7 +81,7 @@ impl Headless {
                 pipelines_waiting: pipelines
                     .waiting_pipelines()
                     .filter_map(|id| pipelines.pipelines().nth(id))
-                    .map(label)
+                    .filter_map(label)
                     .collect(),
             };
         };

@@ -21,9 +21,7 @@ pub(super) struct Member {
     pub reach: WorldBox,
     pub bounds: WorldBox,
     pub id: CasterId,
-    /// `None` if it casts nothing. Kept here, so that a search reads memory in order.
-    pub draw: Option<CasterDraw>,
-    pub has_range: bool,
+    pub casts: bool,
     pub receives: bool,
 }
 
@@ -36,7 +34,7 @@ pub(super) struct Summary {
 
 impl Summary {
     pub fn with(mut self, member: &Member) -> Self {
-        if member.draw.is_some() {
+        if member.casts {
             self.casters = self.casters.union(member.reach.bounds());
         }
         if member.receives {
@@ -49,6 +47,9 @@ impl Summary {
 pub(super) struct Cell {
     pub layers: RenderLayers,
     pub members: Vec<Member>,
+    /// For each member, what a search reads. They lie apart, since memory is what limits it.
+    pub reaches: Vec<WorldBox>,
+    pub draws: Vec<Option<CasterDraw>>,
     pub summary: Summary,
     /// A member has left, so the summary may be too large.
     loose: bool,
@@ -67,7 +68,7 @@ pub(super) struct Grid {
 }
 
 impl Grid {
-    pub fn insert(&mut self, member: Member, layers: &RenderLayers) -> Place {
+    pub fn insert(&mut self, member: Member, draw: Option<CasterDraw>, layers: &RenderLayers) -> Place {
         let size_class = member.reach.half_size.max_element().max(1e-6).log2().ceil() as i32;
         let width = CELL_SIZE * 2.0_f32.powi(size_class);
         let position = (member.reach.center / width).floor().as_ivec3();
@@ -75,11 +76,15 @@ impl Grid {
         let cell = self.cells.entry(key.clone()).or_insert_with(|| Cell {
             layers: layers.clone(),
             members: Vec::new(),
+            reaches: Vec::new(),
+            draws: Vec::new(),
             summary: Summary::default(),
             loose: false,
         });
         cell.summary = cell.summary.with(&member);
         cell.members.push(member);
+        cell.reaches.push(member.reach);
+        cell.draws.push(draw);
         Place { key, index: cell.members.len() - 1 }
     }
 
@@ -87,6 +92,8 @@ impl Grid {
     pub fn remove(&mut self, place: &Place) -> Option<CasterId> {
         let cell = self.cells.get_mut(&place.key)?;
         cell.members.swap_remove(place.index);
+        cell.reaches.swap_remove(place.index);
+        cell.draws.swap_remove(place.index);
         cell.loose = true;
         cell.members.get(place.index).map(|member| member.id)
     }

@@ -1,9 +1,10 @@
 //! Decides which casters to draw into which tiles: only those that changed, and can be seen.
 
 mod cache;
-mod casters;
+mod caster;
 mod grid;
 mod needed;
+mod table;
 mod tiles;
 mod world_box;
 
@@ -11,9 +12,10 @@ use bevy::{ecs::entity::EntityHashSet, math::Vec3};
 
 pub use cache::RefreshCause;
 pub(crate) use cache::{DrawList, MapCache, MapJob, MapRequest};
-use casters::CasterId;
-pub(crate) use casters::{BatchId, Caster, CasterDraw, Casters, Damage, Stray};
+pub(crate) use caster::{BatchId, Caster, CasterDraw, Damage, Stray};
 pub(crate) use needed::needed_tiles;
+use table::CasterId;
+pub(crate) use table::Casters;
 pub(crate) use tiles::{Tiles, Tiling};
 pub(crate) use world_box::{Footprints, WorldBox};
 

@@ -114,7 +114,7 @@ impl Surveyor {
     fn is_due(&self) -> bool {
         let interval = match self.urgency {
             Urgency::Idle => 32,
-            Urgency::Changing => 4,
+            Urgency::Changing => 8,
             Urgency::Lost => 0,
         };
         self.pending.is_none() && self.age >= interval

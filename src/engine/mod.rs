@@ -37,7 +37,7 @@ pub(crate) use takeover::RevealShadowOnly;
 /// Where our stages must run among Bevy's.
 #[derive(SystemSet, Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum EngineSystems {
-    /// In `Render`: after Bevy has queued its own shadows, and before it batches them.
+    /// In `Render`: after Bevy has queued its own shadows.
     Record,
     /// In `Core3d`: after meshes are preprocessed, and before the main pass.
     Draw,
@@ -64,7 +64,7 @@ pub(crate) fn plugin(app: &mut App) {
     );
 
     app.sub_app_mut(RenderApp)
-        .configure_sets(Render, EngineSystems::Record.in_set(RenderSystems::Queue).after(queue_shadows))
+        .configure_sets(Render, EngineSystems::Record.after(queue_shadows))
         .configure_sets(
             Core3d,
             EngineSystems::Draw

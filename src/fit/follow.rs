@@ -86,7 +86,10 @@ impl Goal {
             return held;
         }
         let tile = held.texel() * f64::from(tile_size(self.map_size));
-        let shift = (offset / tile).round() * tile;
+        // The region will probably go on the same way, so most of the room is put ahead of it.
+        let lead = (room - tile / 2.0).max(DVec2::ZERO).copysign(offset) * 0.75;
+        let shift =
+            DVec2::select(offset.abs().cmple(room), DVec2::ZERO, ((offset + lead) / tile).round() * tile);
         LightCamera { center: held.center + DVec3::from((shift, 0.0)), ..held }
     }
 }

@@ -59,7 +59,11 @@ fn sun_of(light: u32) -> Sun {
         numbers.y,
         numbers.z,
         numbers.w,
+#ifdef GNOMON_SOFT
         -1.0 - lights.directional_lights[light].soft_shadow_size,
+#else
+        0.0,
+#endif
         lights.directional_lights[light].shadow_normal_bias,
         f32(bits >> 15u) / 4096.0,
         bits & 15u,

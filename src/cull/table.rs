@@ -1,16 +1,16 @@
 //! Every mesh that casts or receives, sorted into resting and moving, and what changed this frame.
 
 use bevy::{
-    camera::visibility::{RenderLayers, VisibilityRange},
+    camera::visibility::RenderLayers,
     ecs::entity::EntityHashMap,
-    math::{Affine3A, DVec3, Vec4Swizzles},
+    math::{DVec3, Vec4Swizzles},
     platform::collections::HashSet,
     prelude::*,
 };
 
 use super::{
-    Footprints, Tiles, WorldBox,
-    grid::{Grid, Member, Place, Summary},
+    Caster, CasterDraw, Damage, Footprints, Tiles, WorldBox,
+    grid::{Grid, Place, Summary},
 };
 use crate::fit::{Bounds, SceneBounds, ViewShape};
 
@@ -18,80 +18,9 @@ use crate::fit::{Bounds, SceneBounds, ViewShape};
 const REST_FRAMES: u64 = 30;
 /// More would be a hitch, when a whole level has been moved and then left alone.
 const MOST_SETTLED_IN_A_FRAME: usize = 2048;
-/// How far a shader may move a mesh out of its bounds and still cast, in radii of those bounds.
-const LOOSE_MARGIN: f32 = 4.0;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(crate) struct CasterId(u32);
-
-/// Names a mesh and material that casters share.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct BatchId(pub u32);
-
-/// How far a mesh may stray from its bounds.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Stray {
-    Never,
-    /// A shader moves its vertices.
-    Nearby,
-    Anywhere,
-}
-
-#[derive(Clone, PartialEq)]
-pub(crate) struct Caster {
-    pub entity: Entity,
-    pub world_from_local: Affine3A,
-    pub bounds: WorldBox,
-    pub layers: RenderLayers,
-    pub range: Option<VisibilityRange>,
-    /// `None` for what has no mesh, such as fog.
-    pub batch: Option<BatchId>,
-    /// Counts the edits to the batch's assets.
-    pub version: u32,
-    pub casts: bool,
-    pub receives: bool,
-    /// Its shadow can change with nothing to tell us so.
-    pub animated: bool,
-    pub stray: Stray,
-}
-
-impl Caster {
-    /// Where its shadow may fall.
-    pub fn reach(&self) -> WorldBox {
-        match self.stray {
-            Stray::Never => self.bounds,
-            Stray::Nearby => self.bounds.grown(self.bounds.half_size.length() * LOOSE_MARGIN),
-            Stray::Anywhere => WorldBox::EVERYWHERE,
-        }
-    }
-
-    /// Whether its visibility range lets a camera at `eye` see it.
-    pub fn is_in_range(&self, eye: Vec3) -> bool {
-        self.range.as_ref().is_none_or(|range| {
-            let position =
-                if range.use_aabb { self.bounds.center } else { self.world_from_local.translation };
-            range.is_visible_at_all(position.distance(eye.into()))
-        })
-    }
-
-    fn member(&self, id: CasterId) -> Member {
-        let (draw, has_range) = (self.draw(), self.range.is_some());
-        Member { reach: self.reach(), bounds: self.bounds, id, draw, has_range, receives: self.receives }
-    }
-
-    pub fn draw(&self) -> Option<CasterDraw> {
-        let batch = self.batch.filter(|_| self.casts)?;
-        Some(CasterDraw { world_from_local: self.world_from_local, entity: self.entity, batch })
-    }
-}
-
-/// All that drawing needs to know of a caster.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct CasterDraw {
-    pub world_from_local: Affine3A,
-    pub entity: Entity,
-    pub batch: BatchId,
-}
 
 enum Rest {
     Resting(Place),
@@ -100,15 +29,6 @@ enum Rest {
         since: u64,
         index: usize,
     },
-}
-
-/// A place where the maps are no longer right.
-#[derive(Clone)]
-pub(crate) struct Damage {
-    pub reach: WorldBox,
-    pub layers: RenderLayers,
-    /// The cached layer is wrong there too.
-    pub resting: bool,
 }
 
 #[derive(Resource, Default)]
@@ -141,11 +61,20 @@ impl Casters {
 
     /// Adds or changes a caster. A new one is taken to be at rest, as most are.
     pub fn set(&mut self, caster: Caster) {
-        let old = self.get(caster.entity);
-        if old == Some(&caster) {
-            return;
-        }
-        let moved = old.is_some_and(|old| old.casts || old.bounds != caster.bounds);
+        let old = self.ids.get(&caster.entity).and_then(|id| self.slots[id.0 as usize].as_mut());
+        let moved = match old {
+            Some((old, _)) if *old == caster => return,
+            // A mover that moves on, by far the commonest change, keeps its place.
+            Some((old, Rest::Moving { since, .. }))
+                if old.casts && caster.casts && old.range == caster.range =>
+            {
+                self.damage.extend([&*old, &caster].map(|caster| Damage::of(caster, false)));
+                (*old, *since, self.changed) = (caster, self.frame, true);
+                return;
+            }
+            Some((old, _)) => old.casts || old.bounds != caster.bounds,
+            None => false,
+        };
         self.remove(caster.entity);
         let moving = moved || caster.animated;
         self.add(caster, moving);
@@ -186,7 +115,7 @@ impl Casters {
             Rest::Moving { since: self.frame, index: self.movers.len() - 1 }
         } else {
             self.resting_count += usize::from(caster.casts);
-            Rest::Resting(self.grid.insert(caster.member(id), &caster.layers))
+            Rest::Resting(self.grid.insert(caster.member(id), caster.draw(), &caster.layers))
         };
         if caster.range.is_some() && caster.casts {
             self.ranged.insert(id);
@@ -275,11 +204,11 @@ impl Casters {
                 continue;
             }
             let all_over = footprints.is_within(reach, tiles);
-            let wanted = |member: &&Member| {
-                (all_over || tiles.touches(footprints.of(member.reach)))
-                    && (!member.has_range || self[member.id].is_in_range(eye))
+            let wanted = |&index: &usize| {
+                (all_over || tiles.touches(footprints.of(cell.reaches[index])))
+                    && (self.ranged.is_empty() || self[cell.members[index].id].is_in_range(eye))
             };
-            found.extend(cell.members.iter().filter(wanted).filter_map(|member| member.draw));
+            found.extend((0..cell.members.len()).filter(wanted).filter_map(|index| cell.draws[index]));
         }
     }
 
@@ -319,5 +248,5 @@ impl Casters {
 }
 
 fn damage_of(caster: &Caster, rest: &Rest) -> Damage {
-    Damage { reach: caster.reach(), layers: caster.layers.clone(), resting: matches!(rest, Rest::Resting(_)) }
+    Damage::of(caster, matches!(rest, Rest::Resting(_)))
 }
