@@ -22,7 +22,7 @@ fn main() -> AppExit {
 
 fn setup(mut commands: Commands, assets: Res<AssetServer>) {
     commands.spawn((common::sun(Vec3::new(-5.0, 6.0, -3.0)), SunShadows::classic()));
-    commands.spawn(Orbit::camera(Vec3::new(6.0, 4.8, 10.0), Vec3::new(-0.6, 2.1, 0.8)));
+    commands.spawn(Orbit::camera(Vec3::new(8.5, 5.5, 11.5), Vec3::new(-0.5, 1.9, 0.5)));
 
     let classic = MeshMaterial3d(assets.add(ShadowMaterial::default()));
     for part in scenes::car_and_pole() {

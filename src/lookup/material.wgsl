@@ -4,7 +4,7 @@
 // lit. So for each pixel: find where the light camera would see this point, and ask whether it saw
 // something nearer there.
 
-#import bevy_gnomon::sun::{compare_with_map, light_camera_at, main_sun, sun_visibility}
+#import bevy_gnomon::sun::{compare_with_map, light_camera_at, main_sun, sun_light_through, sun_visibility}
 #import bevy_pbr::{forward_io::VertexOutput, mesh_bindings::mesh, mesh_types::MESH_FLAGS_SHADOW_RECEIVER_BIT}
 
 struct ShadowMaterial {
@@ -47,6 +47,9 @@ fn fragment(in: VertexOutput) -> @location(0) vec4<f32> {
     let receives = (mesh[in.instance_index].flags & MESH_FLAGS_SHADOW_RECEIVER_BIT) != 0u;
     let lit = select(1.0, lit_at(in), receives);
 
+    // This is just `lit`, unless the sun has a tint or a debug view.
+    let light = sun_light_through(main_sun(), lit, in.world_position.xyz);
+
     // 5. Darken. With the default darkness, this is 0.75 + 0.25 * lit.
-    return vec4(color.rgb * (1.0 - material.darkness + material.darkness * lit), color.a);
+    return vec4(color.rgb * (1.0 - material.darkness + material.darkness * light), color.a);
 }

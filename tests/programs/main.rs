@@ -142,13 +142,13 @@ impl Desktop {
 }
 
 // Places in the 1280x720 window of `car_and_pole`.
-const RESET: [u32; 2] = [215, 55];
-const SLIDER_ROWS: [u32; 3] = [122, 143, 164];
+const RESET: [u32; 2] = [223, 58];
+const SLIDER_ROWS: [u32; 3] = [123, 144, 165];
 const SCENE: [u32; 4] = [400, 250, 880, 470];
 /// The flag against the sky, which only moving the camera changes.
-const FLAG: [u32; 4] = [560, 120, 130, 70];
+const FLAG: [u32; 4] = [600, 110, 90, 80];
 /// Road in the car's shadow, and road in the sun.
-const SHADE: (u32, u32) = (780, 510);
+const SHADE: (u32, u32) = (800, 505);
 const SUNNY: (u32, u32) = (500, 560);
 
 #[test]

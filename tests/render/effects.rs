@@ -82,6 +82,10 @@ fn a_tint_colours_the_shadow_and_nothing_else() {
     let through = picture.color_at(D).to_vec3() / unshadowed.color_at(D).to_vec3();
     assert!(through.abs_diff_eq(Vec3::new(0.0, 0.25, 0.75), 0.02), "{through}");
     assert_eq!(picture.color_at(L), unshadowed.color_at(L));
+
+    let ground = rig.ground;
+    rig.set_material(ground, ShadowMaterial::default().with_darkness(1.0));
+    assert!(rig.picture().color_at(D).to_vec3().abs_diff_eq(Vec3::new(0.0, 0.25, 0.75), 0.02));
 }
 
 #[test]
