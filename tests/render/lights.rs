@@ -147,8 +147,12 @@ fn eight_small_maps_in_one_shared_layer_are_as_in_layers_of_their_own() {
             .with_partial(true),
     );
     let cube = rig.cube;
-    rig.edit::<Transform>(cube, |cube| cube.scale.z = 12.0);
-    rig.shadows().assert_dark(D + Vec3::Z * 2.0).assert_dark(D);
+    // A wall 4 high, since the last map's 31 texels are wider than the cube's whole shadow.
+    rig.edit::<Transform>(cube, |cube| cube.scale = Vec3::new(1.0, 7.0, 12.0));
+    let shadows = rig.shadows();
+    for z in [2.0, 1.0, 0.0, -3.0] {
+        shadows.assert_dark(Vec3::new(2.5, 0.0, z)).assert_lit(Vec3::new(-3.0, 0.0, z));
+    }
     let alone = rig.picture();
     rig.spawn((
         SpotLight { intensity: 0.0, shadow_maps_enabled: true, ..default() },
