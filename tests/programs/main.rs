@@ -119,8 +119,9 @@ impl Desktop {
         self.run("xdotool", &steps);
     }
 
-    fn click(&self, at: [u32; 2]) {
-        self.drag(at, at);
+    /// At once, since egui takes a long press for no click.
+    fn click(&self, [x, y]: [u32; 2]) {
+        self.run("xdotool", &format!("mousemove {x} {y} sleep 2 click 1"));
     }
 
     /// Waits for the screen to show something, and keeps the picture for a person to look at.
