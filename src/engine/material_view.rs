@@ -6,12 +6,12 @@ use bevy::{
     ecs::system::SystemParam,
     math::DMat4,
     pbr::{
-        LightEntity, PreparedMaterial, PreprocessBindGroups, PreprocessPipelines, RenderMeshInstances,
-        Shadow, ShadowBatchSetKey, ShadowBinKey, ViewLightEntities,
+        BinUnpackingBindGroups, LightEntity, PreparedMaterial, PreprocessBindGroups, PreprocessPipelines,
+        RenderMeshInstances, Shadow, ShadowBatchSetKey, ShadowBinKey, ViewLightEntities,
     },
     prelude::*,
     render::{
-        batching::gpu_preprocessing::{GpuPreprocessingMode, GpuPreprocessingSupport},
+        batching::gpu_preprocessing::{BinUnpackingBuffers, GpuPreprocessingMode, GpuPreprocessingSupport},
         erased_render_asset::ErasedRenderAssets,
         mesh::allocator::MeshAllocator,
         render_phase::{BinnedRenderPhaseType, TrackedRenderPass, ViewBinnedRenderPhases},
@@ -176,4 +176,9 @@ pub(super) fn despawn_material_views(mut commands: Commands, views: Query<Entity
     for view in &views {
         commands.entity(view).despawn();
     }
+}
+
+/// Bevy keeps these bind groups, and so their buffers, for every view that there ever was.
+pub(super) fn forget_dead_views(mut groups: ResMut<BinUnpackingBindGroups>, live: Res<BinUnpackingBuffers>) {
+    groups.retain(|view, _| live.view_phase_buffers.contains_key(view));
 }

@@ -17,7 +17,7 @@ use bevy::{
     camera::visibility::VisibilitySystems,
     core_pipeline::{Core3d, Core3dSystems},
     light::SimulationLightSystems,
-    pbr::{main_build_indirect_parameters, prepare_lights, queue_shadows},
+    pbr::{BinUnpackingBindGroups, main_build_indirect_parameters, prepare_lights, queue_shadows},
     prelude::*,
     render::{GpuResourceAppExt, Render, RenderApp, RenderSystems, camera::DirtySpecializationSystems},
 };
@@ -89,7 +89,11 @@ pub(crate) fn plugin(app: &mut App) {
                 (takeover::skip_stock_cascades, stock_maps::shrink_stock_texture)
                     .in_set(RenderSystems::CreateViews)
                     .before(prepare_lights),
-                material_view::despawn_material_views.in_set(RenderSystems::Cleanup),
+                (
+                    material_view::despawn_material_views,
+                    material_view::forget_dead_views.run_if(resource_exists::<BinUnpackingBindGroups>),
+                )
+                    .in_set(RenderSystems::Cleanup),
             ),
         );
 }

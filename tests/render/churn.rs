@@ -86,6 +86,10 @@ fn churn(rig: &mut Rig, seed: u64, frames: u32) {
     rig.set(SunShadows::default());
 }
 
+fn buffers(rig: &mut Rig) -> isize {
+    rig.world().resource::<RenderDevice>().wgpu_device().get_internal_counters().hal.buffers.read()
+}
+
 fn small_stock_maps(rig: &mut Rig) {
     rig.world().insert_resource(bevy::light::DirectionalLightShadowMap { size: 256 });
 }
@@ -113,15 +117,14 @@ fn soak() {
         rig.step(70);
         let entities =
             [rig.world().entities().count_spawned(), rig.render_world().unwrap().entities().count_spawned()];
-        let buffers =
-            rig.world().resource::<RenderDevice>().wgpu_device().get_internal_counters().hal.buffers.read();
+        let buffers = buffers(&mut rig);
         let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
         let resident = status.lines().find(|line| line.starts_with("VmRSS")).unwrap_or_default().to_owned();
         println!(
             "entities {entities:?}, views and texture bytes {:?}, buffers {buffers}, {resident}",
             textures(&mut rig)
         );
-        readings.push((entities, textures(&mut rig)));
+        readings.push((entities, textures(&mut rig), buffers));
     }
     assert!(readings[1..].iter().all(|reading| *reading == readings[1]), "{readings:?}");
 }
@@ -157,14 +160,17 @@ fn a_camera_and_a_sun_come_and_go_a_hundred_times() {
     rig.step(70);
     let textures_before = textures(&mut rig);
 
-    for when in [When::InUpdate, When::InLast] {
+    let buffers_after = [When::InUpdate, When::InLast].map(|when| {
         for _ in 0..200 {
             rig.world().insert_resource(when);
             let shadows = rig.next_shadows(&before);
             rig.world().remove_resource::<When>();
             shadows.assert_dark(D);
         }
-    }
-    rig.step(70);
+        rig.step(70);
+        buffers(&mut rig)
+    });
     assert_eq!(textures(&mut rig), textures_before);
+    // Bevy makes some buffers at their first use and keeps them, so only the second round must add none.
+    assert!(buffers_after[1] <= buffers_after[0], "{buffers_after:?}");
 }
