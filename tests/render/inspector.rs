@@ -11,11 +11,13 @@ use crate::support::*;
 
 fn game_window(world: &mut World) -> Result {
     let context = world.query::<&mut EguiContext>().single_mut(world)?.get_mut().clone();
-    egui::Window::new("Game").fixed_pos([210.0, 5.0]).show(&context, |ui| {
+    let window = egui::Window::new("Game").fixed_pos([210.0, 5.0]).show(&context, |ui| {
         if world.resource::<Embed>().0 {
             Inspector::show(world, ui);
         }
     });
+    // egui brightens the title of the window that was last on top, even once that has closed.
+    context.move_to_top(window.ok_or("the game's window is closed")?.response.layer_id);
     Ok(())
 }
 
