@@ -186,8 +186,10 @@ impl Run {
             self.turn_means().iter().zip(baseline).map(|(with, without)| with - without).collect();
         let cost = mean(differences.iter().copied());
         let variance = mean(differences.iter().map(|difference| (difference - cost).powi(2)));
-        // Student's t for 20 turns, at 95%.
-        let interval = 2.09 * (variance / (differences.len() - 1) as f64).sqrt();
+        let freedom = (differences.len() - 1) as f64;
+        // Student's t at 95%, by a series that is within 2% from five turns up.
+        let t = 1.96 + 2.4 / freedom + 3.0 / freedom.powi(2);
+        let interval = t * (variance / freedom).sqrt();
         let memory = self.gpu_mebibytes() - baseline_memory;
 
         let mut times: Vec<f64> = self.frames.iter().map(|frame| frame.0).collect();
