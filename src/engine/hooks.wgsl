@@ -10,7 +10,7 @@ fn fetch_directional_shadow(
     pixel: vec2<f32>,
 ) -> f32 {
     if bevy_gnomon::packed::is_ours(light) {
-        return bevy_gnomon::cascades::surface_visibility(light, position.xyz, normal, pixel, 0.0);
+        return bevy_gnomon::cascades::surface_visibility(light, position.xyz, normal, pixel);
     }
     return stock_fetch_directional_shadow(light, position, normal, view_z, pixel);
 }

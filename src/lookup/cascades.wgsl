@@ -69,12 +69,17 @@ fn longest_ray(light: u32, sun: Sun, world_position: vec3<f32>) -> f32 {
     return max(headroom / dot(axis, lights.directional_lights[light].direction_to_light), 0.0);
 }
 
+// The same cap as the fit puts on its margin for penumbrae.
+fn widest_blur(depth: f32) -> f32 {
+    return half_view_height(depth) * f32(#{GNOMON_WIDEST_PENUMBRA_PERCENT}) / 100.0;
+}
+
 // The share of the sun that reaches a receiver. `blur`, if above 0, replaces the sun's own softness.
 fn visibility(light: u32, sun: Sun, receiver: Receiver, blur: f32) -> f32 {
     var radius = 0.0;
     if sun.spread > 0.0 || blur > 0.0 {
         let natural = select(longest_ray(light, sun, receiver.world_position) * sun.spread, blur, blur > 0.0);
-        radius = min(natural, half_view_height(receiver.depth_in_view) * f32(#{GNOMON_WIDEST_PENUMBRA_PERCENT}) / 100.0);
+        radius = min(natural, widest_blur(receiver.depth_in_view));
     }
     var lit = 0.0;
     var undecided = 1.0;
@@ -108,7 +113,7 @@ fn softened(sun: Sun, lit: f32, depth: f32) -> f32 {
 }
 
 // For a point on a surface.
-fn surface_visibility(light: u32, world_position: vec3<f32>, normal: vec3<f32>, pixel: vec2<f32>, blur: f32) -> f32 {
+fn surface_visibility(light: u32, world_position: vec3<f32>, normal: vec3<f32>, pixel: vec2<f32>) -> f32 {
     let sun = sun_of(light);
     let position = light_position(sun, world_position);
     var face = face_normal(sun, position, pixel);
@@ -116,7 +121,7 @@ fn surface_visibility(light: u32, world_position: vec3<f32>, normal: vec3<f32>, 
 
     // A face turned from the sun shades itself, whatever the maps hold.
     let shading_cosine = dot(normal, lights.directional_lights[light].direction_to_light);
-    if face.z <= 0.0 && shading_cosine < 0.0 && sun.epsilon < 0.0 && blur == 0.0 {
+    if face.z <= 0.0 && shading_cosine < 0.0 && sun.epsilon < 0.0 {
         return softened(sun, 0.0, depth);
     }
 
@@ -129,7 +134,24 @@ fn surface_visibility(light: u32, world_position: vec3<f32>, normal: vec3<f32>, 
     // The view's own rasteriser snaps vertices too.
     let error = (rounding + pixel_size / 128.0) * (1.0 + abs(slope.x) + abs(slope.y));
     let receiver = Receiver(world_position, position, slope, error, depth);
-    return softened(sun, visibility(light, sun, receiver, blur), depth);
+    return softened(sun, visibility(light, sun, receiver, 0.0), depth);
+}
+
+// For a disc round a point on a surface. One triangle's plane will not do for so wide a disc: each
+// would show as a step where a curve turns from the sun. The disc is lifted off the surface instead.
+fn blurred_visibility(light: u32, world_position: vec3<f32>, normal: vec3<f32>, blur: f32) -> f32 {
+    let sun = sun_of(light);
+    let depth = view_depth(world_position);
+    let radius = min(blur, widest_blur(depth));
+    let scale = abs(cascade_of(light, min(cascade_at(light, sun, world_position), sun.cascade_count - 1u)).scale);
+    let filter_reach = (f32(sun.filter_width) * 0.5 + 1.0) * length(1.0 / scale.xy);
+    let up = turn_to_light(sun, normalize(normal));
+    let sine = length(up.xy);
+    // The disc's own taps allow for the first 45°.
+    let lift = radius * saturate(sine - saturate(up.z)) + filter_reach * sine;
+    let position = light_position(sun, world_position) + up * lift;
+    let receiver = Receiver(world_position, position, vec2(0.0), rounding_at(world_position), depth);
+    return softened(sun, visibility(light, sun, receiver, radius), depth);
 }
 
 // For a point in the air.

@@ -38,7 +38,7 @@ fn fragment(in: FullscreenVertexOutput) -> @location(0) vec4<f32> {
         if is_ours(light) {
             // What is too thin to show its plane is taken to face the sun.
             let normal = select(lights.directional_lights[light].direction_to_light, normalize(face), is_known);
-            mask[channel] = surface_visibility(light, position, normal, pixel, 0.0);
+            mask[channel] = surface_visibility(light, position, normal, pixel);
             channel++;
         }
     }

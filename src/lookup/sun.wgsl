@@ -51,7 +51,8 @@ fn sun_visibility(sun: u32, world_position: vec3<f32>, world_normal: vec3<f32>, 
     return shadows::fetch_directional_shadow(sun, vec4(world_position, 1.0), world_normal, view_z, pixel);
 }
 
-// The same, averaged over a disc of `radius` world units. Bevy's own shadows are not blurred.
+// The same, averaged over a disc of `radius` world units. Give it the mesh's normal, not a normal
+// map's. Bevy's own shadows are not blurred.
 fn sun_visibility_blurred(
     sun: u32,
     world_position: vec3<f32>,
@@ -59,8 +60,8 @@ fn sun_visibility_blurred(
     pixel: vec2<f32>,
     radius: f32,
 ) -> f32 {
-    if packed::is_ours(sun) {
-        return cascades::surface_visibility(sun, world_position, world_normal, pixel, max(radius, 0.0));
+    if packed::is_ours(sun) && radius > 0.0 {
+        return cascades::blurred_visibility(sun, world_position, world_normal, radius);
     }
     return sun_visibility(sun, world_position, world_normal, pixel);
 }

@@ -51,6 +51,32 @@ fn blurring_spans_the_radius_asked_for() {
 }
 
 #[test]
+fn blurred_light_fades_round_a_ball_without_steps() {
+    let mut rig = Rig::base();
+    let center = Vec3::Y * 5.0;
+    let ball = rig.add_mesh(Sphere::new(2.0).mesh().uv(48, 24), center);
+    rig.set_material(ball, Probe { question: UVec4::splat(3) });
+    rig.shine(Vec3::new(1.0, -0.2, 0.0));
+    rig.look(center + Vec3::Z * 5.0, center);
+    let picture = rig.picture();
+    let [from, to] = [-0.8, 1.35].map(|x| picture.pixel_of(center + Vec3::new(x, 0.0, 1.6)));
+    let row: Vec<f32> = (from.x..to.x).map(|x| picture.color_of(UVec2::new(x, from.y)).red).collect();
+    assert!(row[0] == 1.0 && row[row.len() - 1] == 0.0, "{row:?}");
+    assert!(row.windows(2).all(|pair| (-0.02..0.1).contains(&(pair[0] - pair[1]))), "{row:?}");
+}
+
+#[test]
+fn blurring_leaves_open_ground_lit_under_a_low_sun() {
+    let mut rig = Rig::base();
+    rig.despawn(rig.cube);
+    for degrees in [3.0, 20.0, 40.0] {
+        rig.shine(elevation(degrees));
+        let blurred = ask(&mut rig, 3);
+        assert_eq!([D, L].map(|point| blurred(point).x), [1.0; 2], "at {degrees}°");
+    }
+}
+
+#[test]
 fn a_sun_tells_its_tint_direction_and_colour() {
     let mut rig = Rig::new(SunShadows::default().with_tint(LinearRgba::rgb(0.5, 0.04, 1.0)));
     rig.spawn(DirectionalLight::default());
