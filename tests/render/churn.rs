@@ -86,8 +86,13 @@ fn churn(rig: &mut Rig, seed: u64, frames: u32) {
     rig.set(SunShadows::default());
 }
 
+/// All but wgpu's pool for validating indirect draws, which keeps the size of the busiest frame.
 fn buffers(rig: &mut Rig) -> isize {
-    rig.world().resource::<RenderDevice>().wgpu_device().get_internal_counters().hal.buffers.read()
+    let device = rig.world().resource::<RenderDevice>().wgpu_device();
+    let allocations = device.generate_allocator_report().into_iter().flat_map(|report| report.allocations);
+    let pooled =
+        allocations.filter(|allocation| allocation.name.contains("Indirect draw validation")).count();
+    device.get_internal_counters().hal.buffers.read() - pooled as isize
 }
 
 fn small_stock_maps(rig: &mut Rig) {
