@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use bevy::{diagnostic::DiagnosticsStore, prelude::*};
 use bevy_egui::egui::{Grid, Ui};
-use egui_plot::{Corner, Legend, Line, Plot, PlotPoints};
+use egui_plot::{Corner, Legend, Line, Plot, PlotPoints, log_grid_spacer};
 
 use super::{Inspector, gizmos::cascade_color, widgets::color32};
 use crate::{CascadeStats, RefreshCause, ShadowStats, SunShadows, settings::MAX_CASCADES};
@@ -130,6 +130,9 @@ pub(super) fn show(
     });
     let legend = Legend::default().position(Corner::LeftTop);
     let plot = Plot::new("cost").height(100.0).legend(legend).include_y(0.0).show_axes([false, true]);
+    // In steps of ten, so low a plot often has no mark but 0.
+    let plot =
+        plot.y_grid_spacer(log_grid_spacer(2)).y_axis_formatter(|mark, _| format!("{:.2}", mark.value));
     plot.allow_drag(false).allow_zoom(false).allow_scroll(false).show(ui, |plot| {
         for (index, name) in ["CPU ms", "GPU ms"].into_iter().enumerate().take(1 + usize::from(gpu.is_some()))
         {
