@@ -52,13 +52,13 @@ use bevy::{
 #[cfg(feature = "egui")]
 pub use bevy_egui;
 pub use cull::RefreshCause;
-pub use inspect::{CascadeStats, ShadowStats};
+pub use inspect::{AtlasPlace, CascadeStats, FaceStats, LampStats, ShadowStats};
 #[cfg(feature = "egui")]
 pub use inspect::{GnomonInspectorPlugin, Inspector};
 pub use lookup::{ShadowCatcher, ShadowMask, ShadowMaterial};
 pub use settings::{
-    CascadeSelection, CasterMotion, FixedBox, ShadowDebug, ShadowFilter, ShadowFit, ShadowOnly, Splits,
-    SunShadows,
+    Adoption, BevyShadows, CameraShadows, CascadeSelection, CasterMotion, FixedBox, LampBudget, LampShadows,
+    ShadowDebug, ShadowFilter, ShadowFit, ShadowOnly, ShadowQuality, Splits, SunShadows, TwoSidedCaster,
 };
 
 #[doc = include_str!("../docs/custom-shaders.md")]
@@ -70,17 +70,35 @@ pub mod prelude {
     #[cfg(feature = "egui")]
     pub use crate::GnomonInspectorPlugin;
     pub use crate::{
-        CascadeSelection, CasterMotion, FixedBox, GnomonPlugin, ShadowCatcher, ShadowDebug, ShadowFilter,
-        ShadowFit, ShadowMask, ShadowMaterial, ShadowOnly, ShadowStats, Splits, SunShadows,
+        Adoption, BevyShadows, CameraShadows, CascadeSelection, CasterMotion, FixedBox, GnomonPlugin,
+        LampBudget, LampShadows, ShadowCatcher, ShadowDebug, ShadowFilter, ShadowFit, ShadowMask,
+        ShadowMaterial, ShadowOnly, ShadowQuality, ShadowStats, Splits, SunShadows, TwoSidedCaster,
     };
 }
 
-/// Draws the shadows of every light that has [`SunShadows`]. Add it after `DefaultPlugins`.
+/// Draws the shadows of every light that has [`SunShadows`] or [`LampShadows`]. Add it after `DefaultPlugins`.
 ///
 /// It needs no window. In an app with no renderer, such as a server, it only registers its types.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
-pub struct GnomonPlugin {}
+pub struct GnomonPlugin {
+    /// Which lights it takes without a component. Default: [`Adoption::None`].
+    pub adoption: Adoption,
+}
+
+impl GnomonPlugin {
+    /// Sets [`adoption`](Self::adoption).
+    ///
+    /// ```no_run
+    /// # use bevy::prelude::*;
+    /// # use bevy_gnomon::prelude::*;
+    /// App::new().add_plugins((DefaultPlugins, GnomonPlugin::default().with_adoption(Adoption::Shadowed)));
+    /// ```
+    #[must_use]
+    pub fn with_adoption(self, adoption: Adoption) -> Self {
+        Self { adoption }
+    }
+}
 
 impl Plugin for GnomonPlugin {
     fn build(&self, app: &mut App) {
@@ -88,6 +106,14 @@ impl Plugin for GnomonPlugin {
             .register_type::<CasterMotion>()
             .register_type::<ShadowOnly>()
             .register_type::<ShadowMask>()
+            .register_type::<LampShadows>()
+            .register_type::<LampBudget>()
+            .register_type::<CameraShadows>()
+            .register_type::<ShadowQuality>()
+            .register_type::<TwoSidedCaster>()
+            .register_type::<BevyShadows>()
+            .init_resource::<LampBudget>()
+            .init_resource::<ShadowQuality>()
             .init_resource::<ShadowStats>();
         if can_render(app) {
             app.add_plugins((engine::plugin, draw::plugin, frame::plugin, lookup::plugin, inspect::plugin));

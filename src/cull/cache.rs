@@ -28,6 +28,8 @@ pub enum RefreshCause {
     View,
     /// [`SunShadows::cache`](crate::SunShadows::cache) is off.
     CacheOff,
+    /// The lamp moved or turned, or its range or cone changed.
+    Lamp,
 }
 
 /// Casters to draw, and the only tiles that they may touch.

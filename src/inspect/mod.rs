@@ -13,7 +13,7 @@ use bevy::{
 
 #[cfg(feature = "egui")]
 pub use panel::{GnomonInspectorPlugin, Inspector};
-pub use stats::{CascadeStats, ShadowStats};
+pub use stats::{AtlasPlace, CascadeStats, FaceStats, LampStats, ShadowStats};
 
 use crate::stopwatch::Stopwatch;
 

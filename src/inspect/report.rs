@@ -54,6 +54,7 @@ pub(super) fn send_stats(
             .map(Store::bytes)
             .chain(atlas.current.iter().map(|atlas| depth_bytes(&atlas.texture)))
             .sum(),
+        ..default()
     });
 }
 
@@ -67,6 +68,7 @@ fn cascade_stats(view: &SunView) -> impl Iterator<Item = CascadeStats> {
         far: cascade.far as f32,
         casters_drawn: map.job.resting.casters.len() + map.job.moving.casters.len(),
         refresh: map.job.cause,
+        place: default(),
     })
 }
 

@@ -9,7 +9,7 @@ use bevy::{
 
 use crate::cull::RefreshCause;
 
-/// One map, as it was in the last frame rendered.
+/// One map of a sun, as it was in the last frame rendered.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct CascadeStats {
@@ -30,6 +30,59 @@ pub struct CascadeStats {
     pub casters_drawn: usize,
     /// Set if resting casters were among them.
     pub refresh: Option<RefreshCause>,
+    /// Where it lies.
+    pub place: AtlasPlace,
+}
+
+/// Where a map lies in the atlas: the depth texture array that holds all maps.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct AtlasPlace {
+    /// The layer of the array.
+    pub layer: u32,
+    /// The map's top left texel in that layer.
+    pub corner: UVec2,
+}
+
+/// One map of a lamp, as it was in the last frame rendered.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct FaceStats {
+    /// 0 to 5 for a cube's +x, -x, +y, -y, +z and -z. A narrow spot light has only face 0.
+    pub index: usize,
+    /// Where its light camera stands, looking along -z.
+    pub pose: Transform,
+    /// The light camera's whole field of view, in radians.
+    pub fov: f32,
+    /// Texels along the side of the map.
+    pub map_size: u32,
+    /// Whether a camera may see what it shades. If not, it only keeps its cache.
+    pub in_view: bool,
+    /// Casters drawn into it.
+    pub casters_drawn: usize,
+    /// Set if resting casters were among them.
+    pub refresh: Option<RefreshCause>,
+    /// Where it lies.
+    pub place: AtlasPlace,
+}
+
+/// One lamp, as it was in the last frame rendered.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct LampStats {
+    /// The light.
+    pub lamp: Entity,
+    /// How much of its shadows is left after fading by distance and by the budget, from 0 to 1.
+    pub fade: f32,
+    /// The faces that have a map.
+    pub faces: Vec<FaceStats>,
+}
+
+impl LampStats {
+    /// Casters drawn, counted once for each face that they were drawn into.
+    pub fn casters_drawn(&self) -> usize {
+        self.faces.iter().map(|face| face.casters_drawn).sum()
+    }
 }
 
 /// What the shadows did in the last frame rendered. The main figures are also Bevy diagnostics,
@@ -37,8 +90,10 @@ pub struct CascadeStats {
 #[derive(Resource, Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct ShadowStats {
-    /// Every map, finest first for each sun and camera.
+    /// Every map of a sun, finest first for each sun and camera.
     pub cascades: Vec<CascadeStats>,
+    /// Every lamp whose shadows this crate draws.
+    pub lamps: Vec<LampStats>,
     /// Casters at rest in the whole world: those that a cache can hold.
     pub casters_cached: usize,
     /// CPU time, on all threads together.
@@ -47,6 +102,10 @@ pub struct ShadowStats {
     pub scan_time: Duration,
     /// GPU memory in the maps and their cache, in bytes.
     pub memory: u64,
+    /// The part of that which counts against the [`LampBudget`](crate::LampBudget).
+    pub lamp_memory: u64,
+    /// Texels along the side of each layer of the atlas. 0 without an atlas.
+    pub layer_size: u32,
 }
 
 impl ShadowStats {
@@ -65,12 +124,14 @@ impl ShadowStats {
 
     /// Casters drawn, counted once for each map that they were drawn into.
     pub fn casters_drawn(&self) -> usize {
-        self.cascades.iter().map(|cascade| cascade.casters_drawn).sum()
+        let by_suns = self.cascades.iter().map(|cascade| cascade.casters_drawn);
+        by_suns.chain(self.lamps.iter().map(LampStats::casters_drawn)).sum()
     }
 
     /// The diagnostics that this crate measures itself: path, unit and value.
     pub(super) fn measurements(&self) -> [(DiagnosticPath, &'static str, f64); 5] {
-        let refreshes = self.cascades.iter().filter(|cascade| cascade.refresh.is_some()).count();
+        let faces = self.lamps.iter().flat_map(|lamp| &lamp.faces).map(|face| face.refresh);
+        let refreshes = self.cascades.iter().map(|cascade| cascade.refresh).chain(faces).flatten().count();
         [
             (Self::CPU_TIME, "ms", self.cpu_time.as_secs_f64() * 1000.0),
             (Self::CASTERS_DRAWN, "", self.casters_drawn() as f64),

@@ -2,7 +2,10 @@
 
 use bevy::prelude::*;
 
-use super::{FixedBox, ShadowFit, Splits, SunShadows};
+use super::{FixedBox, LampShadows, ShadowFit, Splits, SunShadows};
+
+/// Each field's name, and the argument of its `with_*` method if it has a value.
+type Arguments<const N: usize> = [(&'static str, Option<String>); N];
 
 impl SunShadows {
     /// The presets, each with the name of its function.
@@ -27,17 +30,10 @@ impl SunShadows {
         if let Some((name, _)) = Self::presets().into_iter().find(|(_, preset)| preset == self) {
             return format!("SunShadows::{name}()");
         }
-        let changed = self
-            .arguments()
-            .into_iter()
-            .zip(Self::default().arguments())
-            .filter(|(own, default)| own != default);
-        let calls =
-            changed.filter_map(|((field, argument), _)| Some(format!("\n    .with_{field}({})", argument?)));
-        "SunShadows::default()".to_owned() + &calls.collect::<String>()
+        builder_calls("SunShadows", self.arguments(), Self::default().arguments())
     }
 
-    fn arguments(&self) -> [(&'static str, Option<String>); 17] {
+    fn arguments(&self) -> Arguments<18> {
         // Naming every field makes a new one a compile error here.
         let Self {
             enabled,
@@ -57,6 +53,7 @@ impl SunShadows {
             tint,
             partial,
             debug,
+            two_sided,
         } = self;
         [
             ("enabled", Some(enabled.to_string())),
@@ -76,8 +73,39 @@ impl SunShadows {
             ("tint", Some(color_code(tint))),
             ("partial", Some(partial.to_string())),
             ("debug", Some(format!("ShadowDebug::{debug:?}"))),
+            ("two_sided", Some(two_sided.to_string())),
         ]
     }
+}
+
+impl LampShadows {
+    /// A Rust expression for these settings, as [`SunShadows::to_rust`] gives for a sun.
+    pub fn to_rust(&self) -> String {
+        builder_calls("LampShadows", self.arguments(), Self::default().arguments())
+    }
+
+    fn arguments(&self) -> Arguments<9> {
+        let Self { enabled, map_size, filter, radius, strength, priority, fade_distance, cache, two_sided } =
+            self;
+        [
+            ("enabled", Some(enabled.to_string())),
+            ("map_size", map_size.map(|size| size.to_string())),
+            ("filter", Some(format!("ShadowFilter::{filter:?}"))),
+            ("radius", Some(number(radius))),
+            ("strength", Some(number(strength))),
+            ("priority", Some(number(priority))),
+            ("fade_distance", fade_distance.as_ref().map(number)),
+            ("cache", Some(cache.to_string())),
+            ("two_sided", Some(two_sided.to_string())),
+        ]
+    }
+}
+
+fn builder_calls<const N: usize>(name: &str, own: Arguments<N>, default: Arguments<N>) -> String {
+    let changed = own.into_iter().zip(default).filter(|(own, default)| own != default);
+    let calls =
+        changed.filter_map(|((field, argument), _)| Some(format!("\n    .with_{field}({})", argument?)));
+    format!("{name}::default()") + &calls.collect::<String>()
 }
 
 fn number(value: &f32) -> String {

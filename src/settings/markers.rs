@@ -1,4 +1,4 @@
-//! Optional components for meshes.
+//! Optional components for meshes and lights.
 
 use bevy::prelude::*;
 
@@ -25,3 +25,17 @@ pub enum CasterMotion {
 #[reflect(Component, Default, Clone, Debug, PartialEq)]
 #[type_path = "bevy_gnomon"]
 pub struct ShadowOnly;
+
+/// The backs of this mesh's triangles cast too, whatever its material says. It goes on the entity
+/// that has the [`Mesh3d`].
+#[derive(Component, Reflect, Clone, Debug, Default, PartialEq)]
+#[reflect(Component, Default, Clone, Debug, PartialEq)]
+#[type_path = "bevy_gnomon"]
+pub struct TwoSidedCaster;
+
+/// Leaves a light to Bevy's own shadows, although the plugin's [`Adoption`](super::Adoption) would
+/// take it.
+#[derive(Component, Reflect, Clone, Debug, Default, PartialEq)]
+#[reflect(Component, Default, Clone, Debug, PartialEq)]
+#[type_path = "bevy_gnomon"]
+pub struct BevyShadows;

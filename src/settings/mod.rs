@@ -3,153 +3,24 @@
 //! Saved scenes name types by their `type_path`, which is fixed so that modules can move.
 
 mod code;
+mod lamp;
 mod markers;
 mod options;
+mod quality;
+mod sun;
 mod validate;
 
-use bevy::prelude::*;
-
-pub use markers::{CasterMotion, ShadowOnly};
-pub use options::{CascadeSelection, FixedBox, ShadowDebug, ShadowFilter, ShadowFit, Splits};
-pub(crate) use validate::Problem;
+pub use lamp::{LampBudget, LampShadows};
+pub use markers::{BevyShadows, CasterMotion, ShadowOnly, TwoSidedCaster};
+pub use options::{Adoption, CascadeSelection, FixedBox, ShadowDebug, ShadowFilter, ShadowFit, Splits};
+pub use quality::{CameraShadows, ShadowQuality};
+pub use sun::SunShadows;
 #[cfg(feature = "egui")]
-pub(crate) use validate::{MAX_ANGULAR_DIAMETER, MAX_CASCADES, MAX_FILTER_WIDTH};
+pub(crate) use validate::{MAX_ANGULAR_DIAMETER, MAX_FILTER_WIDTH};
+pub(crate) use validate::{MAX_CASCADES, Problem};
 
 /// The most suns whose shadows this crate draws at once. Further suns keep Bevy's shadows.
 pub(crate) const MAX_SUNS: usize = 4;
-
-/// Put this on a [`DirectionalLight`], and this crate draws its shadows.
-///
-/// The default needs no tuning. Any field may change at any frame. A value that cannot work is
-/// replaced, with one warning; the component itself is never rewritten.
-///
-/// ```
-/// # use bevy::prelude::*;
-/// # use bevy_gnomon::prelude::*;
-/// fn spawn_sun(mut commands: Commands) {
-///     let shadows = SunShadows::default()
-///         .with_max_distance(300.0)
-///         .with_angular_diameter(0.5_f32.to_radians());
-///     commands.spawn((DirectionalLight::default(), shadows));
-/// }
-/// ```
-#[derive(Component, Reflect, Clone, Debug, PartialEq)]
-#[reflect(Component, Default, Clone, Debug, PartialEq)]
-#[type_path = "bevy_gnomon"]
-#[non_exhaustive]
-pub struct SunShadows {
-    /// `false` hands the light to Bevy's own shadows and keeps these settings. Default: `true`.
-    pub enabled: bool,
-    /// Where the light cameras stand. Default: [`ShadowFit::Visible`].
-    pub fit: ShadowFit,
-    /// Maps for each camera, from 1 to 8. A fixed box always has one. Default: 4.
-    pub cascades: u32,
-    /// How the view's depth is shared among the cascades. Default: [`Splits::Adaptive`].
-    pub splits: Splits,
-    /// Which cascade shades a point. Default: [`CascadeSelection::Map`].
-    pub selection: CascadeSelection,
-    /// The outer part of a cascade that fades into the next, from 0 to 0.5. Default: 0.05.
-    pub blend: f32,
-    /// Texels along the side of each map, from 16 to the device's limit. Default: `None`, which
-    /// follows the viewport, from 512 up to 2048.
-    pub map_size: Option<u32>,
-    /// View depth, in world units, at which shadows have faded out. A fixed box ignores it.
-    /// Default: `None`, as far as the camera sees.
-    pub max_distance: Option<f32>,
-    /// How shadow edges are smoothed. Default: `Pcf(3)`.
-    pub filter: ShadowFilter,
-    /// A constant slack for the depth test, in place of the automatic bias, from 0 to 1.
-    ///
-    /// It is a fraction of the fixed box's depth. Cascades count as 100 world units deep, so
-    /// 0.001 is 10 cm there, as in the default box. Default: `None`, automatic.
-    pub epsilon: Option<f32>,
-    /// Keep what did not change from frame to frame. Default: `true`.
-    pub cache: bool,
-    /// Shadows wait until the sun has turned this far, in radians up to 1, so that the cache holds
-    /// through a slow day. The light itself still turns smoothly. Default: 0.
-    pub angle_step: f32,
-    /// The sun's width in the sky, in radians, up to 0.35. Above 0, shadows are sharp at contacts
-    /// and widen with distance. Earth's sun is 0.0093. Default: 0.
-    pub angular_diameter: f32,
-    /// How much direct light a shadow takes away, from 0 to 1. Default: 1.
-    pub strength: f32,
-    /// The colour that a shadow lets through. Default: black.
-    pub tint: Color,
-    /// Blended `StandardMaterial`s cast in proportion to their alpha. Widens the filter to at least
-    /// 5 texels. Default: `false`.
-    pub partial: bool,
-    /// Paints this sun's light to explain its shadows. Default: [`ShadowDebug::Off`].
-    pub debug: ShadowDebug,
-}
-
-impl Default for SunShadows {
-    fn default() -> Self {
-        Self {
-            enabled: true,
-            fit: ShadowFit::default(),
-            cascades: 4,
-            splits: Splits::default(),
-            selection: CascadeSelection::default(),
-            blend: 0.05,
-            map_size: None,
-            max_distance: None,
-            filter: ShadowFilter::default(),
-            epsilon: None,
-            cache: true,
-            angle_step: 0.0,
-            angular_diameter: 0.0,
-            strength: 1.0,
-            tint: Color::BLACK,
-            partial: false,
-            debug: ShadowDebug::default(),
-        }
-    }
-}
-
-impl SunShadows {
-    /// Textbook shadow mapping: one 1024² map in a [`FixedBox`], a hard test, an epsilon of 0.001.
-    pub fn classic() -> Self {
-        Self::default()
-            .with_fit(ShadowFit::FixedBox(FixedBox::default()))
-            .with_map_size(1024)
-            .with_filter(ShadowFilter::Hard)
-            .with_epsilon(0.001)
-    }
-
-    /// For weak devices: three maps of 1024² and a 2x2 filter.
-    pub fn low() -> Self {
-        Self::default().with_cascades(3).with_map_size(1024).with_filter(ShadowFilter::Bilinear)
-    }
-
-    /// For strong devices: six maps of 3072² and the soft shadows of Earth's sun.
-    pub fn high() -> Self {
-        Self::default().with_cascades(6).with_map_size(3072).with_angular_diameter(0.0093)
-    }
-
-    /// The box, when the fit is one.
-    pub(crate) fn fixed_box(&self) -> Option<&FixedBox> {
-        match &self.fit {
-            ShadowFit::FixedBox(fixed_box) => Some(fixed_box),
-            _ => None,
-        }
-    }
-
-    /// The distance at which shadows have faded, where one applies.
-    pub(crate) fn fade_distance(&self) -> Option<f32> {
-        self.max_distance.filter(|_| self.fixed_box().is_none())
-    }
-
-    /// Texels along the side of the filter that is really used.
-    pub(crate) fn filter_width(&self) -> u32 {
-        let width = match self.filter {
-            ShadowFilter::Hard => 1,
-            ShadowFilter::Bilinear => 2,
-            ShadowFilter::Pcf(width) => width,
-        };
-        // Blended casters are dithered with a period of 4, which only a whole multiple averages out.
-        if self.partial { (width.max(2) - 1).next_multiple_of(4) + 1 } else { width }
-    }
-}
 
 /// Writes a `with_*` method for each field of a settings struct.
 macro_rules! setters {
@@ -166,31 +37,4 @@ macro_rules! setters {
         }
     };
 }
-
-setters!(SunShadows {
-    with_enabled => enabled: bool,
-    with_fit => fit: ShadowFit,
-    with_cascades => cascades: u32,
-    with_splits => splits: Splits,
-    with_selection => selection: CascadeSelection,
-    with_blend => blend: f32,
-    with_map_size => map_size: impl Into<Option<u32>>,
-    with_max_distance => max_distance: impl Into<Option<f32>>,
-    with_filter => filter: ShadowFilter,
-    with_epsilon => epsilon: impl Into<Option<f32>>,
-    with_cache => cache: bool,
-    with_angle_step => angle_step: f32,
-    with_angular_diameter => angular_diameter: f32,
-    with_strength => strength: f32,
-    with_tint => tint: impl Into<Color>,
-    with_partial => partial: bool,
-    with_debug => debug: ShadowDebug,
-});
-
-setters!(FixedBox {
-    with_target => target: Vec3,
-    with_distance => distance: f32,
-    with_ortho_size => ortho_size: f32,
-    with_near => near: f32,
-    with_far => far: f32,
-});
+use setters;

@@ -1,4 +1,4 @@
-//! The choices that [`SunShadows`](super::SunShadows) offers.
+//! The choices that the settings offer.
 
 use bevy::prelude::*;
 
@@ -8,8 +8,8 @@ use bevy::prelude::*;
 #[type_path = "bevy_gnomon"]
 #[non_exhaustive]
 pub enum ShadowFit {
-    /// Around what the camera really sees, found from its depth buffer. The last cascade also
-    /// covers whatever depth misses, such as glass and fog.
+    /// Around what the camera really sees, found from its depth buffer. What depth misses, such as
+    /// water, fog and the view after a cut, gets extra maps while it needs them.
     #[default]
     Visible,
     /// Around slices of the frustum, cropped to the bounds of the casters and receivers.
@@ -95,6 +95,17 @@ pub enum ShadowFilter {
     Pcf(u32),
 }
 
+impl ShadowFilter {
+    /// Texels along its side.
+    pub(crate) fn width(self) -> u32 {
+        match self {
+            Self::Hard => 1,
+            Self::Bilinear => 2,
+            Self::Pcf(width) => width,
+        }
+    }
+}
+
 impl Default for ShadowFilter {
     fn default() -> Self {
         Self::Pcf(3)
@@ -115,4 +126,18 @@ pub enum ShadowDebug {
     Cascades,
     /// Texels for each pixel: red is a quarter or fewer, green is one, blue is four or more.
     TexelDensity,
+}
+
+/// Which lights get our shadows, at the default settings, without a component of ours.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Adoption {
+    /// No light does.
+    #[default]
+    None,
+    /// Every sun and lamp, for as long as its `shadow_maps_enabled` is on.
+    Shadowed,
+    /// The same, and each light has `shadow_maps_enabled` switched on as it arrives. Lights from
+    /// glTF files arrive with it off.
+    All,
 }

@@ -4,7 +4,7 @@ use std::{fmt::Debug, ops::RangeInclusive};
 
 use bevy::prelude::*;
 
-use super::{FixedBox, ShadowFilter, ShadowFit, Splits, SunShadows};
+use super::{CameraShadows, FixedBox, LampBudget, LampShadows, ShadowFilter, ShadowFit, Splits, SunShadows};
 
 pub(crate) const MAX_CASCADES: u32 = 8;
 const MIN_MAP_SIZE: u32 = 16;
@@ -21,13 +21,32 @@ pub(crate) struct Problem {
     pub message: String,
 }
 
-#[derive(Default)]
-struct Checker(Vec<Problem>);
+struct Checker {
+    /// The name of the type being checked.
+    owner: &'static str,
+    problems: Vec<Problem>,
+}
 
 impl Checker {
+    fn new(owner: &'static str) -> Self {
+        Self { owner, problems: Vec::new() }
+    }
+
+    fn distance_limit(&mut self, field: &'static str, limit: &mut Option<f32>) {
+        if limit.is_some_and(|distance| !LENGTHS.contains(&distance)) {
+            self.replace(field, limit, "a positive, finite length", None);
+        }
+    }
+
+    fn filter(&mut self, filter: &mut ShadowFilter) {
+        if let ShadowFilter::Pcf(width) = filter {
+            self.clamp("filter width", width, 3..=MAX_FILTER_WIDTH, 3);
+        }
+    }
+
     fn replace<T: Debug>(&mut self, field: &'static str, value: &mut T, rule: &str, instead: T) {
-        let message = format!("SunShadows::{field} is {value:?}, but must be {rule}; using {instead:?}");
-        self.0.push(Problem { field, message });
+        let message = format!("{}::{field} is {value:?}, but must be {rule}; using {instead:?}", self.owner);
+        self.problems.push(Problem { field, message });
         *value = instead;
     }
 
@@ -105,7 +124,7 @@ impl SunShadows {
     /// `max_map_size` wide.
     pub(crate) fn validated(&self, max_map_size: u32) -> (Self, Vec<Problem>) {
         let (mut valid, default) = (self.clone(), Self::default());
-        let mut check = Checker::default();
+        let mut check = Checker::new("SunShadows");
 
         if let ShadowFit::FixedBox(fixed) = &mut valid.fit {
             check.fixed_box(fixed);
@@ -122,13 +141,8 @@ impl SunShadows {
             let rule = format!("from {MIN_MAP_SIZE} to {max_map_size} on this device");
             check.replace("map_size", size, &rule, max_map_size.min(instead));
         }
-        if valid.max_distance.is_some_and(|d| !LENGTHS.contains(&d)) {
-            let rule = "a positive, finite length";
-            check.replace("max_distance", &mut valid.max_distance, rule, None);
-        }
-        if let ShadowFilter::Pcf(width) = &mut valid.filter {
-            check.clamp("filter width", width, 3..=MAX_FILTER_WIDTH, 3);
-        }
+        check.distance_limit("max_distance", &mut valid.max_distance);
+        check.filter(&mut valid.filter);
         if valid.epsilon.is_some_and(|e| !(0.0..=1.0).contains(&e)) {
             let instead = valid.fixed_box().and(Self::classic().epsilon);
             check.replace("epsilon", &mut valid.epsilon, "from 0 to 1", instead);
@@ -139,7 +153,42 @@ impl SunShadows {
         check.clamp("strength", &mut valid.strength, 0.0..=1.0, default.strength);
         check.tint(&mut valid.tint);
 
-        (valid, check.0)
+        (valid, check.problems)
+    }
+}
+
+impl LampShadows {
+    /// These settings with every unusable value replaced.
+    pub(crate) fn validated(&self) -> (Self, Vec<Problem>) {
+        let (mut valid, mut check) = (self.clone(), Checker::new("LampShadows"));
+        if let Some(size) = &mut valid.map_size {
+            check.clamp("map_size", size, 32..=2048, 1024);
+        }
+        check.filter(&mut valid.filter);
+        check.clamp("radius", &mut valid.radius, 0.0..=100.0, 0.0);
+        check.clamp("strength", &mut valid.strength, 0.0..=1.0, 1.0);
+        check.clamp("priority", &mut valid.priority, 0.001..=1000.0, 1.0);
+        check.distance_limit("fade_distance", &mut valid.fade_distance);
+        (valid, check.problems)
+    }
+}
+
+impl CameraShadows {
+    /// These settings with every unusable value replaced.
+    pub(crate) fn validated(&self) -> (Self, Vec<Problem>) {
+        let (mut valid, mut check) = (self.clone(), Checker::new("CameraShadows"));
+        check.clamp("scale", &mut valid.scale, 0.05..=4.0, 1.0);
+        check.distance_limit("max_distance", &mut valid.max_distance);
+        (valid, check.problems)
+    }
+}
+
+impl LampBudget {
+    /// This budget, or the nearest that can be kept.
+    pub(crate) fn validated(&self) -> (Self, Vec<Problem>) {
+        let (mut valid, mut check) = (self.clone(), Checker::new("LampBudget"));
+        check.clamp("mebibytes", &mut valid.mebibytes, 1..=1024, 256);
+        (valid, check.problems)
     }
 }
 

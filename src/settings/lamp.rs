@@ -1,0 +1,109 @@
+//! The shadows of point and spot lights.
+
+use bevy::prelude::*;
+
+use super::{ShadowFilter, setters};
+
+/// Put this on a [`PointLight`] or a [`SpotLight`], and this crate draws its shadows.
+///
+/// The default needs no tuning. Any field may change at any frame. A value that cannot work is
+/// replaced, with one warning; the component itself is never rewritten.
+///
+/// ```
+/// # use bevy::prelude::*;
+/// # use bevy_gnomon::prelude::*;
+/// fn spawn_lamps(mut commands: Commands) {
+///     commands.spawn((PointLight::default(), LampShadows::default()));
+///     commands.spawn((SpotLight::default(), LampShadows::default().with_radius(0.1)));
+/// }
+/// ```
+#[derive(Component, Reflect, Clone, Debug, PartialEq)]
+#[reflect(Component, Default, Clone, Debug, PartialEq)]
+#[type_path = "bevy_gnomon"]
+#[non_exhaustive]
+pub struct LampShadows {
+    /// `false` hands the light to Bevy's own shadows and keeps these settings. Default: `true`.
+    pub enabled: bool,
+    /// Texels along the side of each face, from 32 to 2048. It is rounded to a power of two, and
+    /// the [`LampBudget`] may lower it. Default: `None`, which follows the view.
+    pub map_size: Option<u32>,
+    /// How shadow edges are smoothed. Default: `Pcf(3)`.
+    pub filter: ShadowFilter,
+    /// The radius of the light, in world units, up to 100. Above 0, shadows are sharp at contacts
+    /// and widen with distance. The light's own `radius` is not used, because Bevy's glTF loader
+    /// sets it to the range. Default: 0.
+    pub radius: f32,
+    /// How much direct light a shadow takes away, from 0 to 1. Default: 1.
+    pub strength: f32,
+    /// When the [`LampBudget`] is short, the lamp is treated as if it were this many times nearer
+    /// to the camera. From 0.001 to 1000. Default: 1.
+    pub priority: f32,
+    /// The lamp's distance from the nearest camera, in world units, at which its shadows have faded
+    /// out. Default: `None`, no limit.
+    pub fade_distance: Option<f32>,
+    /// Keep what did not change from frame to frame. Default: `true`.
+    pub cache: bool,
+    /// The backs of all triangles cast too. Default: `false`, as each material says.
+    pub two_sided: bool,
+}
+
+impl Default for LampShadows {
+    fn default() -> Self {
+        Self {
+            enabled: true,
+            map_size: None,
+            filter: ShadowFilter::default(),
+            radius: 0.0,
+            strength: 1.0,
+            priority: 1.0,
+            fade_distance: None,
+            cache: true,
+            two_sided: false,
+        }
+    }
+}
+
+impl LampShadows {
+    /// For the player's torch: the last lamp to lose texels when the budget is short.
+    pub fn torch() -> Self {
+        Self::default().with_priority(100.0)
+    }
+}
+
+setters!(LampShadows {
+    with_enabled => enabled: bool,
+    with_map_size => map_size: impl Into<Option<u32>>,
+    with_filter => filter: ShadowFilter,
+    with_radius => radius: f32,
+    with_strength => strength: f32,
+    with_priority => priority: f32,
+    with_fade_distance => fade_distance: impl Into<Option<f32>>,
+    with_cache => cache: bool,
+    with_two_sided => two_sided: bool,
+});
+
+/// The GPU memory that all lamps share, for their maps and their cache.
+///
+/// When it is short, far and dim lamps get coarser shadows, and then fade them out.
+/// [`ShadowQuality`](super::ShadowQuality) scales it.
+#[derive(Resource, Reflect, Clone, Debug, PartialEq)]
+#[reflect(Resource, Default, Clone, Debug, PartialEq)]
+#[type_path = "bevy_gnomon"]
+#[non_exhaustive]
+pub struct LampBudget {
+    /// From 1 to 1024. Default: 256.
+    pub mebibytes: u32,
+}
+
+impl Default for LampBudget {
+    fn default() -> Self {
+        Self::new(256)
+    }
+}
+
+impl LampBudget {
+    /// A budget of this many MiB.
+    pub fn new(mebibytes: u32) -> Self {
+        Self { mebibytes }
+    }
+}
