@@ -2,20 +2,25 @@
 
 mod support;
 
-use std::{
-    fs,
-    path::{Path, PathBuf},
-};
+use std::{fs, path::PathBuf, process::ExitCode};
 
 use bevy::{
-    core_pipeline::prepass::{DeferredPrepass, DepthPrepass, NormalPrepass},
+    core_pipeline::{
+        prepass::{DeferredPrepass, DepthPrepass, NormalPrepass},
+        tonemapping::{DebandDither, Tonemapping},
+    },
     pbr::DefaultOpaqueRendererMethod,
     prelude::*,
 };
 use bevy_gnomon::prelude::*;
 use clap::{Parser, ValueEnum};
-use image::{GrayImage, Rgba, RgbaImage};
-use support::{Stage, headless, headless::Headless};
+use image::{Rgba, RgbaImage};
+use support::{
+    headless::Headless,
+    stage::{SUN_YAW, Stage, Sun},
+    timing::mean,
+    truth::{self, SETTLING_FRAMES, SIZE, Truth},
+};
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum Renderer {
@@ -26,7 +31,8 @@ enum Renderer {
 
 #[derive(Parser)]
 struct Args {
-    /// Holds NAME.glb and NAME.truth.png for each scene, and perhaps builtin.tsv.
+    /// Holds NAME.glb and NAME.truth.png for each scene, and perhaps Bevy's counts: builtin.tsv for
+    /// suns and lamps.tsv for lamps.
     scenes: PathBuf,
     /// Only the scenes of these names.
     #[arg(long, value_delimiter = ',')]
@@ -36,6 +42,13 @@ struct Args {
     /// Also walk and turn into each view, and score the frame of arrival.
     #[arg(long)]
     walk: bool,
+    /// Also turn the sun slowly into its place, and score the frame of arrival beside a fresh start.
+    /// Both leave out the pixels next to a true edge.
+    #[arg(long)]
+    turn: bool,
+    /// Also save NAME.msaa.png and NAME.msaa.bevy.png, under Bevy's default camera and ambient light.
+    #[arg(long, requires = "out", conflicts_with = "renderer")]
+    msaa: bool,
     /// Save the pictures here. In NAME.diff.png, acne is red and leaks are blue.
     #[arg(long)]
     out: Option<PathBuf>,
@@ -43,144 +56,244 @@ struct Args {
     bench: bool,
 }
 
-const SIZE: UVec2 = UVec2::new(1280, 720);
-const SETTLING_FRAMES: u32 = 12;
+/// A walk or a turn takes a second.
+const ARRIVAL_FRAMES: u8 = 60;
 
-fn main() -> Result {
-    let args = Args::parse();
-    let mut app = App::new();
-    app.add_plugins((headless::plugins(), GnomonPlugin::default()));
+/// Counts of wrong pixels.
+#[derive(Clone, Copy, Default)]
+struct Errors {
+    /// Too dark.
+    acne: u32,
+    /// Too bright.
+    leaks: u32,
+    /// Either, and not next to a true edge.
+    off_edges: u32,
+}
+
+impl Errors {
+    fn total(self) -> u32 {
+        self.acne + self.leaks
+    }
+}
+
+struct Row {
+    name: String,
+    has_sun: bool,
+    /// At its defaults, and tuned.
+    bevy: Option<[u32; 2]>,
+    settled: Errors,
+    texels: u64,
+    walked: Option<Errors>,
+    turned: Option<Errors>,
+}
+
+fn main() -> ExitCode {
+    support::exit_code(run(&Args::parse()))
+}
+
+fn run(args: &Args) -> Result {
+    let names = truth::scene_names(&args.scenes, &args.only)?;
+    let mut app = support::app(true);
     if args.renderer == Renderer::Deferred {
-        app.insert_resource(DefaultOpaqueRendererMethod::deferred());
+        app.world().insert_resource(DefaultOpaqueRendererMethod::deferred());
     }
-    let mut app = Headless::new(app);
-    let bevy_table = fs::read_to_string(args.scenes.join("builtin.tsv")).unwrap_or_default();
-
-    let mut names = Vec::new();
-    for entry in fs::read_dir(&args.scenes).map_err(|error| format!("{}: {error}", args.scenes.display()))? {
-        names.extend(entry?.file_name().to_string_lossy().strip_suffix(".truth.png").map(String::from));
-    }
-    names.retain(|name| args.only.is_empty() || args.only.contains(name));
-    names.sort();
-
+    println!("Wrong pixels, on {}\n", support::adapter_name(&mut app));
     println!(
-        "| scene | Bevy | Bevy tuned | ours | acne | leaks | on arrival |\n|---|--:|--:|--:|--:|--:|--:|"
+        "| scene | Bevy | Bevy tuned | ours | acne | leaks | million texels | on arrival \
+         | off edges: fresh | off edges: turned |\n|---|{}",
+        "--:|".repeat(9)
     );
-    let (mut log_ours, mut log_ratios) = (0.0, Vec::new());
+    let mut rows = Vec::new();
     for name in &names {
-        let (settled, arrival) = run_scene(&mut app, &args, name)?;
-        let row = bevy_table.lines().find_map(|line| line.strip_prefix(name)?.strip_prefix('\t'));
-        let bevy: Vec<f64> =
-            row.iter().flat_map(|row| row.split('\t').take(2)).flat_map(str::parse).collect();
-        let cell = |value: Option<&f64>| value.map_or("-".into(), f64::to_string);
-        let (ours, [acne, leaks]) = (total(settled), settled);
-        let arrival = cell(arrival.map(total).as_ref());
-        println!(
-            "| {name} | {} | {} | {ours} | {acne} | {leaks} | {arrival} |",
-            cell(bevy.first()),
-            cell(bevy.get(1))
-        );
-        log_ours += ours.max(1.0).ln();
-        if let [default, tuned] = bevy[..] {
-            log_ratios.push([default, tuned].map(|theirs| (theirs / ours.max(1.0)).ln()));
-        }
+        let row = Trial::new(&mut app, args, name)?.run()?;
+        row.print();
+        rows.push(row);
     }
-    println!("\ngeometric mean: {:.0} wrong pixels", (log_ours / names.len() as f64).exp());
-    if !log_ratios.is_empty() {
-        let mean = |i: usize| (log_ratios.iter().map(|r| r[i]).sum::<f64>() / log_ratios.len() as f64).exp();
-        println!(
-            "{:.1} times fewer than Bevy's defaults, {:.2} times fewer than Bevy tuned",
-            mean(0),
-            mean(1)
-        );
-    }
+    let (suns, lamps): (Vec<_>, Vec<_>) = rows.into_iter().partition(|row| row.has_sun);
+    print_means("Suns", &suns);
+    print_means("Lamps", &lamps);
     Ok(())
 }
 
-/// Pixels too dark, and pixels too bright.
-type Errors = [u32; 2];
-
-fn total([acne, leaks]: Errors) -> f64 {
-    f64::from(acne + leaks)
+impl Row {
+    fn print(&self) {
+        let counts = |counts: &[Option<u32>]| {
+            let cells = counts.iter().map(|count| count.map_or("-".into(), |count| count.to_string()));
+            cells.collect::<Vec<_>>().join(" | ")
+        };
+        let Self { name, bevy, settled, texels, walked, turned, .. } = self;
+        println!(
+            "| {name} | {} | {} | {:.1} | {} |",
+            counts(&[0, 1].map(|column| bevy.map(|bevy| bevy[column]))),
+            counts(&[settled.total(), settled.acne, settled.leaks].map(Some)),
+            *texels as f64 / 1e6,
+            counts(&[
+                walked.map(Errors::total),
+                turned.map(|_| settled.off_edges),
+                turned.map(|turned| turned.off_edges)
+            ]),
+        );
+    }
 }
 
-fn run_scene(app: &mut Headless, args: &Args, name: &str) -> Result<(Errors, Option<Errors>)> {
-    let truth = image::open(args.scenes.join(format!("{name}.truth.png")))?.to_luma8();
-    let stage = support::load(app, &args.scenes.join(format!("{name}.glb")), SIZE)?;
-    let mut camera = app.world().entity_mut(stage.camera);
-    match args.renderer {
-        Renderer::Forward => &mut camera,
-        Renderer::Prepass => camera.insert((DepthPrepass, NormalPrepass)),
-        Renderer::Deferred => camera.insert((DepthPrepass, DeferredPrepass)),
-    };
-    app.settle(3);
-    let unshadowed = app.read(&stage.target);
-    let out = args.out.as_deref().map(|folder| folder.join(name));
-    save(out.as_deref(), "unshadowed.png", &unshadowed)?;
+fn print_means(title: &str, rows: &[Row]) {
+    if rows.is_empty() {
+        return;
+    }
+    // A perfect picture counts as one wrong pixel, so that ratios stay finite.
+    let count = |wrong: u32| f64::from(wrong.max(1));
+    let geometric_mean = |values: Vec<f64>| mean(values.into_iter().map(f64::ln)).exp();
+    let wrong = geometric_mean(rows.iter().map(|row| count(row.settled.total())).collect());
+    println!("\n{title}: {wrong:.0} wrong pixels, as a geometric mean");
 
-    let score = |app: &mut Headless, label: &str| -> Result<Errors> {
-        let shadowed = app.read(&stage.target);
-        let (errors, marked) = compare(&truth, &unshadowed, &shadowed);
-        save(out.as_deref(), &format!("{label}png"), &shadowed)?;
-        save(out.as_deref(), &format!("{label}diff.png"), &marked)?;
+    let times_fewer = |row: &Row, column: usize| Some(count(row.bevy?[column]) / count(row.settled.total()));
+    let against_tuned = rows.iter().filter_map(|row| Some((times_fewer(row, 1)?, &row.name)));
+    if let Some((least, name)) = against_tuned.min_by(|a, b| a.0.total_cmp(&b.0)) {
+        let [default, tuned] = [0, 1]
+            .map(|column| geometric_mean(rows.iter().filter_map(|row| times_fewer(row, column)).collect()));
+        println!("{default:.1} times fewer than Bevy's defaults, {tuned:.2} times fewer than Bevy tuned");
+        println!("at worst, {name} has {:.2} times the wrong pixels of Bevy tuned", least.recip());
+    }
+    let growth = |row: &Row| Some(count(row.turned?.off_edges) / count(row.settled.off_edges));
+    let turns: Vec<_> = rows.iter().filter_map(|row| Some((growth(row)?, &row.name))).collect();
+    if let Some((most, name)) = turns.iter().max_by(|a, b| a.0.total_cmp(&b.0)) {
+        let usual = geometric_mean(turns.iter().map(|turn| turn.0).collect());
+        println!("a turned sun has {usual:.2} times those of a fresh start; at worst {most:.2}, on {name}");
+    }
+}
+
+/// One scene, loaded.
+struct Trial<'a> {
+    app: &'a mut Headless,
+    args: &'a Args,
+    name: &'a str,
+    stage: Stage,
+    truth: Truth,
+    unshadowed: RgbaImage,
+}
+
+impl<'a> Trial<'a> {
+    fn new(app: &'a mut Headless, args: &'a Args, name: &'a str) -> Result<Self> {
+        let truth = Truth::open(&args.scenes, name)?;
+        let stage = Stage::load(app, &args.scenes.join(format!("{name}.glb")), SIZE)?;
+        let mut camera = app.world().entity_mut(stage.camera);
+        match args.renderer {
+            Renderer::Forward => &mut camera,
+            Renderer::Prepass => camera.insert((DepthPrepass, NormalPrepass)),
+            Renderer::Deferred => camera.insert((DepthPrepass, DeferredPrepass)),
+        };
+        app.settle(3);
+        let unshadowed = app.read(&stage.target);
+        Ok(Self { app, args, name, stage, truth, unshadowed })
+    }
+
+    fn run(mut self) -> Result<Row> {
+        self.save("unshadowed.png", &self.unshadowed)?;
+        self.stage.use_our_shadows(self.app.world(), default(), default());
+        self.app.settle(SETTLING_FRAMES);
+        let (settled, texels) = (self.score("")?, texels_in_use(self.app.world().resource()));
+        let turned = self.stage.sun.filter(|_| self.args.turn).map(|sun| self.turn_in(sun)).transpose()?;
+        let walked = self.args.walk.then(|| self.walk_in()).transpose()?;
+        if self.args.msaa {
+            self.save_under_default_camera()?;
+        }
+        self.app.world().despawn(self.stage.root);
+        let (name, has_sun, bevy) = (self.name.into(), self.stage.sun.is_some(), self.bevy_counts());
+        Ok(Row { name, has_sun, bevy, settled, texels, walked, turned })
+    }
+
+    fn bevy_counts(&self) -> Option<[u32; 2]> {
+        let file = if self.stage.sun.is_some() { "builtin.tsv" } else { "lamps.tsv" };
+        let table = fs::read_to_string(self.args.scenes.join(file)).ok()?;
+        let row = table.lines().find_map(|line| line.strip_prefix(self.name)?.strip_prefix('\t'))?;
+        let mut counts = row.split('\t').map(str::parse);
+        Some([counts.next()?.ok()?, counts.next()?.ok()?])
+    }
+
+    /// 5 units forwards and 60° round, at full speed to the last frame.
+    fn walk_in(&mut self) -> Result<Errors> {
+        let end =
+            *self.app.world().get::<Transform>(self.stage.camera).ok_or("the camera has no transform")?;
+        let back = end.back().with_y(0.0).normalize_or_zero();
+        for frames_left in (0..=ARRIVAL_FRAMES).rev() {
+            let left = f32::from(frames_left) / f32::from(ARRIVAL_FRAMES);
+            let mut pose = end.with_translation(end.translation + back * 5.0 * left);
+            pose.rotate_y(60_f32.to_radians() * left);
+            self.app.world().entity_mut(self.stage.camera).insert(pose);
+            self.app.step(1);
+            if frames_left < 4 {
+                self.save_frame(&format!("walk{frames_left}.png"))?;
+            }
+        }
+        self.score("arrival.")
+    }
+
+    fn turn_in(&mut self, sun: Sun) -> Result<Errors> {
+        sun.set_yaw(self.app.world(), -SUN_YAW * f32::from(ARRIVAL_FRAMES));
+        self.app.settle(SETTLING_FRAMES);
+        for frames_left in (0..ARRIVAL_FRAMES).rev() {
+            sun.set_yaw(self.app.world(), -SUN_YAW * f32::from(frames_left));
+            self.app.step(1);
+        }
+        self.score("turned.")
+    }
+
+    fn save_under_default_camera(&mut self) -> Result {
+        let world = self.app.world();
+        world.insert_resource(GlobalAmbientLight::default());
+        world.entity_mut(self.stage.camera).insert((
+            Msaa::default(),
+            Tonemapping::default(),
+            DebandDither::Enabled,
+        ));
+        self.app.settle(SETTLING_FRAMES);
+        self.save_frame("msaa.png")?;
+
+        self.stage.remove_our_shadows(self.app.world());
+        self.app.step(1);
+        self.stage.use_bevy_shadows(self.app.world());
+        self.app.settle(3);
+        self.save_frame("msaa.bevy.png")
+    }
+
+    /// Counts the wrong pixels of the last frame.
+    fn score(&mut self, label: &str) -> Result<Errors> {
+        let shadowed = self.app.read(&self.stage.target);
+        let (mut errors, mut marked) = (Errors::default(), shadowed.clone());
+        for (pixel, is_lit) in self.truth.judged(&self.unshadowed) {
+            let error = (truth::visibility(&self.unshadowed, &shadowed, pixel) - f32::from(is_lit)).abs();
+            if error > 0.5 || error > 0.1 && !self.truth.is_near_edge(pixel, 3) {
+                *if is_lit { &mut errors.acne } else { &mut errors.leaks } += 1;
+                errors.off_edges += u32::from(!self.truth.is_near_edge(pixel, 1));
+                marked[pixel.into()] = Rgba(if is_lit { [255, 0, 0, 255] } else { [0, 80, 255, 255] });
+            }
+        }
+        self.save(&format!("{label}png"), &shadowed)?;
+        self.save(&format!("{label}diff.png"), &marked)?;
         Ok(errors)
-    };
-    app.world().entity_mut(stage.sun).insert(SunShadows::default());
-    app.step(SETTLING_FRAMES);
-    let settled = score(app, "")?;
-    let arrival = if args.walk {
-        walk_in(app, &stage, out.as_deref())?;
-        Some(score(app, "arrival.")?)
-    } else {
-        None
-    };
-    app.world().despawn(stage.root);
-    Ok((settled, arrival))
+    }
+
+    fn save_frame(&mut self, extension: &str) -> Result {
+        let picture = self.app.read(&self.stage.target);
+        self.save(extension, &picture)
+    }
+
+    fn save(&self, extension: &str, picture: &RgbaImage) -> Result {
+        if let Some(folder) = &self.args.out {
+            fs::create_dir_all(folder).map_err(|error| format!("{}: {error}", folder.display()))?;
+            picture.save(folder.join(format!("{}.{extension}", self.name)))?;
+        }
+        Ok(())
+    }
 }
 
-/// One second at 60 frames: 5 units forwards and 60° round, at full speed to the last frame.
-fn walk_in(app: &mut Headless, stage: &Stage, out: Option<&Path>) -> Result {
-    let end = *app.world().get::<Transform>(stage.camera).ok_or("the camera has no transform")?;
-    for frames_left in (0..=60_u8).rev() {
-        let left = f32::from(frames_left) / 60.0;
-        let mut pose =
-            end.with_translation(end.translation + end.back().with_y(0.0).normalize_or_zero() * 5.0 * left);
-        pose.rotate_y(60_f32.to_radians() * left);
-        app.world().entity_mut(stage.camera).insert(pose);
-        app.step(1);
-        if out.is_some() && frames_left < 4 {
-            save(out, &format!("walk{frames_left}.png"), &app.read(&stage.target))?;
-        }
-    }
-    Ok(())
-}
-
-fn save(stem: Option<&Path>, extension: &str, picture: &RgbaImage) -> Result {
-    if let Some(stem) = stem {
-        fs::create_dir_all(stem.parent().unwrap_or(stem))?;
-        picture.save(stem.with_extension(extension))?;
-    }
-    Ok(())
-}
-
-/// Also returns `shadowed` with the wrong pixels painted.
-fn compare(truth: &GrayImage, unshadowed: &RgbaImage, shadowed: &RgbaImage) -> (Errors, RgbaImage) {
-    let brightness = |picture: &RgbaImage, x, y| Srgba::gamma_function(f32::from(picture[(x, y)][1]) / 255.0);
-    let is_near = |x: u32, y: u32, value: u8| {
-        let around = |at: u32, end: u32| at.saturating_sub(3)..(at + 4).min(end);
-        around(y, truth.height()).any(|y| around(x, truth.width()).any(|x| truth[(x, y)][0] == value))
-    };
-    let (mut errors, mut marked) = ([0; 2], shadowed.clone());
-    for (x, y, &image::Luma([truth])) in truth.enumerate_pixels() {
-        let light = brightness(unshadowed, x, y);
-        if !matches!(truth, 0 | 255) || light <= 0.02 {
-            continue;
-        }
-        let error = ((brightness(shadowed, x, y) / light).min(1.0) - f32::from(truth / 255)).abs();
-        if error > 0.5 || error > 0.1 && !is_near(x, y, !truth) {
-            errors[usize::from(truth == 0)] += 1;
-            marked[(x, y)] = Rgba(if truth == 0 { [0, 80, 255, 255] } else { [255, 0, 0, 255] });
-        }
-    }
-    (errors, marked)
+fn texels_in_use(stats: &ShadowStats) -> u64 {
+    let faces = stats.lamps.iter().flat_map(|lamp| &lamp.faces).map(|face| face.map_size);
+    stats
+        .cascades
+        .iter()
+        .map(|cascade| cascade.map_size)
+        .chain(faces)
+        .map(|side| u64::from(side).pow(2))
+        .sum()
 }

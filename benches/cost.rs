@@ -2,18 +2,21 @@
 
 mod support;
 
-use std::{path::PathBuf, time::Instant};
-
-use bevy::{
-    log::LogPlugin,
-    prelude::*,
-    render::renderer::{RenderAdapterInfo, RenderDevice},
+use std::{
+    path::{Path, PathBuf},
+    process::ExitCode,
 };
-use bevy_gnomon::prelude::*;
-use clap::{Parser, ValueEnum};
-use support::{Stage, headless, headless::Headless};
 
-#[derive(Clone, Copy, Debug, PartialEq, PartialOrd, ValueEnum)]
+use bevy::{prelude::*, render::renderer::RenderDevice};
+use bevy_gnomon::prelude::*;
+use clap::{Parser, ValueEnum, value_parser};
+use support::{
+    headless::Headless,
+    stage::{SUN_YAW, Stage},
+    timing::{Frame, Schedule, Summary, median},
+};
+
+#[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
 enum Motion {
     /// Nothing moves.
     Still,
@@ -21,6 +24,8 @@ enum Motion {
     Play,
     /// Play, and the sun turns.
     Sun,
+    /// Play, and the lamps named `carried` go with the camera.
+    Carry,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
@@ -28,151 +33,205 @@ enum Shadows {
     None,
     Bevy,
     Ours,
-    /// Ours, under a sun as wide as Earth's.
+    /// Ours, under a sun as wide as Earth's and lamps of radius 0.05.
     Soft,
-    /// Ours, under a sun 5° wide.
+    /// Ours, under a sun 5° wide and lamps of radius 0.5.
     VerySoft,
-    /// Bevy's PCSS. Needs `--features bevy/experimental_pbr_pcss`.
+    /// Bevy's PCSS, for a sun. Needs `--features bevy/experimental_pbr_pcss`.
     BevySoft,
     Uncached,
 }
 
+impl Shadows {
+    fn settings(self) -> Option<(SunShadows, LampShadows)> {
+        let (sun, lamp) = (SunShadows::default(), LampShadows::default());
+        match self {
+            Self::None | Self::Bevy | Self::BevySoft => None,
+            Self::Ours => Some((sun, lamp)),
+            Self::Soft => Some((sun.with_angular_diameter(0.0093), lamp.with_radius(0.05))),
+            Self::VerySoft => Some((sun.with_angular_diameter(5_f32.to_radians()), lamp.with_radius(0.5))),
+            Self::Uncached => Some((sun.with_cache(false), lamp.with_cache(false))),
+        }
+    }
+}
+
 #[derive(Parser)]
 struct Args {
-    /// A glTF file with one camera and one sun.
-    scene: PathBuf,
-    #[arg(long, value_enum, value_delimiter = ',', default_value = "still,play,sun")]
+    /// glTF files, each with one camera, and a sun or some lamps.
+    #[arg(required = true)]
+    scenes: Vec<PathBuf>,
+    /// A scene leaves out the motions of lights that it lacks.
+    #[arg(long, value_enum, value_delimiter = ',', default_value = "still,play,sun,carry")]
     motion: Vec<Motion>,
     /// What to measure, each against a run without shadows.
     #[arg(long, value_enum, value_delimiter = ',', default_value = "bevy,ours")]
     shadows: Vec<Shadows>,
-    /// Lay out this many copies of the scene, side by side.
+    /// Measure this many times, in new apps, and print the median of each figure.
+    #[arg(long, default_value_t = 1, value_parser = value_parser!(u32).range(1..))]
+    repeat: u32,
+    /// Lay out this many copies of the scene's meshes, side by side.
     #[arg(long, default_value_t = 1)]
     copies: u32,
-    #[arg(long, default_value_t = 1080)]
+    #[arg(long, default_value_t = 1080, value_parser = value_parser!(u32).range(1..=4320))]
     height: u32,
-    #[arg(long, default_value_t = 20)]
-    turns: usize,
+    #[command(flatten)]
+    schedule: Schedule,
     #[arg(long, hide = true)]
     bench: bool,
 }
 
-const WARM_UP_FRAMES: u32 = 60;
-const FRAMES_IN_A_TURN: usize = 10;
+struct Row {
+    motion: Motion,
+    shadows: Shadows,
+    summary: Summary,
+    /// Of textures and buffers, above the run without shadows.
+    mebibytes: f64,
+}
+
+fn main() -> ExitCode {
+    support::exit_code(run(&Args::parse()))
+}
+
+fn run(args: &Args) -> Result {
+    // A long run should not end on a slip of the hand.
+    if let Some(missing) = args.scenes.iter().find(|scene| !scene.is_file()) {
+        return Err(format!("{} is not a file", missing.display()).into());
+    }
+    let adapter = support::adapter_name(&mut support::app(false));
+    println!("x{}, {}p, the median of {}, on {adapter}\n", args.copies, args.height, args.repeat);
+    println!(
+        "| scene | motion | shadows | frame ms | cost ms | Bevy over it | 99th percentile ms | mean drawn \
+         | most drawn | our CPU ms | of it scans | MiB |\n|---|---|---|{}",
+        "--:|".repeat(9)
+    );
+    for scene in &args.scenes {
+        let repeats = (0..args.repeat).map(|_| measure(args, scene)).collect::<Result<Vec<_>>>()?;
+        print_rows(&scene.file_stem().unwrap_or_default().to_string_lossy(), &medians(&repeats));
+    }
+    Ok(())
+}
+
+fn measure(args: &Args, scene: &Path) -> Result<Vec<Row>> {
+    let systems = [Shadows::None].into_iter().chain(args.shadows.iter().copied());
+    let mut runs = systems.map(|shadows| Run::new(args, scene, shadows)).collect::<Result<Vec<_>>>()?;
+    let motions: Vec<_> = args.motion.iter().copied().filter(|&motion| runs[0].can_do(motion)).collect();
+    if motions.is_empty() {
+        eprintln!("{} has no light for the motions {:?}", scene.display(), args.motion);
+    }
+    let mut rows = Vec::new();
+    for motion in motions {
+        runs.iter_mut().for_each(Run::restart);
+        let summaries = args.schedule.measure(&mut runs, |run, frame| run.advance(motion, frame));
+        let baseline = runs[0].gpu_mebibytes();
+        rows.extend(runs.iter_mut().zip(summaries).map(|(run, summary)| Row {
+            motion,
+            shadows: run.shadows,
+            summary,
+            mebibytes: run.gpu_mebibytes() - baseline,
+        }));
+    }
+    Ok(rows)
+}
+
+fn medians(repeats: &[Vec<Row>]) -> Vec<Row> {
+    let median_row = |(index, first): (usize, &Row)| Row {
+        summary: Summary::median(&repeats.iter().map(|rows| &rows[index].summary).collect::<Vec<_>>()),
+        mebibytes: median(repeats.iter().map(|rows| rows[index].mebibytes)),
+        ..*first
+    };
+    repeats[0].iter().enumerate().map(median_row).collect()
+}
+
+fn print_rows(scene: &str, rows: &[Row]) {
+    for Row { motion, shadows, summary, mebibytes } in rows {
+        let bevy = rows.iter().find(|row| row.motion == *motion && row.shadows == Shadows::Bevy);
+        let ratio =
+            shadows.settings().and(bevy).map_or("-".into(), |bevy| summary.times_less_than(&bevy.summary));
+        let Summary { frame, cost, interval, percentile_99, mean_drawn, most_drawn, cpu, scans } = summary;
+        println!(
+            "| {scene} | {motion:?} | {shadows:?} | {frame:.2} | {cost:.2} ± {interval:.2} | {ratio} \
+             | {percentile_99:.1} | {mean_drawn:.0} | {most_drawn:.0} | {cpu:.2} | {scans:.2} | {mebibytes:.0} |"
+        );
+    }
+}
 
 /// One app, with one kind of shadows.
 struct Run {
     shadows: Shadows,
     app: Headless,
     stage: Stage,
+    /// Meshes, or the joints of skinned ones.
     movers: Vec<Entity>,
-    /// Everything that moves, as it starts.
+    carried: Vec<Entity>,
+    /// Everything that travels, as it starts.
     start: Vec<(Entity, Transform)>,
-    frame: u32,
-    /// Each frame's milliseconds and statistics.
-    frames: Vec<(f64, ShadowStats)>,
-}
-
-fn main() -> Result {
-    let args = Args::parse();
-    let systems = [Shadows::None].into_iter().chain(args.shadows.iter().copied());
-    let mut runs = systems.map(|shadows| Run::new(&args, shadows)).collect::<Result<Vec<_>>>()?;
-    let adapter = runs[0].app.world().resource::<RenderAdapterInfo>().name.clone();
-    println!("{} x{}, {}p, on {adapter}\n", args.scene.display(), args.copies, args.height);
-    println!(
-        "| motion | shadows | frame ms | cost ms | 99th percentile ms | most drawn | our CPU ms | of it scans | MiB |"
-    );
-    println!("|---|---|--:|--:|--:|--:|--:|--:|--:|");
-
-    for &motion in &args.motion {
-        for run in &mut runs {
-            run.restart(motion);
-        }
-        for _ in 0..args.turns {
-            for run in &mut runs {
-                (0..FRAMES_IN_A_TURN).for_each(|_| run.advance(motion));
-            }
-        }
-        let baseline = (runs[0].turn_means(), runs[0].gpu_mebibytes());
-        for run in &mut runs {
-            run.print_row(motion, &baseline);
-        }
-    }
-    Ok(())
 }
 
 impl Run {
-    fn new(args: &Args, shadows: Shadows) -> Result<Self> {
-        let mut app = App::new();
-        // A process has one log.
-        let plugins = headless::plugins();
-        app.add_plugins(if shadows == Shadows::None { plugins } else { plugins.disable::<LogPlugin>() });
-        let ours = match shadows {
-            Shadows::None | Shadows::Bevy | Shadows::BevySoft => None,
-            Shadows::Ours => Some(SunShadows::default()),
-            Shadows::Soft => Some(SunShadows::default().with_angular_diameter(0.0093)),
-            Shadows::VerySoft => Some(SunShadows::default().with_angular_diameter(5_f32.to_radians())),
-            Shadows::Uncached => Some(SunShadows::default().with_cache(false)),
-        };
-        if ours.is_some() {
-            app.add_plugins(GnomonPlugin::default());
-        }
-        let mut app = Headless::new(app);
-        let stage = support::load(&mut app, &args.scene, UVec2::new(args.height * 16 / 9, args.height))?;
+    fn new(args: &Args, scene: &Path, shadows: Shadows) -> Result<Self> {
+        let mut app = support::app(shadows.settings().is_some());
+        let stage = Stage::load(&mut app, scene, UVec2::new(args.height * 16 / 9, args.height))?;
         let world = app.world();
-        support::use_bevy_shadows(world, stage.sun, shadows != Shadows::None);
-        if let Some(ours) = ours {
-            world.entity_mut(stage.sun).insert(ours);
+        match shadows.settings() {
+            Some((sun, lamps)) => stage.use_our_shadows(world, sun, lamps),
+            None if shadows == Shadows::None => {}
+            None => stage.use_bevy_shadows(world),
         }
         if shadows == Shadows::BevySoft {
+            let light = stage.sun.and_then(|sun| world.get_mut::<DirectionalLight>(sun.light));
+            let mut light = light.ok_or("bevy-soft needs a sun")?;
             // By name, since the field exists only with the feature. Its unit is Bevy's own.
-            let mut light = world.get_mut::<DirectionalLight>(stage.sun).ok_or("a sun is a light")?;
             *light.get_field_mut("soft_shadow_size").ok_or("Bevy was built without PCSS")? = Some(1.0_f32);
         }
         add_copies(world, args.copies);
 
         let mut names = world.query::<(Entity, &Name)>();
-        let movers: Vec<_> =
-            names.iter(world).filter(|(_, name)| name.as_str() == "mover").map(|(e, _)| e).collect();
-        let moving = movers.iter().copied().chain([stage.camera, stage.sun]);
-        let start = moving.filter_map(|entity| Some((entity, *world.get::<Transform>(entity)?))).collect();
+        let [movers, carried]: [Vec<_>; 2] = ["mover", "carried"].map(|wanted| {
+            names.iter(world).filter(|(_, name)| name.as_str() == wanted).map(|(node, _)| node).collect()
+        });
+        let travellers = movers.iter().chain(&carried).chain([&stage.camera]);
+        let start =
+            travellers.filter_map(|&entity| Some((entity, *world.get::<Transform>(entity)?))).collect();
         app.settle(3);
-        Ok(Self { shadows, app, stage, movers, start, frame: 0, frames: Vec::new() })
+        Ok(Self { shadows, app, stage, movers, carried, start })
     }
 
-    fn restart(&mut self, motion: Motion) {
-        for &(entity, transform) in &self.start {
-            self.app.world().get_mut::<Transform>(entity).expect("it had one").set_if_neq(transform);
+    fn can_do(&self, motion: Motion) -> bool {
+        match motion {
+            Motion::Still | Motion::Play => true,
+            Motion::Sun => self.stage.sun.is_some(),
+            Motion::Carry => !self.carried.is_empty(),
         }
-        self.frame = 0;
-        (0..WARM_UP_FRAMES).for_each(|_| self.advance(motion));
-        self.frames.clear();
     }
 
-    fn advance(&mut self, motion: Motion) {
+    fn restart(&mut self) {
+        let world = self.app.world();
+        for &(entity, transform) in &self.start {
+            world.get_mut::<Transform>(entity).expect("it had one").set_if_neq(transform);
+        }
+        if let Some(sun) = self.stage.sun {
+            sun.set_yaw(world, 0.0);
+        }
+    }
+
+    fn advance(&mut self, motion: Motion, frame: u32) -> Frame {
         let world = self.app.world();
         let mut change =
             |entity, how: &dyn Fn(&mut Transform)| how(&mut world.get_mut(entity).expect("it had one"));
-        if motion >= Motion::Play {
-            let yaw = 0.006 * (self.frame as f32 / 80.0).cos();
+        if motion != Motion::Still {
             change(self.stage.camera, &|camera| {
                 camera.translation.z -= 0.1;
-                camera.rotate_y(yaw);
+                camera.rotate_y(0.006 * (frame as f32 / 80.0).cos());
             });
             self.movers.iter().for_each(|&mover| change(mover, &|mover| mover.translation.z += 0.05));
         }
-        if motion == Motion::Sun {
-            change(self.stage.sun, &|sun| sun.rotate_y(0.0005));
+        if motion == Motion::Carry {
+            self.carried.iter().for_each(|&lamp| change(lamp, &|lamp| lamp.translation.z -= 0.1));
         }
-        self.frame += 1;
-        let started = Instant::now();
-        self.app.step(1);
-        let milliseconds = started.elapsed().as_secs_f64() * 1000.0;
-        self.frames.push((milliseconds, self.app.world().get_resource().cloned().unwrap_or_default()));
-    }
-
-    fn turn_means(&self) -> Vec<f64> {
-        self.frames.chunks(FRAMES_IN_A_TURN).map(|turn| mean(turn.iter().map(|frame| frame.0))).collect()
+        if let (Motion::Sun, Some(sun)) = (motion, self.stage.sun) {
+            sun.set_yaw(world, SUN_YAW * (frame + 1) as f32);
+        }
+        Frame::run(&mut self.app)
     }
 
     /// Textures and buffers, as wgpu counts them.
@@ -180,36 +239,6 @@ impl Run {
         let counters = self.app.world().resource::<RenderDevice>().wgpu_device().get_internal_counters().hal;
         (counters.texture_memory.read() + counters.buffer_memory.read()) as f64 / f64::from(1 << 20)
     }
-
-    fn print_row(&mut self, motion: Motion, (baseline, baseline_memory): &(Vec<f64>, f64)) {
-        let differences: Vec<f64> =
-            self.turn_means().iter().zip(baseline).map(|(with, without)| with - without).collect();
-        let cost = mean(differences.iter().copied());
-        let variance = mean(differences.iter().map(|difference| (difference - cost).powi(2)));
-        let freedom = (differences.len() - 1) as f64;
-        // Student's t at 95%, by a series that is within 2% from five turns up.
-        let t = 1.96 + 2.4 / freedom + 3.0 / freedom.powi(2);
-        let interval = t * (variance / freedom).sqrt();
-        let memory = self.gpu_mebibytes() - baseline_memory;
-
-        let mut times: Vec<f64> = self.frames.iter().map(|frame| frame.0).collect();
-        times.sort_by(f64::total_cmp);
-        let stats = || self.frames.iter().map(|frame| &frame.1);
-        println!(
-            "| {motion:?} | {:?} | {:.2} | {cost:.2} ± {interval:.2} | {:.1} | {} | {:.2} | {:.2} | {memory:.0} |",
-            self.shadows,
-            mean(times.iter().copied()),
-            times[(times.len() * 99).div_ceil(100) - 1],
-            stats().map(ShadowStats::casters_drawn).max().unwrap_or(0),
-            mean(stats().map(|stats| stats.cpu_time.as_secs_f64() * 1000.0)),
-            mean(stats().map(|stats| stats.scan_time.as_secs_f64() * 1000.0)),
-        );
-    }
-}
-
-fn mean(values: impl ExactSizeIterator<Item = f64>) -> f64 {
-    let count = values.len() as f64;
-    values.sum::<f64>() / count
 }
 
 /// Copies every mesh, in rows of three that run away from the camera.
