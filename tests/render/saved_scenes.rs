@@ -8,7 +8,7 @@ use bevy::{
 use bevy_gnomon::prelude::*;
 use serde::de::DeserializeSeed;
 
-use crate::support::*;
+use crate::support::{lamps::*, *};
 
 /// Spawns a scene's entities, in the order in which it lists them.
 fn load(rig: &mut Rig, text: &str) -> Vec<Entity> {
@@ -54,8 +54,64 @@ fn a_scene_saved_by_the_first_release_opens_whole() {
     };
     let world = rig.world();
     assert_eq!(world.get::<SunShadows>(sun), Some(&nothing_at_its_default()));
+    assert!(!world.get::<SunShadows>(sun).unwrap().two_sided, "a newer field takes its default");
     assert_eq!((world.get(mesh), world.get(mesh)), (Some(&CasterMotion::Moving), Some(&ShadowOnly)));
     assert_eq!(world.get::<ShadowMask>(camera), Some(&ShadowMask::default()));
+}
+
+fn no_lamp_setting_at_its_default() -> LampShadows {
+    LampShadows::default()
+        .with_enabled(false)
+        .with_map_size(256)
+        .with_filter(ShadowFilter::Pcf(7))
+        .with_radius(0.25)
+        .with_strength(0.75)
+        .with_priority(8.0)
+        .with_fade_distance(60.0)
+        .with_cache(false)
+        .with_two_sided(true)
+}
+
+#[test]
+fn a_scene_saved_by_the_second_release_opens_whole() {
+    let mut rig = Rig::base();
+    let [sun, lamp, bevys, mesh, camera] =
+        load(&mut rig, include_str!("../compat/second_release.scn.ron"))[..]
+    else {
+        panic!()
+    };
+    let world = rig.world();
+    assert_eq!(world.get(sun), Some(&SunShadows::default().with_two_sided(true)));
+    assert_eq!(world.get(lamp), Some(&no_lamp_setting_at_its_default()));
+    assert_eq!((world.get(bevys), world.get(mesh)), (Some(&BevyShadows), Some(&TwoSidedCaster)));
+    let minimap = CameraShadows::off().with_scale(0.5).with_max_distance(20.0).with_own_layers_only(true);
+    assert_eq!(world.get(camera), Some(&minimap));
+    assert_eq!(world.resource::<LampBudget>(), &LampBudget::new(64));
+    assert_eq!(world.resource::<ShadowQuality>(), &ShadowQuality::Medium);
+}
+
+#[test]
+fn a_running_lamp_survives_saving_and_loading() {
+    let settings = no_lamp_setting_at_its_default().with_enabled(true);
+    for kind in KINDS {
+        let (mut rig, lamp) = lamp_scene(kind);
+        rig.insert(lamp, settings.clone());
+        let before = rig.picture();
+
+        let world = rig.world();
+        let registry = world.resource::<AppTypeRegistry>().read();
+        let builder = DynamicWorldBuilder::from_world(world, &registry).deny_all();
+        let lights = builder.allow_component::<PointLight>().allow_component::<SpotLight>();
+        let scene =
+            lights.allow_component::<Transform>().allow_component::<LampShadows>().extract_entity(lamp);
+        let text = scene.build().serialize(&registry).unwrap();
+        drop(registry);
+
+        rig.despawn(lamp);
+        let lamp = load(&mut rig, &text)[0];
+        assert_eq!(rig.world().get::<LampShadows>(lamp), Some(&settings));
+        rig.picture().assert_same(&before, "after loading");
+    }
 }
 
 #[test]

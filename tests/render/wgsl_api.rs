@@ -1,10 +1,11 @@
-//! The public WGSL import, `bevy_gnomon::sun`.
+//! The public WGSL imports: `bevy_gnomon::sun`, `lamp` and `surface`.
 
 use bevy::prelude::*;
 use bevy_gnomon::prelude::*;
 
 use crate::support::{
-    props::{Probe, Skin},
+    lamps::*,
+    props::{LampProbe, Probe, Skin},
     *,
 };
 
@@ -98,6 +99,61 @@ fn the_light_camera_is_the_one_that_drew_the_map() {
         assert!(answer(point).abs_diff_eq(uv.extend(lit), 0.015), "{point}: {} for {uv}", answer(point));
     }
     assert_eq!(answer(Vec3::Z * 3.5), Vec3::ZERO, "outside the box there is no light camera");
+}
+
+fn ask_lamps(rig: &mut Rig, question: u32, with_plane: bool) -> impl Fn(Vec3) -> Vec3 + use<> {
+    let ground = rig.ground;
+    rig.set_material(ground, LampProbe { question: UVec4::new(question, with_plane.into(), 0, 0) });
+    let picture = rig.picture();
+    move |point| picture.color_at(point).to_vec3()
+}
+
+#[test]
+fn lamp_visibility_works_with_our_shadows_bevys_and_none() {
+    let points = [Vec3::ZERO, Vec3::X * 1.75, LIT];
+    for kind in KINDS {
+        let (mut rig, lamp) = lamp_scene(kind);
+        for enabled in [true, false] {
+            rig.insert(lamp, LampShadows::default().with_enabled(enabled));
+            for with_plane in [false, true] {
+                let on_surface = ask_lamps(&mut rig, 0, with_plane);
+                assert_eq!(
+                    points.map(|point| on_surface(point).x),
+                    [0.0, 0.0, 1.0],
+                    "{enabled} {with_plane}"
+                );
+                assert!(
+                    on_surface(LIT).abs_diff_eq(Vec3::new(1.0, 0.25, 1.0), 0.01),
+                    "one lamp, which casts"
+                );
+            }
+            // At a height of 1 the shadow ends at x = 1.5.
+            let in_air = ask_lamps(&mut rig, 1, false);
+            assert_eq!(points.map(|point| in_air(point).x), [0.0, 1.0, 1.0], "{enabled}");
+        }
+        rig.switch_shadows(lamp, false);
+        assert!(ask_lamps(&mut rig, 0, true)(Vec3::ZERO).abs_diff_eq(Vec3::new(1.0, 0.25, 0.0), 0.01));
+        assert_eq!(ask_lamps(&mut rig, 1, false)(Vec3::ZERO).x, 1.0);
+        rig.despawn(lamp);
+        assert_eq!(ask_lamps(&mut rig, 0, true)(Vec3::ZERO), Vec3::X, "there is no lamp");
+    }
+}
+
+#[test]
+fn a_lamp_tells_its_direction_and_colour() {
+    for kind in KINDS {
+        let (mut rig, lamp) = lamp_scene(kind);
+        let tint = LinearRgba::rgb(1.0, 0.5, 0.25);
+        *rig.bulb(lamp).color = tint.into();
+        let direction = ask_lamps(&mut rig, 2, false)(LIT) * 2.0 - 1.0;
+        assert!(direction.abs_diff_eq((LAMP - LIT).normalize(), 0.02), "{direction}");
+
+        let candela = LUMENS / (4.0 * std::f32::consts::PI);
+        let exposed = candela / LAMP.distance_squared(LIT) * bevy::camera::Exposure::default().exposure();
+        let quarter = ask_lamps(&mut rig, 3, false);
+        assert!(quarter(LIT).abs_diff_eq(tint.to_vec3() * exposed / 4.0, 0.015), "{}", quarter(LIT));
+        assert_eq!(quarter(Vec3::X * 4.0) == Vec3::ZERO, kind != Kind::Point, "beyond a spot's cone");
+    }
 }
 
 fn skin() -> Skin {

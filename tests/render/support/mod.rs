@@ -7,12 +7,16 @@
 
 #[path = "../../../examples/common/headless.rs"]
 pub mod headless;
+pub mod lamps;
 pub mod log;
+pub mod materials;
 mod picture;
 pub mod props;
+mod scenery;
 pub mod stir;
 
 use std::{
+    mem,
     ops::{Deref, DerefMut},
     sync::{LazyLock, Mutex, MutexGuard, PoisonError},
 };
@@ -22,14 +26,14 @@ use bevy::{
     camera::RenderTarget,
     core_pipeline::tonemapping::{DebandDither, Tonemapping},
     ecs::component::Mutable,
-    light::DirectionalLightShadowMap,
+    light::{DirectionalLightShadowMap, PointLightShadowMap},
     log::Level,
     prelude::*,
     render::error_handler::{RenderErrorHandler, RenderErrorPolicy},
 };
 use bevy_gnomon::prelude::*;
 use headless::Headless;
-pub use picture::{Picture, Shadows, mean, share};
+pub use picture::{Picture, Shadows, Tolerance, mean, root_mean_square, share};
 
 pub const D: Vec3 = Vec3::new(1.0, 0.0, 0.0);
 pub const L: Vec3 = Vec3::new(-2.0, 0.0, 0.0);
@@ -42,8 +46,12 @@ pub const SIZE: UVec2 = UVec2::new(400, 300);
 struct Prop;
 
 pub fn new_app<M>(bevy: PluginGroupBuilder, more: impl Plugins<M>) -> Headless {
+    new_app_with(bevy, GnomonPlugin::default(), more)
+}
+
+pub fn new_app_with<M>(bevy: PluginGroupBuilder, gnomon: GnomonPlugin, more: impl Plugins<M>) -> Headless {
     let mut app = App::new();
-    app.add_plugins((bevy, GnomonPlugin::default(), props::plugin)).add_plugins(more);
+    app.add_plugins((bevy, gnomon, props::plugin, materials::plugin)).add_plugins(more);
     // The error is still logged, and so fails its own test, but not all those after it.
     app.insert_resource(RenderErrorHandler(|_, _, _| RenderErrorPolicy::Ignore));
     Headless::new(app)
@@ -90,6 +98,9 @@ impl Rig {
         world.insert_resource(GlobalAmbientLight::NONE);
         world.insert_resource(ClearColor(Color::BLACK));
         world.insert_resource(DirectionalLightShadowMap::default());
+        world.insert_resource(PointLightShadowMap::default());
+        world.insert_resource(LampBudget::default());
+        world.insert_resource(ShadowQuality::default());
         self.step(1);
         self.camera =
             self.add_camera(SIZE, Transform::from_xyz(0.0, 6.0, 8.0).looking_at(Vec3::ZERO, Vec3::Y));
@@ -204,22 +215,32 @@ impl Rig {
         self.picture_of(self.camera)
     }
 
-    /// A picture with every sun's shadows off. It empties the cache.
-    pub fn unshadowed_of(&mut self, camera: Entity) -> Picture {
+    /// Runs `look` with every light's shadows off. It empties the cache.
+    pub fn without_shadows<T>(&mut self, look: impl FnOnce(&mut Self) -> T) -> T {
         self.step(1);
         let world = self.world();
-        let mut lights = world.query::<(Entity, &DirectionalLight)>();
-        let suns: Vec<_> =
-            lights.iter(world).filter(|(_, light)| light.shadow_maps_enabled).map(|(e, _)| e).collect();
-        let switch = |rig: &mut Self, on| {
-            suns.iter()
-                .for_each(|&sun| rig.edit::<DirectionalLight>(sun, |light| light.shadow_maps_enabled = on));
-        };
-        switch(self, false);
+        let mut lights =
+            world.query_filtered::<Entity, Or<(With<DirectionalLight>, With<PointLight>, With<SpotLight>)>>();
+        let mut lights: Vec<_> = lights.iter(world).collect();
+        lights.retain(|&light| self.switch_shadows(light, false));
         self.settle(2);
-        let picture = self.last_frame_of(camera);
-        switch(self, true);
-        picture
+        let seen = look(self);
+        for light in lights {
+            self.switch_shadows(light, true);
+        }
+        seen
+    }
+
+    /// Sets `shadow_maps_enabled` on any kind of light, and returns what it was.
+    pub fn switch_shadows(&mut self, light: Entity, on: bool) -> bool {
+        match self.world().get_mut::<DirectionalLight>(light) {
+            Some(mut sun) => mem::replace(&mut sun.shadow_maps_enabled, on),
+            None => mem::replace(self.bulb(light).shadow_maps_enabled, on),
+        }
+    }
+
+    pub fn unshadowed_of(&mut self, camera: Entity) -> Picture {
+        self.without_shadows(|rig| rig.last_frame_of(camera))
     }
 
     pub fn shadows_of(&mut self, camera: Entity) -> Shadows {
@@ -250,6 +271,13 @@ impl Rig {
 
     pub fn take_warnings(&mut self) -> Vec<String> {
         log::take_ours(Level::WARN)
+    }
+
+    #[track_caller]
+    pub fn assert_one_warning(&mut self, parts: &[&str]) {
+        let warnings = self.take_warnings();
+        let says_all = |warning: &String| parts.iter().all(|part| warning.contains(part));
+        assert!(matches!(&warnings[..], [only] if says_all(only)), "{warnings:?} for {parts:?}");
     }
 }
 

@@ -18,18 +18,22 @@ use super::Rig;
 const LIFT: Handle<Shader> = uuid_handle!("0c2f6f0e-52b5-4d0c-9f5a-1d7b2a8e6c01");
 pub const LATE: Handle<Shader> = uuid_handle!("0c2f6f0e-52b5-4d0c-9f5a-1d7b2a8e6c03");
 const PROBE: Handle<Shader> = uuid_handle!("0c2f6f0e-52b5-4d0c-9f5a-1d7b2a8e6c02");
+const LAMP_PROBE: Handle<Shader> = uuid_handle!("0c2f6f0e-52b5-4d0c-9f5a-1d7b2a8e6c04");
 
 pub fn plugin(app: &mut App) {
     app.add_plugins((
         MaterialPlugin::<Lifted>::default(),
         MaterialPlugin::<Extended>::default(),
         MaterialPlugin::<Probe>::default(),
+        MaterialPlugin::<LampProbe>::default(),
         MaterialPlugin::<Late>::default(),
         MaterialPlugin::<Skin>::default(),
     ));
     let mut shaders = app.world_mut().resource_mut::<Assets<Shader>>();
     shaders.insert(&LIFT, Shader::from_wgsl(include_str!("../shaders/lift.wgsl"), "lift.wgsl")).unwrap();
     shaders.insert(&PROBE, Shader::from_wgsl(include_str!("../shaders/probe.wgsl"), "probe.wgsl")).unwrap();
+    let lamp_probe = Shader::from_wgsl(include_str!("../shaders/lamp_probe.wgsl"), "lamp_probe.wgsl");
+    shaders.insert(&LAMP_PROBE, lamp_probe).unwrap();
 }
 
 pub fn matte() -> StandardMaterial {
@@ -39,6 +43,10 @@ pub fn matte() -> StandardMaterial {
         reflectance: 0.0,
         ..default()
     }
+}
+
+pub fn double_sided() -> StandardMaterial {
+    StandardMaterial { double_sided: true, cull_mode: None, ..matte() }
 }
 
 /// An extension that changes nothing.
@@ -89,6 +97,19 @@ pub struct Probe {
 impl Material for Probe {
     fn fragment_shader() -> ShaderRef {
         PROBE.into()
+    }
+}
+
+/// The same for lamps, with the questions in `lamp_probe.wgsl`.
+#[derive(Asset, AsBindGroup, TypePath, Clone)]
+pub struct LampProbe {
+    #[uniform(0)]
+    pub question: UVec4,
+}
+
+impl Material for LampProbe {
+    fn fragment_shader() -> ShaderRef {
+        LAMP_PROBE.into()
     }
 }
 

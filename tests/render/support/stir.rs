@@ -71,7 +71,7 @@ impl Stirrer {
         let mesh = self.rng.choice(&self.meshes).unwrap().clone();
         let material = self.rng.choice(&self.materials).unwrap().clone();
         let mask = self.rng.choice(&self.masks).unwrap().clone();
-        match self.rng.u8(..15) {
+        match self.rng.u8(..16) {
             0 => (rig.insert(thing, Transform::from_translation(point)), "jump").1,
             1 => (rig.edit::<Transform>(thing, |thing| thing.rotate_y(size)), "turn").1,
             2 => (rig.edit::<Transform>(self.parent, |parent| parent.rotate_y(size)), "parent").1,
@@ -108,7 +108,10 @@ impl Stirrer {
                 let motion = [CasterMotion::Automatic, CasterMotion::Static, CasterMotion::Moving];
                 (rig.insert(thing, self.rng.choice(motion).unwrap()), "motion marker").1
             }
-            _ => (rig.remove::<(VisibilityRange, CasterMotion)>(thing), "no range or marker").1,
+            14 => (rig.insert(thing, TwoSidedCaster), "two-sided").1,
+            _ => {
+                (rig.remove::<(VisibilityRange, CasterMotion, TwoSidedCaster)>(thing), "no range or marker").1
+            }
         }
     }
 }
