@@ -6,7 +6,7 @@ use bevy_gnomon::{RefreshCause, prelude::*};
 use crate::support::{props::*, *};
 
 /// The casters drawn in each of the next frames.
-fn drawn_in(rig: &mut Rig, frames: usize, mut change: impl FnMut(&mut Rig)) -> Vec<usize> {
+pub fn drawn_in(rig: &mut Rig, frames: usize, mut change: impl FnMut(&mut Rig)) -> Vec<usize> {
     let mut frame = || {
         change(rig);
         rig.step(1);
@@ -17,7 +17,7 @@ fn drawn_in(rig: &mut Rig, frames: usize, mut change: impl FnMut(&mut Rig)) -> V
     (0..frames).map(|_| frame()).collect()
 }
 
-fn add_forest(rig: &mut Rig) {
+pub fn add_forest(rig: &mut Rig) {
     let (mesh, material) = (rig.asset(Cuboid::new(0.1, 0.6, 0.1)), rig.asset(matte()));
     for i in 0..1600 {
         let at = Transform::from_xyz((i % 40) as f32 - 19.7, 0.3, (i / 40) as f32 - 19.3);
@@ -34,7 +34,8 @@ fn a_frame_in_which_nothing_changed_draws_nothing() {
     // Nor after a mover has stopped, the sun has turned, or something was written with its own value.
     rig.edit::<Transform>(cube, |cube| cube.translation.x += 0.1);
     drawn_in(&mut rig, 3, |rig| rig.edit::<Transform>(rig.sun, |sun| sun.rotate_y(0.001)));
-    rig.step(1);
+    // The cascades take turns to catch up with a sun that has stopped.
+    rig.step(20);
     assert_eq!(drawn_in(&mut rig, 70, |rig| rig.edit::<Transform>(cube, |_| {})), [0; 70]);
 }
 

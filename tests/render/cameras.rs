@@ -109,8 +109,8 @@ fn an_orthographic_camera_sees_the_same_from_any_distance() {
         shadows.assert_dark(D).assert_lit(Vec3::new(-2.0, 0.0, 1.0));
         shadows.picture
     });
-    pictures[1].assert_like(&pictures[0], "50");
-    pictures[2].assert_like(&pictures[0], "500");
+    pictures[1].assert_like(&pictures[0], Tolerance::REFITTED, "50");
+    pictures[2].assert_like(&pictures[0], Tolerance::REFITTED, "500");
 }
 
 /// Sheared, and with a finite far plane.
@@ -163,7 +163,7 @@ fn a_resized_or_vanished_target_is_right_on_return() {
         rig.insert(camera, (target, Projection::default()));
         rig.step(3);
         rig.insert(camera, (original.clone(), Projection::default()));
-        rig.picture().assert_like(&before, "on return");
+        rig.picture().assert_like(&before, Tolerance::REFITTED, "on return");
     }
 }
 

@@ -116,13 +116,41 @@ fn wider_filters_give_wider_edges_in_the_same_place() {
             share(&shadows.on_ground(|p| p.z > 2.0 && p.length() < 15.0), |v| v >= 0.95) == 1.0,
             "{filter:?}"
         );
-        assert!((shadows.at(Vec3::X * 2.0) - 0.5).abs() < 0.15 || !matches!(filter, ShadowFilter::Pcf(8..)));
-        shadows.row(D, Vec3::X * 3.5).iter().filter(|&&v| v > 0.02 && v < 0.98).count()
+        let row = shadows.row(D, Vec3::X * 3.5);
+        let first_lit =
+            shadows.picture.pixel_of(D) + UVec2::X * row.iter().position(|&v| v >= 0.5).unwrap() as u32;
+        let [before, after] =
+            [first_lit - UVec2::X, first_lit].map(|p| shadows.picture.ground_at(p).unwrap().x);
+        // The sun's slant stretches a texel on the ground.
+        let texel = rig.texel_at(D) * 2_f32.sqrt();
+        assert!((before - texel..after + texel).contains(&2.0), "{filter:?}: the edge is at {after}");
+        row.iter().filter(|&&v| v > 0.02 && v < 0.98).count()
     });
     assert!(
         widths[0] == 0 && widths.is_sorted() && widths[2] >= 2 && widths[4] > 3 * widths[3],
         "{widths:?}"
     );
+}
+
+#[test]
+fn a_wide_filter_does_not_step_between_cascades() {
+    let mut rig = Rig::new(SunShadows::default().with_filter(ShadowFilter::Pcf(9)));
+    beam_scene(&mut rig);
+    // From here the shadow's right edge runs up the middle of the picture.
+    rig.look(Vec3::new(4.0, 2.0, 5.0), Vec3::new(4.0, 0.0, -4.0));
+    let shadows = rig.shadows();
+    let rows = shadows.picture.pixel_of(Vec3::new(4.0, 0.0, -15.0)).y..SIZE.y - 1;
+    let edge: Vec<Vec3> =
+        rows.map(|y| shadows.picture.ground_at(UVec2::new(SIZE.x / 2, y)).unwrap()).collect();
+    assert!(rig.texel_at(edge[0]) > 1.5 * rig.texel_at(edge[edge.len() - 1]), "one cascade holds it all");
+
+    // An even ramp adds a sixth to this sum for each pixel of its width.
+    let width =
+        |&at: &Vec3| shadows.row(at - Vec3::X, at + Vec3::X).iter().map(|v| 6.0 * v * (1.0 - v)).sum();
+    let widths: Vec<f32> = edge.iter().map(width).collect();
+    // Rows that are apart, since the band where cascades blend spreads a step out.
+    let is_steady = |[a, .., b]: &[f32; 7]| a.min(*b) > 2.0 && a.max(*b) < 1.35 * a.min(*b);
+    assert!(widths.array_windows().all(is_steady), "{widths:.1?}: {}", shadows.picture.save("steps"));
 }
 
 #[test]

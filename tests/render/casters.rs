@@ -166,7 +166,7 @@ fn no_light_leaks_into_a_room_with_thin_walls() {
         }
     }
     for (along, at) in
-        [(Vec3::new(1.0, -1.0, 0.3), Vec3::new(2.0, 1.0, 1.0)), (elevation(8.0), Vec3::new(-2.0, 3.0, -1.0))]
+        [(Vec3::new(1.0, -1.0, 0.3), Vec3::new(2.0, 1.0, 1.0)), (elevation(8.0), Vec3::new(2.0, 3.0, -1.0))]
     {
         rig.shine(along);
         rig.look(Vec3::new(0.0, 2.0, -0.5) - at.with_y(0.0) * 0.7, at);
@@ -174,7 +174,7 @@ fn no_light_leaks_into_a_room_with_thin_walls() {
         let lit = |picture: &Picture| {
             picture.pixels().filter(|&pixel| picture.color_of(pixel).green > 0.02).count()
         };
-        assert!(lit(&shadows.unshadowed) > 1000 || along.y > -0.5);
+        assert!(lit(&shadows.unshadowed) > 1000, "no wall in view faces the sun");
         assert_eq!(lit(&shadows.picture), 0, "{}", shadows.picture.save("leak"));
     }
 }
@@ -238,7 +238,7 @@ fn scale_and_distance_from_the_origin_change_nothing() {
             camera,
             Projection::from(PerspectiveProjection { near, far, near_clip_plane, ..default() }),
         );
-        rig.picture().assert_like(&original, &format!("scale {scale} at {offset}"));
+        rig.picture().assert_like(&original, Tolerance::REFITTED, &format!("scale {scale} at {offset}"));
     }
 }
 
@@ -264,7 +264,7 @@ fn broken_meshes_harm_no_other_shadow() {
     rig.insert(unbounded, NoFrustumCulling);
     let material = MeshMaterial3d::<StandardMaterial>(rig.asset(matte()));
     rig.spawn((Mesh3d::default(), material));
-    rig.picture().assert_like(&before, "with broken meshes");
+    rig.picture().assert_like(&before, Tolerance::REFITTED, "with broken meshes");
 }
 
 #[test]

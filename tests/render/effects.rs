@@ -76,6 +76,19 @@ fn half_strength_leaves_half_the_light_and_changes_nothing_lit() {
 }
 
 #[test]
+fn no_tolerance_hides_a_half_strength_shadow() {
+    let mut rig = Rig::base();
+    let full = rig.shadows();
+    rig.set(SunShadows::default().with_strength(0.5));
+    let half = rig.picture();
+    for tolerance in [Tolerance::REDRAWN, Tolerance::REFITTED, Tolerance::BEVYS] {
+        for other in [&full.picture, &full.unshadowed] {
+            assert!(half.unexplained_differences(other, tolerance) > tolerance.strays);
+        }
+    }
+}
+
+#[test]
 fn a_tint_colours_the_shadow_and_nothing_else() {
     let mut rig = Rig::new(SunShadows::default().with_tint(LinearRgba::rgb(0.0, 0.25, 0.75)));
     let Shadows { picture, unshadowed } = rig.shadows();

@@ -57,7 +57,7 @@ fn a_sun_with_no_scale_gets_one_warning_and_still_shines() {
     let mut rig = Rig::base();
     let (before, sun) = (rig.picture(), rig.sun);
     rig.edit::<Transform>(sun, |sun| sun.scale = Vec3::ZERO);
-    rig.picture().assert_like(&before, "with no scale");
+    rig.picture().assert_like(&before, Tolerance::REDRAWN, "with no scale");
     let warnings = rig.take_warnings();
     assert!(matches!(&warnings[..], [only] if only.contains("scale is [0, 0, 0]")), "{warnings:?}");
 }

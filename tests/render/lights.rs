@@ -51,7 +51,7 @@ fn stock_lights_cast_as_they_do_without_the_plugin() {
             let soft_pixels = |picture: &Picture| {
                 picture.pixels().filter(|&p| (0.005..0.03).contains(&picture.color_of(p).red)).count()
             };
-            stock.assert_like(&alone, "4096");
+            stock.assert_like(&alone, Tolerance::REFITTED, "4096");
             assert!(soft_pixels(&stock) <= soft_pixels(&alone));
         } else {
             stock.assert_same(&alone, &format!("{settings:?}"));
@@ -122,12 +122,15 @@ fn suns_past_the_limit_keep_bevys_shadows_with_one_warning() {
 }
 
 #[test]
-fn cameras_past_the_limit_leave_the_others_working_with_one_warning() {
+fn past_the_limit_on_layers_the_largest_viewport_keeps_its_shadows_with_one_warning() {
     let mut rig = Rig::new(SunShadows::default().with_cascades(8).with_map_size(512));
-    for order in 1..=16 {
-        let camera =
-            rig.add_camera(UVec2::splat(8), Transform::from_xyz(0.0, 5.0, 5.0).looking_at(D, Vec3::Y));
+    rig.despawn(rig.camera);
+    let view = Transform::from_xyz(0.0, 6.0, 8.0).looking_at(Vec3::ZERO, Vec3::Y);
+    // The largest is spawned last and renders last, so only its size speaks for it.
+    for (order, size) in (0..).zip([UVec2::splat(8); 16].into_iter().chain([SIZE])) {
+        let camera = rig.add_camera(size, view);
         rig.edit::<Camera>(camera, |camera| camera.order = order);
+        rig.camera = camera;
     }
     rig.assert_base_is_right();
     let warnings = rig.take_warnings();
@@ -159,7 +162,17 @@ fn eight_small_maps_in_one_shared_layer_are_as_in_layers_of_their_own() {
         Transform::from_xyz(0.0, 3.0, 0.0),
     ));
     assert!(rig.picture().differences(&alone, 3) == 0);
-    assert_eq!(rig.stats().memory, (2 * 2048 * 2048 + 8 * 600 * 600) * 4);
+
+    let ShadowStats { cascades, layer_size, .. } = rig.stats();
+    assert_eq!(cascades.len(), 8);
+    for (index, map) in cascades.iter().enumerate() {
+        assert_eq!((map.place.layer, map.map_size), (cascades[0].place.layer, 600));
+        assert!(map.place.corner.max_element() + 600 <= layer_size, "{:?} sticks out", map.place);
+        for other in &cascades[..index] {
+            let apart = map.place.corner.chebyshev_distance(other.place.corner);
+            assert!(apart >= 600, "{:?} overlaps {:?}", map.place, other.place);
+        }
+    }
 }
 
 #[test]

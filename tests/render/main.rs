@@ -1,20 +1,36 @@
 //! Renders real frames and checks their pixels. Any shader or wgpu error fails the test that caused
 //! it, and so does having no adapter.
 
+mod accuracy;
+mod adoption;
+mod bounds;
 mod cache;
+mod callers;
 mod cameras;
 mod cascades;
 mod casters;
 mod churn;
 mod classic;
+mod compute;
+mod edges;
 mod effects;
 #[cfg(feature = "egui")]
 mod inspector;
+mod lamp_budget;
+mod lamp_cache;
+mod lamp_mix;
+mod lamps;
 mod life_cycle;
 mod lights;
 mod motion;
+mod quality;
 mod renderers;
 mod saved_scenes;
+mod smooth;
 mod staleness;
 mod support;
+mod turning_sun;
+mod two_sided;
+mod unseen;
 mod wgsl_api;
+mod work;

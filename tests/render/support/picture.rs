@@ -3,6 +3,26 @@
 use bevy::prelude::*;
 use image::RgbaImage;
 
+/// How far two pictures may differ at their edges. All else must match.
+#[derive(Clone, Copy)]
+pub struct Tolerance {
+    /// How many pixels an edge may lie from its place.
+    pub shift: u32,
+    /// How many levels of 255 a pixel on an edge may be off.
+    pub levels: u8,
+    /// How many pixels may break those rules.
+    pub strays: usize,
+}
+
+impl Tolerance {
+    /// The same maps, drawn again from numbers that were rounded differently.
+    pub const REDRAWN: Self = Self { shift: 1, levels: 30, strays: 12 };
+    /// Maps with another grid of texels, which moves an edge by a fraction of a pixel.
+    pub const REFITTED: Self = Self { shift: 1, levels: 110, strays: 12 };
+    /// Against Bevy's shadows, whose bias moves edges and eats corners.
+    pub const BEVYS: Self = Self { shift: 3, levels: 255, strays: 240 };
+}
+
 #[derive(Clone)]
 pub struct Picture {
     pub image: RgbaImage,
@@ -54,12 +74,29 @@ impl Picture {
         path
     }
 
-    /// No edge may be more than a fraction of a pixel from where it is in `other`.
+    /// The pixels whose difference from `other`'s no edge close by explains.
+    pub fn unexplained_differences(&self, other: &Self, tolerance: Tolerance) -> usize {
+        const ROUNDING: u8 = 3;
+        assert_eq!(self.image.dimensions(), other.image.dimensions());
+        let last = UVec2::from(self.image.dimensions()) - 1;
+        let is_explained = |pixel: UVec2, channel: usize| {
+            let (low, high) =
+                (pixel.saturating_sub(UVec2::splat(tolerance.shift)), last.min(pixel + tolerance.shift));
+            let around =
+                || (low.y..=high.y).flat_map(|y| (low.x..=high.x).map(move |x| other.image[(x, y)][channel]));
+            let own = self.image[pixel.into()][channel];
+            own.abs_diff(other.image[pixel.into()][channel]) <= tolerance.levels
+                && around().any(|level| level <= own.saturating_add(ROUNDING))
+                && around().any(|level| level >= own.saturating_sub(ROUNDING))
+        };
+        self.pixels().filter(|&pixel| !(0..4).all(|channel| is_explained(pixel, channel))).count()
+    }
+
     #[track_caller]
-    pub fn assert_like(&self, other: &Self, what: &str) {
-        let differences = self.differences(other, 110);
+    pub fn assert_like(&self, other: &Self, tolerance: Tolerance, what: &str) {
+        let differences = self.unexplained_differences(other, tolerance);
         assert!(
-            differences <= 12,
+            differences <= tolerance.strays,
             "{what}: {differences} pixels differ: {} and {}",
             self.save("a"),
             other.save("b")
@@ -149,4 +186,8 @@ pub fn share(values: &[f32], wanted: impl Fn(f32) -> bool) -> f32 {
 
 pub fn mean(values: &[f32]) -> f32 {
     values.iter().sum::<f32>() / values.len() as f32
+}
+
+pub fn root_mean_square(values: impl IntoIterator<Item = f32>) -> f32 {
+    mean(&values.into_iter().map(|value| value * value).collect::<Vec<_>>()).sqrt()
 }

@@ -1,0 +1,24 @@
+// Looks the sun up as shaders written for the first release do: without `take_receiver_plane`.
+
+#import bevy_gnomon::sun::{main_sun, sun_direction, sun_visibility}
+#import bevy_pbr::{
+    forward_io::VertexOutput,
+    shadows::fetch_directional_shadow,
+    view_transformations::position_world_to_view,
+}
+
+@group(#{MATERIAL_BIND_GROUP}) @binding(0) var<uniform> choice: vec4<u32>;
+
+@fragment
+fn fragment(in: VertexOutput) -> @location(0) vec4<f32> {
+    let sun = main_sun();
+    let normal = normalize(in.world_normal);
+    var visibility: f32;
+    if choice.x == 0u {
+        let view_z = position_world_to_view(in.world_position.xyz).z;
+        visibility = fetch_directional_shadow(sun, in.world_position, normal, view_z, in.position.xy);
+    } else {
+        visibility = sun_visibility(sun, in.world_position.xyz, normal, in.position.xy);
+    }
+    return vec4(visibility, saturate(dot(normal, sun_direction(sun))), 0.0, 1.0);
+}

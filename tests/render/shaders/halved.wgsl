@@ -1,0 +1,18 @@
+#import bevy_pbr::prepass_io::VertexOutput
+
+#ifdef UNCLIPPED_DEPTH_ORTHO_EMULATION
+@fragment
+fn fragment(in: VertexOutput) -> @builtin(frag_depth) f32 {
+    if in.world_position.z > 0.0 {
+        discard;
+    }
+    return in.unclipped_depth;
+}
+#else
+@fragment
+fn fragment(in: VertexOutput) {
+    if in.world_position.z > 0.0 {
+        discard;
+    }
+}
+#endif
