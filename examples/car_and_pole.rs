@@ -21,10 +21,16 @@ fn main() -> AppExit {
 }
 
 fn setup(mut commands: Commands, assets: Res<AssetServer>) {
-    commands.spawn((common::sun(Vec3::new(-5.0, 6.0, -3.0)), SunShadows::classic()));
+    // A box that just holds the scene, and a large map, make texels so small that little slack will do.
+    let shadows = SunShadows::classic()
+        .with_fit(ShadowFit::FixedBox(FixedBox::default().with_ortho_size(36.0)))
+        .with_map_size(4096)
+        .with_filter(ShadowFilter::Bilinear)
+        .with_epsilon(0.0007);
+    commands.spawn((common::sun(Vec3::new(-3.5, 6.0, -4.8)), shadows));
     commands.spawn(Orbit::camera(Vec3::new(8.5, 5.5, 11.5), Vec3::new(-0.5, 1.9, 0.5)));
 
-    let classic = MeshMaterial3d(assets.add(ShadowMaterial::default()));
+    let classic = MeshMaterial3d(assets.add(ShadowMaterial::default().with_darkness(0.66)));
     for part in scenes::car_and_pole() {
         commands.spawn((Mesh3d(assets.add(part.painted(0.22))), classic.clone()));
     }

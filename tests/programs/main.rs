@@ -34,7 +34,7 @@ fn change(a: &RgbImage, b: &RgbImage, [x, y, width, height]: [u32; 4]) -> f32 {
 }
 
 fn screenshot(name: &str, arguments: &[&str]) -> RgbImage {
-    let path = scratch(&format!("{name}.{}.png", arguments.len()));
+    let path = scratch(&format!("{name}.{}.png", arguments.join(".")));
     let size = ["--width", "320", "--height", "180", "--screenshot"];
     let output =
         example(name).args(arguments).args(size).arg(&path).current_dir(scratch("")).output().unwrap();
@@ -56,7 +56,59 @@ fn every_example_saves_a_picture_with_shadows_in_it() {
         assert!((0.002..0.6).contains(&shadowed), "{name}: {shadowed}");
         count += 1;
     }
-    assert!(count >= 10);
+    assert!(count >= 13);
+}
+
+#[test]
+fn a_bad_flag_ends_with_its_message_and_leaves_no_picture() {
+    let picture = scratch("refused.png");
+    std::fs::remove_file(&picture).ok();
+    for (flag, value, cause) in [
+        ("--set", "strength", "there is no ="),
+        ("--set", "strenght=0.5", "has a field `strenght`"),
+        ("--set", "strength=dark", "Expected float"),
+        ("--set", "strength=0.5 0.6", "trailing characters"),
+        ("--set", "filter=Smooth", "Smooth"),
+        ("--set", "radius=wide", "Expected float"),
+        ("--quality", "best", "Ultra"),
+    ] {
+        let output =
+            example("car_and_pole").args([flag, value, "--screenshot"]).arg(&picture).output().unwrap();
+        let log = log_of(&output);
+        // The line gives the value, and then the cause.
+        let explained =
+            log.lines().any(|line| line.split_once(value).is_some_and(|(_, rest)| rest.contains(cause)));
+        assert!(output.status.code() == Some(2) && explained, "{flag} {value}: {log}");
+        assert!(!picture.exists(), "{flag} {value}");
+    }
+}
+
+#[test]
+fn night_falls_on_the_village_and_its_lamps_cast_shadows() {
+    let brightness = |picture: &RgbImage| picture.pixels().map(|pixel| u32::from(pixel[1])).sum::<u32>();
+    let (day, night) = (screenshot("day_and_night", &[]), screenshot("day_and_night", &["--start-at=45"]));
+    assert!(brightness(&night) < brightness(&day) * 3 / 4);
+
+    // Only lamps have a `fade_distance`, so the moon keeps its shadows.
+    let faded = screenshot("day_and_night", &["--start-at=45", "--set", "fade_distance=Some(0.1)"]);
+    let shadowed = change(&night, &faded, [0, 0, 320, 180]);
+    assert!(shadowed > 0.002 && brightness(&night) < brightness(&faded), "{shadowed}");
+}
+
+#[test]
+fn the_viewer_shadows_the_lamp_of_a_file_and_a_lamp_that_it_adds() {
+    let lamp = r#""extensions": {"KHR_lights_punctual": {"lights": [{"type": "point", "intensity": 40000, "range": 20}]}},
+        "nodes": [{"mesh": 0, "children": [1]},
+            {"translation": [-1, 2.5, 1], "extensions": {"KHR_lights_punctual": {"light": 0}}}]"#;
+    let cube = include_str!("cube.gltf");
+    std::fs::write(scratch("unlit_cube.gltf"), cube).unwrap();
+    std::fs::write(scratch("lit_cube.gltf"), cube.replace(r#""nodes": [{"mesh": 0}]"#, lamp)).unwrap();
+    for arguments in [&["lit_cube.gltf"][..], &["unlit_cube.gltf", "--lamp"]] {
+        // Only lamps have this field, so a sun's shadow would not count.
+        let without = screenshot("viewer", &[arguments, &["--set", "fade_distance=Some(0.1)"]].concat());
+        let shadowed = change(&screenshot("viewer", arguments), &without, [0, 0, 320, 180]);
+        assert!((0.002..0.6).contains(&shadowed), "{arguments:?}: {shadowed}");
+    }
 }
 
 #[test]
