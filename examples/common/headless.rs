@@ -10,7 +10,6 @@ use bevy::{
     prelude::*,
     render::{
         Render, RenderApp, RenderPlugin, RenderSystems,
-        pipelined_rendering::PipelinedRenderingPlugin,
         render_asset::RenderAssets,
         render_resource::*,
         renderer::{RenderDevice, RenderQueue},
@@ -28,13 +27,16 @@ pub fn asset_plugin() -> AssetPlugin {
 
 /// Bevy's default plugins, with no window and no frame drawn before its shaders are ready.
 pub fn plugins() -> PluginGroupBuilder {
-    DefaultPlugins
+    let plugins = DefaultPlugins
         .set(WindowPlugin { primary_window: None, exit_condition: ExitCondition::DontExit, ..default() })
         .set(RenderPlugin { synchronous_pipeline_compilation: true, ..default() })
         .set(asset_plugin())
-        .disable::<WinitPlugin>()
-        .disable::<PipelinedRenderingPlugin>()
-        .disable::<bevy::app::TerminalCtrlCHandlerPlugin>()
+        .disable::<WinitPlugin>();
+    #[cfg(not(target_arch = "wasm32"))]
+    let plugins = plugins
+        .disable::<bevy::render::pipelined_rendering::PipelinedRenderingPlugin>()
+        .disable::<bevy::app::TerminalCtrlCHandlerPlugin>();
+    plugins
 }
 
 /// An image for a camera to render into.
@@ -64,6 +66,11 @@ fn label(pipeline: &CachedPipeline) -> Option<String> {
     }
 }
 
+/// The labels of the pipelines that still wait for their shaders.
+pub fn waiting_pipelines(cache: &PipelineCache) -> Vec<String> {
+    cache.waiting_pipelines().filter_map(|id| cache.pipelines().nth(id)).filter_map(label).collect()
+}
+
 pub struct Headless {
     apps: SubApps,
     shared: Arc<Mutex<Shared>>,
@@ -78,11 +85,7 @@ impl Headless {
                 images.iter().filter(|(_, i)| i.texture.usage().contains(TextureUsages::RENDER_ATTACHMENT));
             *theirs.lock().unwrap() = Shared {
                 targets: targets.map(|(id, image)| (id, image.texture.clone())).collect(),
-                pipelines_waiting: pipelines
-                    .waiting_pipelines()
-                    .filter_map(|id| pipelines.pipelines().nth(id))
-                    .filter_map(label)
-                    .collect(),
+                pipelines_waiting: waiting_pipelines(&pipelines),
             };
         };
         app.sub_app_mut(RenderApp).add_systems(Render, share.in_set(RenderSystems::Cleanup));

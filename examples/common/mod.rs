@@ -5,6 +5,7 @@
 mod flags;
 mod headless;
 mod orbit;
+mod platform;
 pub mod scenes;
 
 use std::{path::Path, time::Duration};
@@ -14,6 +15,7 @@ use bevy_gnomon::prelude::*;
 pub use flags::Flags;
 use headless::Headless;
 pub use orbit::Orbit;
+pub use platform::{arguments, locate};
 
 pub const SKY: Color = Color::srgb(0.62, 0.78, 0.95);
 
@@ -23,17 +25,15 @@ pub struct Loading;
 
 /// Bevy, our plugin and the inspector, set up as the command line asks.
 pub fn app() -> App {
-    app_with(clap::Parser::parse())
+    app_with(arguments())
 }
 
-pub fn app_with(flags: Flags) -> App {
+pub fn app_with(mut flags: Flags) -> App {
+    // A page has nowhere to save one.
+    flags.screenshot.take_if(|_| platform::IN_BROWSER);
     let mut app = App::new();
-    let assets = AssetPlugin {
-        file_path: concat!(env!("CARGO_MANIFEST_DIR"), "/assets").into(),
-        ..headless::asset_plugin()
-    };
-    let plugins = if flags.screenshot.is_some() { headless::plugins() } else { DefaultPlugins.build() };
-    app.add_plugins((plugins.set(assets), GnomonPlugin::default(), orbit::plugin))
+    let plugins = if flags.screenshot.is_some() { headless::plugins() } else { platform::windowed_plugins() };
+    app.add_plugins((plugins.set(platform::asset_plugin()), GnomonPlugin::default(), orbit::plugin))
         .insert_resource(ClearColor(SKY))
         .insert_resource(GlobalAmbientLight {
             color: Color::srgb(0.8, 0.88, 1.0),
