@@ -1,4 +1,4 @@
-//! Sun shadows for Bevy, with nothing to tune.
+//! Shadows of suns and lamps for Bevy, with nothing to tune.
 //!
 //! ```no_run
 //! use bevy::prelude::*;
@@ -8,6 +8,7 @@
 //!     .add_plugins((DefaultPlugins, GnomonPlugin::default()))
 //!     .add_systems(Startup, |mut commands: Commands| {
 //!         commands.spawn((DirectionalLight::default(), SunShadows::default()));
+//!         commands.spawn((PointLight::default(), LampShadows::default()));
 //!     })
 //!     .run();
 //! ```
@@ -16,7 +17,10 @@
 //!
 //! | to | use |
 //! |---|---|
-//! | change quality, softness, strength or tint | [`SunShadows`] |
+//! | change quality, softness, strength or tint | [`SunShadows`], [`LampShadows`] |
+//! | take over the lights of an existing game | [`GnomonPlugin::with_adoption`] |
+//! | offer a quality setting, or limit memory | [`ShadowQuality`], [`LampBudget`] |
+//! | spend less on a minimap or a mirror | [`CameraShadows`] |
 //! | learn classic shadow mapping | [`SunShadows::classic`] and [`ShadowMaterial`] |
 //! | show shadows on an invisible floor, or cast them unseen | [`ShadowCatcher`], [`ShadowOnly`] |
 //! | read shadows in your own shader | [`custom_shaders`], or [`ShadowMask`] |
@@ -29,15 +33,19 @@
 #[doc = include_str!("../README.md")]
 struct Readme;
 
-mod cull;
+mod casters;
 mod draw;
 mod engine;
-mod fit;
 mod frame;
+mod geometry;
 mod inspect;
+mod lamps;
+mod lights;
 mod lookup;
+mod maps;
 mod settings;
 mod stopwatch;
+mod sun;
 
 use bevy::{
     pbr::PbrPlugin,
@@ -51,11 +59,11 @@ use bevy::{
 /// The version of `bevy_egui` that the inspector is built with.
 #[cfg(feature = "egui")]
 pub use bevy_egui;
-pub use cull::RefreshCause;
 pub use inspect::{AtlasPlace, CascadeStats, FaceStats, LampStats, ShadowStats};
 #[cfg(feature = "egui")]
 pub use inspect::{GnomonInspectorPlugin, Inspector};
 pub use lookup::{ShadowCatcher, ShadowMask, ShadowMaterial};
+pub use maps::RefreshCause;
 pub use settings::{
     Adoption, BevyShadows, CameraShadows, CascadeSelection, CasterMotion, FixedBox, LampBudget, LampShadows,
     ShadowDebug, ShadowFilter, ShadowFit, ShadowOnly, ShadowQuality, Splits, SunShadows, TwoSidedCaster,
@@ -116,7 +124,16 @@ impl Plugin for GnomonPlugin {
             .init_resource::<ShadowQuality>()
             .init_resource::<ShadowStats>();
         if can_render(app) {
-            app.add_plugins((engine::plugin, draw::plugin, frame::plugin, lookup::plugin, inspect::plugin));
+            app.insert_resource(lights::AdoptionRule(self.adoption));
+            app.add_plugins((
+                engine::plugin,
+                lights::plugin,
+                sun::plugin,
+                draw::plugin,
+                lookup::plugin,
+                frame::plugin,
+                inspect::plugin,
+            ));
         } else if app.world().contains_resource::<AssetServer>() {
             // Code shared with the client may still make these.
             app.init_asset::<ShadowMaterial>().init_asset::<ShadowCatcher>();
@@ -127,23 +144,18 @@ impl Plugin for GnomonPlugin {
         if !can_render(app) {
             return;
         }
-        if !is_rendering(app) {
+        if !engine::is_installed(app) {
             warn!(
                 "GnomonPlugin was added before Bevy's rendering plugins, and does nothing; add it after them"
             );
             return;
         }
         let world = app.sub_app(RenderApp).world();
-        let abilities =
-            engine::Abilities::of(world.resource::<RenderDevice>(), world.resource::<RenderAdapter>());
-        app.insert_resource(abilities).sub_app_mut(RenderApp).insert_resource(abilities);
-        lookup::load_libraries(app, abilities);
+        let capabilities =
+            engine::Capabilities::of(world.resource::<RenderDevice>(), world.resource::<RenderAdapter>());
+        app.insert_resource(capabilities).sub_app_mut(RenderApp).insert_resource(capabilities);
+        lookup::load_libraries(app, capabilities);
     }
-}
-
-/// Whether [`GnomonPlugin`] was added, and found a renderer.
-fn is_rendering(app: &App) -> bool {
-    app.world().contains_resource::<engine::ShaderPatch>()
 }
 
 fn can_render(app: &App) -> bool {

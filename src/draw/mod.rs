@@ -1,10 +1,10 @@
-//! The GPU's part: the maps' textures, the light cameras' passes, and the survey of the view's depth.
+//! Brings maps up to date on the GPU: the atlas's textures, and the light cameras' passes.
 
-mod atlas;
+mod batch_draws;
 mod node;
 mod plain;
 mod record;
-mod survey;
+mod textures;
 mod tiles;
 
 use bevy::{
@@ -13,26 +13,20 @@ use bevy::{
     render::{GpuResourceAppExt, RenderApp, render_resource::*},
 };
 
-pub(crate) use atlas::{Atlas, Layout, MapSlot, Maps, depth_bytes};
-pub(crate) use node::{draw_map, fill_image};
-pub(crate) use plain::plain_pipeline;
-pub(crate) use record::{DrawBuffers, Recorder, Recording, Target};
-pub(crate) use survey::{SurveyPipelines, Surveyor, Urgency};
-pub(crate) use tiles::{Store, TilePipelines};
+pub(crate) use batch_draws::BatchDraws;
+pub(crate) use node::{draw_maps, fill_image};
+pub(crate) use record::{Recordings, record_maps};
+pub(crate) use textures::AtlasTextures;
 
 pub(crate) fn plugin(app: &mut App) {
     embedded_asset!(app, "plain.wgsl");
-    embedded_asset!(app, "survey.wgsl");
     embedded_asset!(app, "tiles.wgsl");
-    // Loaded now, so that a sun that comes later need not wait for it.
+    // Loaded now, so that a light that comes later need not wait for it.
     let _handle = load_embedded_asset!(app, "plain.wgsl");
     app.insert_resource(PlainShader { _handle });
-
     app.sub_app_mut(RenderApp)
-        .init_gpu_resource::<Atlas>()
-        .init_gpu_resource::<DrawBuffers>()
-        .init_gpu_resource::<SurveyPipelines>()
-        .init_gpu_resource::<TilePipelines>();
+        .init_gpu_resource::<plain::PlainPipelines>()
+        .init_gpu_resource::<tiles::TilePipelines>();
 }
 
 #[derive(Resource)]

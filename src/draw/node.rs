@@ -1,55 +1,83 @@
 //! The render node: the light cameras' depth-only passes.
 
+use std::{ops::Range, sync::atomic::Ordering};
+
 use bevy::{
     prelude::*,
     render::{
-        render_phase::TrackedRenderPass, render_resource::*, renderer::RenderContext, texture::GpuImage,
+        diagnostic::RecordDiagnostics,
+        render_phase::TrackedRenderPass,
+        render_resource::*,
+        renderer::{CurrentView, RenderContext},
+        texture::GpuImage,
     },
 };
 
-use super::{DrawBuffers, Recording, Store, TilePipelines, plain::draw_plain, record::CasterDraws};
+use super::{
+    Recordings,
+    plain::draw_plain,
+    record::{CasterDraws, MapRecording, PageRecording},
+    tiles::TilePipelines,
+};
+use crate::stopwatch::{GPU_SPAN, Stopwatch};
 
-/// Brings one map up to date. False if a draw was left out, so that the map cannot be trusted.
-pub(crate) fn draw_map(
+/// Before a camera's main pass: brings up to date the maps that it is the first to need.
+pub(crate) fn draw_maps(
     world: &World,
-    context: &mut RenderContext,
-    work: &Recording,
-    store: Option<&Store>,
-) -> bool {
-    let (tiles, pipelines) = (world.resource::<TilePipelines>(), world.resource::<PipelineCache>());
-    let quads =
-        |range: &std::ops::Range<u32>| (world.resource::<DrawBuffers>().quads.buffer(), range.clone());
-    let mut complete = true;
-
-    let mut pass = depth_pass(context, &work.layer, work.clear_layer, Some(work.viewport));
-    complete &= tiles.draw(&mut pass, pipelines, None, quads(&work.clear));
-    if let Some(store) = store {
-        complete &= tiles.draw(&mut pass, pipelines, Some(&store.as_source), quads(&work.restore));
+    camera: Res<CurrentView>,
+    recordings: Res<Recordings>,
+    mut context: RenderContext,
+) {
+    let _timed = world.resource::<Stopwatch>().time_work();
+    let recorder = context.diagnostic_recorder();
+    let recorder = recorder.as_deref();
+    let span = recorder.is_some().then(|| recorder.time_span(context.command_encoder(), GPU_SPAN));
+    for page in recordings.pages.iter().filter(|page| page.camera == camera.0) {
+        draw_page(world, &mut context, page);
     }
-    complete &= draw_casters(&mut pass, world, &work.resting);
-
-    if let (Some(store), Some((map, range))) = (store, &work.store) {
-        drop(pass);
-        let mut store_pass = depth_pass(context, &store.view, false, None);
-        complete &= tiles.draw(&mut store_pass, pipelines, Some(map), quads(range));
-        drop(store_pass);
-        if work.moving.is_empty() {
-            return complete;
-        }
-        pass = depth_pass(context, &work.layer, false, Some(work.viewport));
+    if let Some(span) = span {
+        span.end(context.command_encoder());
     }
-    complete & draw_casters(&mut pass, world, &work.moving)
 }
 
-fn depth_pass<'a>(
-    context: &'a mut RenderContext,
-    view: &TextureView,
-    clear: bool,
-    viewport: Option<URect>,
-) -> TrackedRenderPass<'a> {
-    // Depth is reversed, so 0 is as far from the sun as can be.
+fn draw_page(world: &World, context: &mut RenderContext, page: &PageRecording) {
+    let (tiles, pipelines) = (world.resource::<TilePipelines>(), world.resource::<PipelineCache>());
+    let quads = |range: &Range<u32>| (world.resource::<Recordings>().quads.buffer(), range.clone());
+    let save = |context: &mut RenderContext, range: &Range<u32>| {
+        page.store.as_ref().filter(|_| !range.is_empty()).is_none_or(|store| {
+            tiles.draw(
+                &mut depth_pass(context, &store.target, false),
+                pipelines,
+                Some(&store.from_page),
+                quads(range),
+            )
+        })
+    };
+
+    let mut tiles_drawn = save(context, &page.save_first);
+    let mut pass = depth_pass(context, &page.target, page.clear_target);
+    set_viewport(&mut pass, page.viewport, page.viewport);
+    tiles_drawn &= tiles.draw(&mut pass, pipelines, None, quads(&page.clear));
+    if let Some(store) = &page.store {
+        tiles_drawn &= tiles.draw(&mut pass, pipelines, Some(&store.from_store), quads(&page.restore));
+    }
+    let resting_drawn: Vec<bool> =
+        page.maps.iter().map(|map| draw_casters(&mut pass, world, map, &map.resting)).collect();
+    if !page.save_after.is_empty() {
+        drop(pass);
+        tiles_drawn &= save(context, &page.save_after);
+        pass = depth_pass(context, &page.target, false);
+    }
+    for (map, resting_drawn) in page.maps.iter().zip(resting_drawn) {
+        let moving_drawn = draw_casters(&mut pass, world, map, &map.moving);
+        map.drawn.store(tiles_drawn && resting_drawn && moving_drawn, Ordering::Relaxed);
+    }
+}
+
+fn depth_pass<'a>(context: &'a mut RenderContext, view: &TextureView, clear: bool) -> TrackedRenderPass<'a> {
+    // Depth is reversed, so 0 is as far from the light as can be.
     let load = if clear { LoadOp::Clear(0.0) } else { LoadOp::Load };
-    let mut pass = context.begin_tracked_render_pass(RenderPassDescriptor {
+    context.begin_tracked_render_pass(RenderPassDescriptor {
         label: Some("gnomon_light_camera"),
         depth_stencil_attachment: Some(RenderPassDepthStencilAttachment {
             view,
@@ -57,25 +85,27 @@ fn depth_pass<'a>(
             stencil_ops: None,
         }),
         ..default()
-    });
-    if let Some(viewport) = viewport {
-        let (min, size) = (viewport.min.as_vec2(), viewport.size().as_vec2());
-        pass.set_viewport(min.x, min.y, size.x, size.y, 0.0, 1.0);
-        set_scissor(&mut pass, viewport);
-    }
-    pass
+    })
 }
 
-fn set_scissor(pass: &mut TrackedRenderPass, rect: URect) {
-    pass.set_scissor_rect(rect.min.x, rect.min.y, rect.width(), rect.height());
+fn set_viewport(pass: &mut TrackedRenderPass, viewport: URect, scissor: URect) {
+    let (min, size) = (viewport.min.as_vec2(), viewport.size().as_vec2());
+    pass.set_viewport(min.x, min.y, size.x, size.y, 0.0, 1.0);
+    pass.set_scissor_rect(scissor.min.x, scissor.min.y, scissor.width(), scissor.height());
 }
 
-fn draw_casters<'w>(pass: &mut TrackedRenderPass<'w>, world: &'w World, draws: &CasterDraws) -> bool {
+/// False if any caster was left out.
+fn draw_casters<'w>(
+    pass: &mut TrackedRenderPass<'w>,
+    world: &'w World,
+    map: &MapRecording,
+    draws: &'w CasterDraws,
+) -> bool {
     if draws.is_empty() {
         return true;
     }
-    set_scissor(pass, draws.scissor);
-    let instances = world.resource::<DrawBuffers>().instances.buffer();
+    set_viewport(pass, map.viewport, draws.scissor);
+    let instances = world.resource::<Recordings>().instances.buffer();
     let plain = instances.is_some_and(|instances| draw_plain(pass, world, instances, &draws.plain));
     plain & draws.with_materials.as_ref().is_none_or(|view| view.draw(pass, world))
 }

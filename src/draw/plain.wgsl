@@ -1,12 +1,15 @@
-// What the light camera runs for an ordinary solid mesh: it places each vertex, and the GPU keeps
-// the depth nearest to the sun. There is no colour to compute.
+// What a light camera runs for an ordinary mesh: it places each vertex, and the GPU keeps the depth
+// nearest to the light. There is no colour to compute.
 
 struct Vertex {
     @location(0) position: vec3<f32>,
-    // The rows of this instance's `clip_from_local`. An orthographic camera needs only three.
+    // Three rows of this instance's `clip_from_local`. The fourth is the same for every vertex.
     @location(1) row_x: vec4<f32>,
     @location(2) row_y: vec4<f32>,
-    @location(3) row_z: vec4<f32>,
+    @location(3) row_depth: vec4<f32>,
+#ifdef CUT_OUT
+    @location(4) uv: vec2<f32>,
+#endif
 }
 
 struct Fragment {
@@ -14,24 +17,62 @@ struct Fragment {
 #ifdef CLAMP_DEPTH_IN_SHADER
     @location(0) depth: f32,
 #endif
+#ifdef CUT_OUT
+    @location(1) uv: vec2<f32>,
+#endif
 }
+
+#ifdef CUT_OUT
+struct CutOut {
+    // Each gives one coordinate from (u, v, 1). The last number of `row_u` is the cutoff.
+    row_u: vec4<f32>,
+    row_v: vec4<f32>,
+}
+
+@group(0) @binding(0) var<uniform> cut_out: CutOut;
+@group(0) @binding(1) var mask: texture_2d<f32>;
+@group(0) @binding(2) var mask_sampler: sampler;
+#endif
 
 @vertex
 fn vertex(in: Vertex) -> Fragment {
     let local = vec4(in.position, 1.0);
+    let depth = dot(in.row_depth, local);
     var out: Fragment;
-    out.clip = vec4(dot(in.row_x, local), dot(in.row_y, local), dot(in.row_z, local), 1.0);
+#ifdef PERSPECTIVE
+    // The GPU divides by w, so the map holds the near plane over the distance.
+    out.clip = vec4(dot(in.row_x, local), dot(in.row_y, local), f32(#{NEAR_MILLIONTHS}) * 1e-6, depth);
+#else
+    out.clip = vec4(dot(in.row_x, local), dot(in.row_y, local), depth, 1.0);
+#endif
 #ifdef CLAMP_DEPTH_IN_SHADER
     // A caster nearer the sun than the box must not be clipped away.
-    out.depth = out.clip.z;
+    out.depth = depth;
     out.clip.z = 0.5;
 #endif
+#ifdef CUT_OUT
+    out.uv = vec2(dot(cut_out.row_u.xyz, vec3(in.uv, 1.0)), dot(cut_out.row_v.xyz, vec3(in.uv, 1.0)));
+#endif
     return out;
+}
+
+fn cut(in: Fragment) {
+#ifdef CUT_OUT
+    if textureSample(mask, mask_sampler, in.uv).a < cut_out.row_u.w {
+        discard;
+    }
+#endif
 }
 
 #ifdef CLAMP_DEPTH_IN_SHADER
 @fragment
 fn fragment(in: Fragment) -> @builtin(frag_depth) f32 {
+    cut(in);
     return saturate(in.depth);
+}
+#else
+@fragment
+fn fragment(in: Fragment) {
+    cut(in);
 }
 #endif

@@ -1,6 +1,12 @@
-//! Turns each map's job into the quads, instances and draw calls that the node replays.
+//! Turns the maps' jobs into the quads, instances and draw calls that the node replays.
+//!
+//! Work is gathered by page, because a render pass costs more than a draw call, and a page may hold
+//! hundreds of maps.
 
-use std::ops::Range;
+use std::{
+    ops::Range,
+    sync::atomic::{AtomicBool, Ordering},
+};
 
 use bevy::{
     ecs::system::SystemParam,
@@ -10,22 +16,25 @@ use bevy::{
         renderer::{RenderDevice, RenderQueue},
     },
 };
+use slotmap::SecondaryMap;
 
 use super::{
-    Atlas, MapSlot, Store, TilePipelines,
+    AtlasTextures,
+    batch_draws::{BatchDraw, BatchDrawFinder},
     plain::{Instance, PlainDraw, Projector},
-    tiles::{Quad, TileRoute},
+    tiles::{Quad, TilePipelines, TileQuads},
 };
 use crate::{
-    cull::{BatchId, DrawList, MapJob, Tiles, Tiling},
-    engine::{Batches, DrawMethod, MaterialDraws, MaterialView, MaterialViews},
-    fit::LightCamera,
+    casters::BatchId,
+    engine::{MaterialDraws, MaterialView, MaterialViews, PipelineVariant, ViewMatrices},
+    maps::{DrawList, Map, MapId, MapRequest, Maps, PageId, Tiling},
+    stopwatch::Stopwatch,
 };
 
 /// Casters, ready to draw.
 #[derive(Default)]
 pub(super) struct CasterDraws {
-    /// In texels of the layer.
+    /// In texels of the texture.
     pub scissor: URect,
     pub plain: Vec<PlainDraw>,
     pub with_materials: Option<MaterialView>,
@@ -37,153 +46,226 @@ impl CasterDraws {
     }
 }
 
-/// One frame's GPU work on one map. The ranges are of [`DrawBuffers::quads`].
-pub(crate) struct Recording {
-    pub(super) layer: TextureView,
-    pub(super) viewport: URect,
-    pub(super) clear_layer: bool,
-    pub(super) clear: Range<u32>,
-    pub(super) restore: Range<u32>,
-    pub(super) resting: CasterDraws,
-    pub(super) store: Option<(BindGroup, Range<u32>)>,
-    pub(super) moving: CasterDraws,
+pub(super) struct MapRecording {
+    id: MapId,
+    pub viewport: URect,
+    pub resting: CasterDraws,
+    pub moving: CasterDraws,
+    /// Set by the node once the whole job has been drawn.
+    pub drawn: AtomicBool,
+}
+
+/// A page's store, and the bind groups that read from the page and from the store.
+pub(super) struct StoreAccess {
+    pub target: TextureView,
+    pub from_page: BindGroup,
+    pub from_store: BindGroup,
+}
+
+/// The work on one page before one camera's main pass. The ranges are of [`Recordings::quads`].
+pub(super) struct PageRecording {
+    pub camera: Entity,
+    pub target: TextureView,
+    pub viewport: URect,
+    pub store: Option<StoreAccess>,
+    pub save_first: Range<u32>,
+    pub clear_target: bool,
+    pub clear: Range<u32>,
+    pub restore: Range<u32>,
+    pub save_after: Range<u32>,
+    pub maps: Vec<MapRecording>,
 }
 
 #[derive(Resource)]
-pub(crate) struct DrawBuffers {
+pub(crate) struct Recordings {
+    pub(super) pages: Vec<PageRecording>,
     pub(super) quads: RawBufferVec<Quad>,
     pub(super) instances: RawBufferVec<Instance>,
     /// For each batch, the places of its casters in the list being recorded. Kept for its allocations.
-    by_batch: Vec<Vec<u32>>,
+    by_batch: SecondaryMap<BatchId, Vec<u32>>,
 }
 
-impl Default for DrawBuffers {
+impl Default for Recordings {
     fn default() -> Self {
         Self {
+            pages: Vec::new(),
             quads: RawBufferVec::new(BufferUsages::VERTEX),
             instances: RawBufferVec::new(BufferUsages::VERTEX),
-            by_batch: Vec::new(),
+            by_batch: default(),
         }
     }
 }
 
-/// What a job is for.
-pub(crate) struct Target<'a> {
-    pub camera: Entity,
-    pub sun: Entity,
-    pub light_camera: &'a LightCamera,
-    pub slot: MapSlot,
-    pub partial: bool,
+impl Recordings {
+    /// Ends the frame, and returns the maps whose job the GPU was not given in full.
+    pub fn take_unfinished(&mut self) -> impl Iterator<Item = MapId> {
+        let maps = self.pages.drain(..).flat_map(|page| page.maps);
+        maps.filter(|map| !map.drawn.load(Ordering::Relaxed)).map(|map| map.id)
+    }
 }
 
 #[derive(SystemParam)]
 pub(crate) struct Recorder<'w, 's> {
-    buffers: ResMut<'w, DrawBuffers>,
-    atlas: Res<'w, Atlas>,
-    batches: Res<'w, Batches>,
+    recordings: ResMut<'w, Recordings>,
+    textures: ResMut<'w, AtlasTextures>,
+    batches: BatchDrawFinder<'w>,
     tiles: Res<'w, TilePipelines>,
     pipelines: Res<'w, PipelineCache>,
     device: Res<'w, RenderDevice>,
-    queue: Res<'w, RenderQueue>,
     material_views: MaterialViews<'w, 's>,
 }
 
-impl Recorder<'_, '_> {
-    /// `None` if there is nothing to do. Makes the map's `store` when it is first needed.
-    pub fn record(&mut self, job: &MapJob, target: &Target, store: &mut Option<Store>) -> Option<Recording> {
-        if !job.wipe && (job.clear | job.restore).is_empty() {
-            return None;
-        }
-        let layer = self.atlas.current.as_ref()?.layers[target.slot.layer as usize].clone();
-        let tiling = Tiling::new(target.light_camera.map_size);
-        let corner = target.slot.cell * tiling.map_size;
-        let route = TileRoute { tiling, corner, store_offset: job.store_offset };
+type Work<'a> = (MapId, &'a Map, &'a MapRequest);
 
-        store.take_if(|store| !store.suits(tiling));
-        let to_store = (!job.store.is_empty()).then(|| {
-            store.get_or_insert_with(|| Store::new(tiling, &self.tiles, &self.device, &self.pipelines));
-            (self.tiles.source(&layer, &self.device, &self.pipelines), self.quads(route.to_store(job.store)))
+pub(crate) fn record_maps(
+    maps: Res<Maps>,
+    mut recorder: Recorder,
+    queue: Res<RenderQueue>,
+    stopwatch: Res<Stopwatch>,
+) {
+    let _timed = stopwatch.time_work();
+    let busy = maps.iter().filter(|(_, map)| !map.job().is_empty());
+    let mut work: Vec<Work> = busy.filter_map(|(id, map)| Some((id, map, map.request()?))).collect();
+    let pass = |(_, map, request): &Work| (request.drawn_by, map.slot().page);
+    work.sort_unstable_by_key(pass);
+    recorder.batches.forget_dead();
+    for work in work.chunk_by(|a, b| pass(a) == pass(b)) {
+        let (camera, page) = pass(&work[0]);
+        let recording = recorder.page(camera, page, work, maps.atlas().maps_in(page));
+        recorder.recordings.pages.extend(recording);
+    }
+
+    let Recordings { quads, instances, .. } = &mut *recorder.recordings;
+    // Growing in steps spares a new buffer for each new high.
+    quads.reserve(quads.len().next_power_of_two(), &recorder.device);
+    instances.reserve(instances.len().next_power_of_two(), &recorder.device);
+    quads.write_buffer(&recorder.device, &queue);
+    instances.write_buffer(&recorder.device, &queue);
+    quads.clear();
+    instances.clear();
+}
+
+impl Recorder<'_, '_> {
+    fn page(
+        &mut self,
+        camera: Entity,
+        page: PageId,
+        work: &[Work],
+        maps_in_page: u32,
+    ) -> Option<PageRecording> {
+        let (target, viewport) =
+            self.textures.target_of(page).map(|(target, viewport)| (target.clone(), viewport))?;
+        let wiped = work.iter().filter(|(_, map, _)| map.job().wipe).count() as u32;
+        let clear_target = wiped == maps_in_page && self.textures.pages_are_layers();
+        let quads = self.recordings.quads.values_mut();
+        let mut gather = |add: &dyn Fn(&Map, &mut TileQuads)| {
+            let start = quads.len() as u32;
+            work.iter()
+                .for_each(|(_, map, _)| add(map, &mut TileQuads::new(map.slot(), viewport.width(), quads)));
+            start..quads.len() as u32
+        };
+        let save_first = gather(&|map, quads| quads.save(map.job().save_first));
+        let clear = gather(&|map, quads| match map.job().wipe {
+            true if !clear_target => quads.clear(Tiling::new(map.slot().size).all()),
+            _ => quads.clear(map.job().clear),
         });
-        let clear: Tiles =
-            if job.wipe && target.slot.shares_layer { tiling.all() - job.restore } else { job.clear };
-        Some(Recording {
-            viewport: URect::from_corners(corner, corner + tiling.map_size),
-            clear_layer: job.wipe && !target.slot.shares_layer,
-            clear: self.quads(route.to_map(clear)),
-            restore: self.quads(route.to_map(job.restore)),
-            resting: self.casters(&job.resting, target, route),
-            store: to_store,
-            moving: self.casters(&job.moving, target, route),
-            layer,
+        let restore = gather(&|map, quads| quads.restore(map.job().restore));
+        let save_after = gather(&|map, quads| quads.save(map.job().save_after));
+
+        let uses_store = !(save_first.is_empty() && restore.is_empty() && save_after.is_empty());
+        let store = uses_store.then(|| self.textures.store_of(page, &self.device)).flatten().map(|store| {
+            StoreAccess {
+                target: store.clone(),
+                from_page: self.tiles.source(&target, &self.device, &self.pipelines),
+                from_store: self.tiles.source(store, &self.device, &self.pipelines),
+            }
+        });
+        let record_map = |&(id, map, request): &Work| {
+            let corner = viewport.min + map.slot().corner;
+            MapRecording {
+                id,
+                viewport: URect::from_corners(corner, corner + map.slot().size),
+                resting: self.casters(&map.job().resting, request, corner),
+                moving: self.casters(&map.job().moving, request, corner),
+                drawn: default(),
+            }
+        };
+        let maps = work.iter().map(record_map).collect();
+        Some(PageRecording {
+            camera,
+            target,
+            viewport,
+            store,
+            save_first,
+            clear_target,
+            clear,
+            restore,
+            save_after,
+            maps,
         })
     }
 
-    /// Uploads all that was recorded.
-    pub fn finish(&mut self) {
-        let DrawBuffers { quads, instances, .. } = &mut *self.buffers;
-        // Growing in steps spares a new buffer for each new high.
-        quads.reserve(quads.len().next_power_of_two(), &self.device);
-        instances.reserve(instances.len().next_power_of_two(), &self.device);
-        quads.write_buffer(&self.device, &self.queue);
-        instances.write_buffer(&self.device, &self.queue);
-        quads.clear();
-        instances.clear();
-    }
-
-    fn quads(&mut self, quads: impl Iterator<Item = Quad>) -> Range<u32> {
-        let buffer = self.buffers.quads.values_mut();
-        let start = buffer.len() as u32;
-        buffer.extend(quads);
-        start..buffer.len() as u32
-    }
-
-    fn casters(&mut self, list: &DrawList, target: &Target, route: TileRoute) -> CasterDraws {
-        let DrawBuffers { instances, by_batch, .. } = &mut *self.buffers;
-        by_batch.resize_with(self.batches.capacity(), Vec::new);
+    fn casters(&mut self, list: &DrawList, request: &MapRequest, corner: UVec2) -> CasterDraws {
+        if list.casters.is_empty() {
+            return default();
+        }
+        let Recordings { instances, by_batch, .. } = &mut *self.recordings;
         let mut used: Vec<BatchId> = Vec::new();
         for (place, caster) in (0..).zip(&list.casters) {
-            let members = &mut by_batch[caster.batch.0 as usize];
-            if members.is_empty() {
-                used.push(caster.batch);
-            }
+            let Some(members) = by_batch.entry(caster.batch).map(|entry| entry.or_default()) else {
+                continue;
+            };
+            used.extend(members.is_empty().then_some(caster.batch));
             members.push(place);
         }
-        // Batches that differ only in material become one call.
-        used.sort_unstable_by_key(|&batch| self.batches[batch].draw_order());
 
-        let projector = Projector::new(target.light_camera.clip_from_world());
-        let (mut plain, mut with_materials) = (Vec::<PlainDraw>::new(), MaterialDraws::default());
-        for id in used {
-            let (batch, members) = (&self.batches[id], by_batch[id.0 as usize].drain(..));
-            let members = members.map(|place| &list.casters[place as usize]);
-            match &batch.method {
-                Some(DrawMethod::Plain(pipeline)) => {
-                    let instances = instances.values_mut();
-                    let start = instances.len() as u32;
-                    instances.extend(members.map(|caster| projector.instance(&caster.world_from_local)));
-                    let (pipeline, mesh, end) = (*pipeline, batch.mesh(), instances.len() as u32);
-                    match plain.last_mut() {
-                        Some(last) if (last.pipeline, last.mesh) == (pipeline, mesh) => {
-                            last.instances.end = end
-                        }
-                        _ => plain.push(PlainDraw { pipeline, mesh, instances: start..end }),
-                    }
+        let (camera, style) = (&request.camera, request.style);
+        let variant = PipelineVariant {
+            perspective: camera.is_perspective(),
+            two_sided: style.two_sided,
+            dithered: style.dithered,
+        };
+        let (mut states, mut with_materials) = (Vec::new(), MaterialDraws::default());
+        for batch in used {
+            match self.batches.find(batch, variant) {
+                Some(BatchDraw::Plain(state)) => states.push((state, batch)),
+                Some(BatchDraw::Material(method, mesh)) => {
+                    let entities = by_batch[batch].drain(..).map(|place| list.casters[place as usize].entity);
+                    with_materials.push((method, mesh, entities.collect()));
                 }
-                Some(DrawMethod::Material(method)) => {
-                    with_materials.push((
-                        method,
-                        batch.mesh(),
-                        members.map(|caster| caster.entity).collect(),
-                    ));
-                }
-                None => {}
+                None => by_batch[batch].clear(),
             }
         }
-        let texels = route.tiling.texels(list.scissor);
+        // Batches that differ only in material become one call.
+        states.sort_unstable_by_key(|(state, _)| state.order());
+        let (projector, instances) = (Projector::new(camera.varying_rows()), instances.values_mut());
+        let mut plain: Vec<PlainDraw> = Vec::new();
+        for (state, batch) in states {
+            let start = instances.len() as u32;
+            let members = by_batch[batch].drain(..);
+            instances.extend(
+                members.map(|place| projector.instance(&list.casters[place as usize].world_from_local)),
+            );
+            match plain.last_mut() {
+                Some(last) if last.state.order() == state.order() => {
+                    last.instances.end = instances.len() as u32
+                }
+                _ => plain.push(PlainDraw { state, instances: start..instances.len() as u32 }),
+            }
+        }
+
+        let texels = Tiling::new(camera.map_size()).texels(list.scissor);
+        let matrices = || ViewMatrices {
+            world_from_view: camera.world_from_view(),
+            clip_from_world: camera.clip_from_world(),
+            size: camera.map_size(),
+        };
         CasterDraws {
-            scissor: URect { min: texels.min + route.corner, max: texels.max + route.corner },
+            scissor: URect { min: texels.min + corner, max: texels.max + corner },
             plain,
-            with_materials: self.material_views.create(target, &with_materials),
+            with_materials: (!with_materials.is_empty())
+                .then(|| self.material_views.create(request.drawn_by, &matrices(), &with_materials))
+                .flatten(),
         }
     }
 }

@@ -15,10 +15,9 @@ use bevy::{
     },
 };
 
-use super::atlas::{depth_bytes, depth_texture};
 use crate::{
-    cull::{Tiles, Tiling},
-    engine::Abilities,
+    engine::Capabilities,
+    maps::{Slot, StoreTiles, Tiles, Tiling},
 };
 
 /// See `Quad` in `tiles.wgsl`.
@@ -28,7 +27,7 @@ pub(super) type Quad = [f32; 6];
 pub(crate) struct TilePipelines {
     source_layout: BindGroupLayoutDescriptor,
     clear: CachedRenderPipelineId,
-    /// `None` on a device that cannot read depth, which therefore has no cache.
+    /// `None` on a device that cannot read depth, which therefore has no stores.
     copy: Option<CachedRenderPipelineId>,
 }
 
@@ -55,7 +54,7 @@ impl FromWorld for TilePipelines {
             ..clear.clone()
         };
         let cache = world.resource::<PipelineCache>();
-        let reads_depth = world.resource::<Abilities>().reads_depth;
+        let reads_depth = world.resource::<Capabilities>().reads_depth;
         Self {
             source_layout,
             clear: cache.queue_render_pipeline(clear),
@@ -65,10 +64,6 @@ impl FromWorld for TilePipelines {
 }
 
 impl TilePipelines {
-    pub fn are_ready(&self, cache: &PipelineCache) -> bool {
-        self.copy.into_iter().chain([self.clear]).all(|id| cache.get_render_pipeline(id).is_some())
-    }
-
     pub(super) fn source(
         &self,
         view: &TextureView,
@@ -104,73 +99,46 @@ impl TilePipelines {
     }
 }
 
-/// The texture that keeps one map's resting casters.
-pub(crate) struct Store {
-    texture: Texture,
-    pub(super) view: TextureView,
-    pub(super) as_source: BindGroup,
+/// Adds the quads for one map's tiles, for a viewport around its page.
+pub(super) struct TileQuads<'a> {
+    tiling: Tiling,
+    corner: UVec2,
+    page_size: u32,
+    quads: &'a mut Vec<Quad>,
 }
 
-impl Store {
-    pub(super) fn new(
-        tiling: Tiling,
-        pipelines: &TilePipelines,
-        device: &RenderDevice,
-        cache: &PipelineCache,
-    ) -> Self {
-        let texture = depth_texture(device, "gnomon_store", Self::size_for(tiling), 1);
-        let view = texture.create_view(&default());
-        let as_source = pipelines.source(&view, device, cache);
-        Self { texture, view, as_source }
+impl<'a> TileQuads<'a> {
+    pub fn new(slot: &Slot, page_size: u32, quads: &'a mut Vec<Quad>) -> Self {
+        Self { tiling: Tiling::new(slot.size), corner: slot.corner, page_size, quads }
     }
 
-    fn size_for(tiling: Tiling) -> u32 {
-        tiling.across * tiling.tile_size
+    pub fn clear(&mut self, tiles: Tiles) {
+        self.add(tiles.iter().map(|tile| [tile, tile]));
     }
 
-    pub(super) fn suits(&self, tiling: Tiling) -> bool {
-        self.texture.width() == Self::size_for(tiling)
+    pub fn save(&mut self, StoreTiles { tiles, offset }: StoreTiles) {
+        let tiling = self.tiling;
+        self.add(tiles.iter().map(|tile| [tiling.in_store(tile, offset), tile]));
     }
 
-    pub fn bytes(&self) -> u64 {
-        depth_bytes(&self.texture)
-    }
-}
-
-/// How a map's tiles correspond to its store's.
-#[derive(Clone, Copy)]
-pub(super) struct TileRoute {
-    pub tiling: Tiling,
-    /// The map's top left texel in its layer.
-    pub corner: UVec2,
-    pub store_offset: IVec2,
-}
-
-impl TileRoute {
-    /// Quads for a viewport around the map.
-    pub fn to_map(self, tiles: Tiles) -> impl Iterator<Item = Quad> {
-        self.corners(tiles).map(move |(in_map, in_store)| {
-            self.quad(in_map, self.tiling.map_size, in_store - in_map - self.corner.as_vec2())
-        })
+    pub fn restore(&mut self, StoreTiles { tiles, offset }: StoreTiles) {
+        let tiling = self.tiling;
+        self.add(tiles.iter().map(|tile| [tile, tiling.in_store(tile, offset)]));
     }
 
-    /// Quads for a viewport around the store.
-    pub fn to_store(self, tiles: Tiles) -> impl Iterator<Item = Quad> {
-        self.corners(tiles).map(move |(in_map, in_store)| {
-            self.quad(in_store, Store::size_for(self.tiling), in_map + self.corner.as_vec2() - in_store)
-        })
-    }
-
-    /// Each tile's top left texel in the map and in the store.
-    fn corners(self, tiles: Tiles) -> impl Iterator<Item = (Vec2, Vec2)> {
-        let texel = move |tile: UVec2| (tile * self.tiling.tile_size).as_vec2();
-        let stored = move |tile: UVec2| (tile + self.store_offset.as_uvec2()) % self.tiling.across;
-        tiles.iter().map(move |tile| (texel(tile), texel(stored(tile))))
-    }
-
-    fn quad(self, corner: Vec2, viewport: u32, offset: Vec2) -> Quad {
-        let texels = [corner, corner + self.tiling.tile_size as f32];
-        let [min, max] = texels.map(|texel| texel * 2.0 / viewport as f32 - 1.0);
-        [min.x, -min.y, max.x, -max.y, offset.x, offset.y]
+    /// Takes each target tile with its source. Neighbours in a row become one quad.
+    fn add(&mut self, tiles: impl Iterator<Item = [UVec2; 2]>) {
+        let mut tiles = tiles.peekable();
+        while let Some([target, source]) = tiles.next() {
+            let mut length = 1;
+            while tiles.next_if_eq(&[target, source].map(|tile| tile + UVec2::X * length)).is_some() {
+                length += 1;
+            }
+            let texels = self.tiling.texels(URect::from_corners(target, target + UVec2::new(length, 1)));
+            let [min, max] = [texels.min, texels.max]
+                .map(|texel| (texel + self.corner).as_vec2() * 2.0 / self.page_size as f32 - 1.0);
+            let offset = (source.as_vec2() - target.as_vec2()) * self.tiling.tile_size as f32;
+            self.quads.push([min.x, -min.y, max.x, -max.y, offset.x, offset.y]);
+        }
     }
 }

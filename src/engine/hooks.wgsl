@@ -1,25 +1,111 @@
 
 // Appended at run time to Bevy's `shadows.wgsl`, whose functions of the same names have had
-// `stock_` put in front. Lights without `SunShadows` go on to those.
+// `stock_` put in front. Lights that are not ours go on to those.
+//
+// `fetch_*` is for any caller, in any stage. Bevy's own lighting is edited to call `surface_*` for
+// the surface being lit, and `transmitted_*` for light that comes through it from behind.
 
-fn fetch_directional_shadow(
+fn fetch_directional_shadow(light: u32, position: vec4<f32>, normal: vec3<f32>, view_z: f32, pixel: vec2<f32>) -> f32 {
+    if bevy_gnomon::storage::is_our_sun(light) {
+        return bevy_gnomon::cascades::sun_at(light, bevy_gnomon::surface::receiver_at(position.xyz, normal, pixel), -view_z);
+    }
+    return stock_fetch_directional_shadow(light, position, normal, view_z, pixel);
+}
+
+fn surface_directional_shadow(
+    receiver: bevy_gnomon::surface::Receiver,
     light: u32,
     position: vec4<f32>,
     normal: vec3<f32>,
     view_z: f32,
     pixel: vec2<f32>,
 ) -> f32 {
-    if bevy_gnomon::packed::is_ours(light) {
-        return bevy_gnomon::cascades::surface_visibility(light, position.xyz, normal, pixel);
+#ifdef GNOMON_SUNS
+    if bevy_gnomon::storage::is_our_sun(light) {
+        return bevy_gnomon::cascades::sun_at_surface(light, receiver, -view_z);
+    }
+#endif
+    return stock_fetch_directional_shadow(light, position, normal, view_z, pixel);
+}
+
+// Bevy's bias is what lets light through a thin solid, so these callers keep it.
+fn transmitted_directional_shadow(light: u32, position: vec4<f32>, normal: vec3<f32>, view_z: f32, pixel: vec2<f32>) -> f32 {
+    if bevy_gnomon::storage::is_our_sun(light) {
+        let sun = &view_bindings::lights.directional_lights[light];
+        let lifted = position.xyz + ((*sun).direction_to_light + normal) * (*sun).shadow_depth_bias;
+        return bevy_gnomon::cascades::sun_at(light, bevy_gnomon::surface::receiver_by_normal(lifted, normal), -view_z);
     }
     return stock_fetch_directional_shadow(light, position, normal, view_z, pixel);
 }
 
-// Volumetric fog compares this against a layer of its own choosing, and takes w = 0 for dark. So
-// the lookup is done here, and light is answered with a depth that passes in any layer.
+// Volumetric fog compares this against a layer of its own choosing. So the lookup is done here, and
+// is answered in w, with a depth that passes in any layer.
 fn world_to_directional_light_local(light: u32, cascade: u32, position: vec4<f32>) -> vec4<f32> {
-    if bevy_gnomon::packed::is_ours(light) {
-        return vec4(0.5, 0.5, 1.0, f32(bevy_gnomon::cascades::is_lit(light, position.xyz)));
+    if bevy_gnomon::storage::is_our_sun(light) {
+        return vec4(0.5, 0.5, 1.0, bevy_gnomon::cascades::sun_in_fog(light, position.xyz));
     }
     return stock_world_to_directional_light_local(light, cascade, position);
+}
+
+fn fetch_point_shadow(light: u32, position: vec4<f32>, normal: vec3<f32>, pixel: vec2<f32>) -> f32 {
+#ifdef GNOMON_LAMPS
+    if bevy_gnomon::storage::is_our_lamp(light) {
+        return bevy_gnomon::faces::lamp_at(light, bevy_gnomon::surface::receiver_at(position.xyz, normal, pixel));
+    }
+#endif
+    return stock_fetch_point_shadow(light, position, normal, pixel);
+}
+
+fn fetch_spot_shadow(light: u32, position: vec4<f32>, normal: vec3<f32>, near_z: f32, pixel: vec2<f32>) -> f32 {
+#ifdef GNOMON_LAMPS
+    if bevy_gnomon::storage::is_our_lamp(light) {
+        return bevy_gnomon::faces::lamp_at(light, bevy_gnomon::surface::receiver_at(position.xyz, normal, pixel));
+    }
+#endif
+    return stock_fetch_spot_shadow(light, position, normal, near_z, pixel);
+}
+
+fn surface_point_shadow(receiver: bevy_gnomon::surface::Receiver, light: u32, position: vec4<f32>, normal: vec3<f32>, pixel: vec2<f32>) -> f32 {
+#ifdef GNOMON_LAMPS
+    if bevy_gnomon::storage::is_our_lamp(light) {
+        return bevy_gnomon::faces::lamp_at_surface(light, receiver);
+    }
+#endif
+    return stock_fetch_point_shadow(light, position, normal, pixel);
+}
+
+fn surface_spot_shadow(
+    receiver: bevy_gnomon::surface::Receiver,
+    light: u32,
+    position: vec4<f32>,
+    normal: vec3<f32>,
+    near_z: f32,
+    pixel: vec2<f32>,
+) -> f32 {
+#ifdef GNOMON_LAMPS
+    if bevy_gnomon::storage::is_our_lamp(light) {
+        return bevy_gnomon::faces::lamp_at_surface(light, receiver);
+    }
+#endif
+    return stock_fetch_spot_shadow(light, position, normal, near_z, pixel);
+}
+
+fn transmitted_point_shadow(light: u32, position: vec4<f32>, normal: vec3<f32>, pixel: vec2<f32>) -> f32 {
+#ifdef GNOMON_LAMPS
+    if bevy_gnomon::storage::is_our_lamp(light) {
+        // Bevy's default depth bias for a point light.
+        return bevy_gnomon::faces::lamp_through_surface(light, position.xyz, normal, 0.08);
+    }
+#endif
+    return stock_fetch_point_shadow(light, position, normal, pixel);
+}
+
+fn transmitted_spot_shadow(light: u32, position: vec4<f32>, normal: vec3<f32>, near_z: f32, pixel: vec2<f32>) -> f32 {
+#ifdef GNOMON_LAMPS
+    if bevy_gnomon::storage::is_our_lamp(light) {
+        // Bevy's default depth bias for a spot light.
+        return bevy_gnomon::faces::lamp_through_surface(light, position.xyz, normal, 0.02);
+    }
+#endif
+    return stock_fetch_spot_shadow(light, position, normal, near_z, pixel);
 }

@@ -1,4 +1,4 @@
-//! Draws the casters that need their material's shaders (masks, skins, morphs, custom vertices)
+//! Draws the casters that need their material's shaders (skins, morphs, blending, custom code)
 //! through Bevy's `Shadow` phase, from a view that lives for one frame.
 
 use bevy::{
@@ -22,11 +22,17 @@ use bevy::{
     shader::ShaderCacheError,
 };
 
-use super::draw_method::MaterialMethod;
-use crate::draw::Target;
+use super::MaterialMethod;
 
 /// Casters, grouped by how they are drawn and by mesh.
-pub(crate) type MaterialDraws<'a> = Vec<(&'a MaterialMethod, AssetId<Mesh>, Vec<Entity>)>;
+pub(crate) type MaterialDraws = Vec<(MaterialMethod, AssetId<Mesh>, Vec<Entity>)>;
+
+/// A light camera, as a view needs it.
+pub(crate) struct ViewMatrices {
+    pub world_from_view: DMat4,
+    pub clip_from_world: DMat4,
+    pub size: u32,
+}
 
 /// Keeps our views' numbers clear of those of Bevy's cascades.
 const FIRST_SUBVIEW: u32 = 0x676e_0000;
@@ -55,15 +61,15 @@ pub(crate) struct MaterialViews<'w, 's> {
 
 impl MaterialViews<'_, '_> {
     /// Must follow Bevy's own queueing of shadows, which would look for the view's visible meshes.
-    pub fn create(&mut self, target: &Target, draws: &MaterialDraws) -> Option<MaterialView> {
-        if draws.is_empty() {
-            return None;
-        }
-        let (&camera, mut light_views) = self.cameras.get_mut(target.camera).ok()?;
+    pub fn create(
+        &mut self,
+        camera: Entity,
+        matrices: &ViewMatrices,
+        draws: &MaterialDraws,
+    ) -> Option<MaterialView> {
+        let (&camera, mut light_views) = self.cameras.get_mut(camera).ok()?;
         let phase = RetainedViewEntity::new(camera, None, FIRST_SUBVIEW + light_views.lights.len() as u32);
-        let world_from_view = target.light_camera.world_from_view();
-        let clip_from_world = DMat4::from(target.light_camera.clip_from_world());
-        let size = target.light_camera.map_size;
+        let ViewMatrices { world_from_view, clip_from_world, size } = *matrices;
         let view = ExtractedView {
             retained_view_entity: phase,
             clip_from_view: (clip_from_world * world_from_view).as_mat4(),
@@ -75,7 +81,8 @@ impl MaterialViews<'_, '_> {
             invert_culling: false,
         };
         // The casters are culled already, and direct draws need no buffers made for them.
-        let light = LightEntity::Directional { light_entity: target.sun, cascade_index: 0 };
+        // Bevy preprocesses only the directional ones of a camera's light views.
+        let light = LightEntity::Directional { light_entity: Entity::PLACEHOLDER, cascade_index: 0 };
         let entity =
             self.commands.spawn((OneFrameView, view, light, Frustum::default(), NoIndirectDrawing)).id();
         // Being listed here gets its meshes preprocessed. Having no `ShadowView`, it is not drawn.
@@ -85,9 +92,8 @@ impl MaterialViews<'_, '_> {
         self.phases.prepare_for_new_frame(phase, self.support.min(GpuPreprocessingMode::PreprocessingOnly));
         let mut view = MaterialView { entity, phase, pipelines: Vec::new(), complete: true };
         for (method, mesh, casters) in draws {
-            let pipeline = method.dithered.filter(|_| target.partial).unwrap_or(method.pipeline);
-            view.pipelines.push(pipeline);
-            view.complete &= self.queue(phase, pipeline, method, *mesh, casters) == Some(casters.len());
+            view.pipelines.push(method.pipeline);
+            view.complete &= self.queue(phase, method, *mesh, casters) == Some(casters.len());
         }
         Some(view)
     }
@@ -96,14 +102,13 @@ impl MaterialViews<'_, '_> {
     fn queue(
         &mut self,
         phase: RetainedViewEntity,
-        pipeline: CachedRenderPipelineId,
         method: &MaterialMethod,
         mesh: AssetId<Mesh>,
         casters: &[Entity],
     ) -> Option<usize> {
         let phase = self.phases.get_mut(&phase)?;
         let key = ShadowBatchSetKey {
-            pipeline,
+            pipeline: method.pipeline,
             draw_function: method.draw_function,
             material_bind_group_index: match method.material {
                 Some(material) => Some(self.materials.get(material)?.binding.group.0),

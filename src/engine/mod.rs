@@ -1,92 +1,146 @@
-//! Everything that depends on the inner workings of Bevy's renderer. `docs/architecture.md` lists
-//! the assumptions, which must be checked at each upgrade of Bevy.
+//! All that depends on the inner workings of Bevy's renderer, and nothing else. An upgrade of Bevy
+//! must reread this folder; `docs/architecture.md` lists its assumptions. It imports no stage.
 
-mod abilities;
-mod adopt;
-mod batches;
-mod draw_method;
-mod extract;
+mod capabilities;
+mod clustered_lights;
 mod light_uniform;
-mod mask_pass;
+mod material_pipelines;
 mod material_view;
+mod materials;
+mod residency;
 mod shader_patch;
 mod stock_maps;
-mod takeover;
+mod stock_views;
+mod view_bindings;
 
 use bevy::{
     camera::visibility::VisibilitySystems,
-    core_pipeline::{Core3d, Core3dSystems},
+    core_pipeline::{Core3d, Core3dSystems, core_3d::main_opaque_pass_3d},
     light::SimulationLightSystems,
-    pbr::{BinUnpackingBindGroups, main_build_indirect_parameters, prepare_lights, queue_shadows},
+    pbr::{
+        BinUnpackingBindGroups, main_build_indirect_parameters, main_transmissive_pass_3d, prepare_lights,
+        queue_shadows,
+    },
     prelude::*,
     render::{GpuResourceAppExt, Render, RenderApp, RenderSystems, camera::DirtySpecializationSystems},
 };
 
-pub(crate) use abilities::Abilities;
-use adopt::{ActiveSun, adopt_suns, release_suns};
-pub(crate) use batches::{Batches, update_casters};
-pub(crate) use draw_method::DrawMethod;
-pub(crate) use extract::{ExtractedSun, ExtractedSuns, any_sun};
-pub(crate) use light_uniform::{LightUniform, LightWords};
-pub(crate) use material_view::{MaterialDraws, MaterialView, MaterialViews};
-pub(crate) use shader_patch::ShaderPatch;
-pub(crate) use stock_maps::StockMaps;
+pub(crate) use capabilities::Capabilities;
+pub(crate) use clustered_lights::{LampBuffer, LampWords};
+pub(crate) use light_uniform::{LightUniform, SunWords};
+pub(crate) use material_pipelines::{MaterialMethod, MaterialPipelines, PipelineVariant};
+pub(crate) use material_view::{MaterialDraws, MaterialView, MaterialViews, ViewMatrices};
+pub(crate) use materials::{Deformation, MaterialInfo, MaterialReader, MeshAndMaterial, SwappedAssets};
 #[cfg(feature = "egui")]
-pub(crate) use takeover::RevealShadowOnly;
+pub(crate) use residency::RevealShadowOnly;
+pub(crate) use shader_patch::ShaderPatch;
+pub(crate) use stock_maps::{SharedTexture, StockMaps};
+pub(crate) use stock_views::{ReplacedShadows, make_depth_readable};
+pub(crate) use view_bindings::LookupBindings;
 
 /// Where our stages must run among Bevy's.
 #[derive(SystemSet, Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum EngineSystems {
+    /// In `PostUpdate`: where lights get or lose [`ReplacedShadows`].
+    Adopt,
+    /// In `ExtractSchedule`: after Bevy has listed the meshes whose assets changed.
+    Extract,
+    /// In `Render`: after Bevy has prepared its lights.
+    Plan,
     /// In `Render`: after Bevy has queued its own shadows.
     Record,
     /// In `Core3d`: after meshes are preprocessed, and before the main pass.
     Draw,
+    /// In `Core3d`: while the depth buffer holds the opaque meshes, and no others.
+    AfterOpaque,
+}
+
+/// Whether the crate's plugin was added, and found a renderer.
+pub(crate) fn is_installed(app: &App) -> bool {
+    app.world().contains_resource::<ShaderPatch>()
+}
+
+/// Loads `storage.wgsl`, with definitions that every shader which imports it then gets.
+pub(crate) fn load_storage_library(app: &mut App, defs: Vec<bevy::shader::ShaderDefVal>) -> Handle<Shader> {
+    bevy::asset::embedded_asset!(app, "storage.wgsl");
+    let with_defs = move |settings: &mut bevy::shader::ShaderSettings| settings.shader_defs.clone_from(&defs);
+    bevy::asset::load_embedded_asset!(app, "storage.wgsl", with_defs)
 }
 
 pub(crate) fn plugin(app: &mut App) {
+    use SimulationLightSystems::{CheckLightVisibility, UpdateDirectionalLightCascades, UpdateLightFrusta};
+    use VisibilitySystems::{CheckVisibility, MarkNewlyHiddenEntitiesInvisible, VisibilityPropagate};
     bevy::asset::embedded_asset!(app, "partial.wgsl");
-    app.add_plugins(mask_pass::plugin).init_resource::<ShaderPatch>().add_systems(
-        PostUpdate,
-        (
-            shader_patch::patch_shaders.before(bevy::asset::AssetEventSystems),
-            // Bevy panics on a light whose shadows came on after it made the frame's cascades.
-            (release_suns, adopt_suns, adopt::warn_of_missing_lights)
-                .chain()
-                .after(VisibilitySystems::VisibilityPropagate)
-                .before(SimulationLightSystems::UpdateDirectionalLightCascades),
-            takeover::skip_stock_culling
-                .after(SimulationLightSystems::UpdateDirectionalLightCascades)
-                .before(SimulationLightSystems::UpdateLightFrusta),
-            (takeover::keep_casters_loaded.after(adopt_suns), takeover::hide_shadow_only_meshes)
-                .after(VisibilitySystems::CheckVisibility)
-                .before(VisibilitySystems::MarkNewlyHiddenEntitiesInvisible),
-        ),
-    );
+    app.init_resource::<ShaderPatch>()
+        .init_resource::<residency::Residency>()
+        // Bevy panics on a light whose shadows came on after it made the frame's cascades.
+        .configure_sets(
+            PostUpdate,
+            EngineSystems::Adopt.after(VisibilityPropagate).before(UpdateDirectionalLightCascades),
+        )
+        .add_systems(First, residency::hide_from_the_game)
+        .add_systems(
+            PostUpdate,
+            (
+                shader_patch::patch_shaders.before(bevy::asset::AssetEventSystems),
+                stock_views::skip_sun_culling.after(UpdateDirectionalLightCascades).before(UpdateLightFrusta),
+                stock_views::switch_lamps::<false>
+                    .after(EngineSystems::Adopt)
+                    .after(UpdateLightFrusta)
+                    .after(CheckVisibility)
+                    .before(CheckLightVisibility),
+                stock_views::switch_lamps::<true>.after(CheckLightVisibility),
+                residency::show_to_bevy.before(VisibilityPropagate),
+                (residency::keep_casters_loaded, residency::hide_shadow_only_meshes)
+                    .chain()
+                    .after(CheckLightVisibility)
+                    .before(MarkNewlyHiddenEntitiesInvisible),
+            ),
+        );
 
     app.sub_app_mut(RenderApp)
-        .configure_sets(Render, EngineSystems::Record.after(queue_shadows))
+        .configure_sets(
+            ExtractSchedule,
+            EngineSystems::Extract.after(DirtySpecializationSystems::CheckForRemovals),
+        )
+        .configure_sets(
+            Render,
+            (EngineSystems::Plan, EngineSystems::Record.after(queue_shadows))
+                .chain()
+                .in_set(RenderSystems::Queue),
+        )
         .configure_sets(
             Core3d,
-            EngineSystems::Draw
-                .after(Core3dSystems::Prepass)
-                .after(main_build_indirect_parameters)
-                .before(Core3dSystems::MainPass),
+            (
+                EngineSystems::Draw
+                    .after(Core3dSystems::Prepass)
+                    .after(main_build_indirect_parameters)
+                    .before(Core3dSystems::MainPass),
+                EngineSystems::AfterOpaque
+                    .after(main_opaque_pass_3d)
+                    .before(main_transmissive_pass_3d)
+                    .before(bevy::core_pipeline::core_3d::main_transparent_pass_3d)
+                    .in_set(Core3dSystems::MainPass),
+            ),
         )
-        .init_resource::<ExtractedSuns>()
-        .init_resource::<stock_maps::StockMapSize>()
-        .init_gpu_resource::<extract::MeshChanges>()
-        .init_gpu_resource::<Batches>()
-        .init_gpu_resource::<draw_method::CasterPipelines>()
+        .init_resource::<stock_views::ReplacedLights>()
+        .init_resource::<stock_maps::StockMapSizes>()
+        .init_resource::<materials::DiscardingShaders>()
+        .init_gpu_resource::<materials::InspectedPipelines>()
+        .init_gpu_resource::<material_pipelines::QueuedPipelines>()
         .add_systems(
             ExtractSchedule,
-            (extract::extract_suns, extract::extract_meshes)
-                .chain()
-                .after(DirtySpecializationSystems::CheckForRemovals),
+            (
+                stock_views::extract_replaced_lights,
+                stock_maps::extract_sizes,
+                materials::extract_discarding_shaders,
+            ),
         )
         .add_systems(
             Render,
             (
-                (takeover::skip_stock_cascades, stock_maps::shrink_stock_texture)
+                (stock_views::skip_cascades, stock_views::skip_lamp_views, stock_maps::shrink_stock_textures)
+                    .chain()
                     .in_set(RenderSystems::CreateViews)
                     .before(prepare_lights),
                 (

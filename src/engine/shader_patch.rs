@@ -10,7 +10,8 @@ struct Edit {
     otherwise: &'static str,
 }
 
-const EDITS: [Edit; 2] = [
+/// The others call what the first adds.
+const EDITS: [Edit; 4] = [
     Edit {
         path: "embedded://bevy_pbr/render/shadows.wgsl",
         apply: hook_lookups,
@@ -18,8 +19,18 @@ const EDITS: [Edit; 2] = [
     },
     Edit {
         path: "embedded://bevy_pbr/render/pbr_functions.wgsl",
-        apply: hook_light_color,
+        apply: hook_lighting,
         otherwise: "shadows have no tint and no debug colours",
+    },
+    Edit {
+        path: "embedded://bevy_pbr/render/pbr_fragment.wgsl",
+        apply: hook_receiver_plane,
+        otherwise: "shadows are biased by the normal alone",
+    },
+    Edit {
+        path: "embedded://bevy_pbr/volumetric_fog/volumetric_fog.wgsl",
+        apply: hook_fog,
+        otherwise: "volumetric fog has wrong shadows under our lamps",
     },
 ];
 
@@ -28,15 +39,15 @@ const MARK: &str = "bevy_gnomon::";
 
 #[derive(Resource)]
 pub(crate) struct ShaderPatch {
-    shaders: [Handle<Shader>; 2],
+    shaders: [Handle<Shader>; EDITS.len()],
     /// For each edit, whether it is in place. `None` until its shader has loaded.
-    outcomes: [Option<bool>; 2],
+    outcomes: [Option<bool>; EDITS.len()],
 }
 
 impl FromWorld for ShaderPatch {
     fn from_world(world: &mut World) -> Self {
         let assets = world.resource::<AssetServer>();
-        Self { shaders: EDITS.map(|edit| assets.load(edit.path)), outcomes: [None; 2] }
+        Self { shaders: EDITS.map(|edit| assets.load(edit.path)), outcomes: [None; EDITS.len()] }
     }
 }
 
@@ -52,7 +63,11 @@ pub(super) fn patch_shaders(mut patch: ResMut<ShaderPatch>, mut shaders: ResMut<
         return;
     }
     let ShaderPatch { shaders: handles, outcomes } = &mut *patch;
-    for ((edit, handle), outcome) in EDITS.iter().zip(handles).zip(outcomes) {
+    for (index, (edit, handle)) in EDITS.iter().zip(handles).enumerate() {
+        if index > 0 && outcomes[0] != Some(true) {
+            return;
+        }
+        let outcome = &mut outcomes[index];
         let Some(shader) = shaders.get(&*handle) else { continue };
         let edited = match &shader.source {
             Source::Wgsl(source) if source.contains(MARK) => {
@@ -77,18 +92,35 @@ pub(super) fn patch_shaders(mut patch: ResMut<ShaderPatch>, mut shaders: ResMut<
 }
 
 fn hook_lookups(source: &str) -> Result<String, &'static str> {
-    const HOOKED: [(&str, &str); 2] = [
+    let hooked = [
         ("fetch_directional_shadow", "u32 vec4<f32> vec3<f32> f32 vec2<f32>"),
+        ("fetch_point_shadow", "u32 vec4<f32> vec3<f32> vec2<f32>"),
+        ("fetch_spot_shadow", "u32 vec4<f32> vec3<f32> f32 vec2<f32>"),
         ("world_to_directional_light_local", "u32 u32 vec4<f32>"),
     ];
+    Ok(rename_to_stock(source, &hooked)? + include_str!("hooks.wgsl"))
+}
+
+fn hook_fog(source: &str) -> Result<String, &'static str> {
+    let types = "u32 vec4<f32> vec2<f32>";
     let mut source = source.to_owned();
-    for (name, types) in HOOKED {
+    for name in ["fetch_point_shadow_without_normal", "fetch_spot_shadow_without_normal"] {
         if parameter_types(&source, name).as_deref() != Some(types) {
             return Err(name);
         }
-        source = source.replace(&format!(" {name}("), &format!(" stock_{name}("));
+        source = source.replace(&format!("fn {name}("), &format!("fn stock_{name}("));
     }
-    Ok(source + include_str!("hooks.wgsl"))
+    // Our answer for a sun comes in w, which is 1 for Bevy's own.
+    const SUN: &str = "sample_shadow_map_hardware(light_local.xy, light_local.z, array_index)";
+    Ok(replace_first(&source, SUN, &format!("light_local.w * {SUN}"))? + include_str!("fog_hooks.wgsl"))
+}
+
+/// Puts `stock_` in front of functions, which must have these types of parameters.
+fn rename_to_stock(source: &str, functions: &[(&'static str, &str)]) -> Result<String, &'static str> {
+    functions.iter().try_fold(source.to_owned(), |source, &(name, types)| {
+        let is_as_expected = parameter_types(&source, name).as_deref() == Some(types);
+        is_as_expected.then(|| source.replace(&format!(" {name}("), &format!(" stock_{name}("))).ok_or(name)
+    })
 }
 
 fn parameter_types(source: &str, function: &str) -> Option<String> {
@@ -99,12 +131,36 @@ fn parameter_types(source: &str, function: &str) -> Option<String> {
     Some(types.join(" "))
 }
 
-/// The lookup returns one number. Colour has to join where that number meets the light.
-fn hook_light_color(source: &str) -> Result<String, &'static str> {
-    const LOOKUP: &str = "fetch_directional_shadow(i, in.world_position,";
+fn replace_first(source: &str, old: &'static str, new: &str) -> Result<String, &'static str> {
+    source.contains(old).then(|| source.replacen(old, new, 1)).ok_or(old)
+}
+
+/// Derivatives are defined only before any branch, loop or `discard`.
+fn hook_receiver_plane(source: &str) -> Result<String, &'static str> {
+    const START: &str = "pbr_input.world_position = in.world_position;";
+    let hook = "
+#ifndef PREPASS_PIPELINE
+    bevy_gnomon::surface::take_receiver_plane(in.world_position.xyz, in.world_normal);
+#endif";
+    replace_first(source, START, &format!("{START}{hook}"))
+}
+
+/// Tells the lookups which of their callers is the surface being lit, and which the light that
+/// passes through it. A lookup returns one number, so colour joins where that meets the light.
+fn hook_lighting(source: &str) -> Result<String, &'static str> {
+    const BEFORE_THE_LIGHTS: &str =
+        "let cluster_index = clustering::view_fragment_cluster_index(in.frag_coord";
+    const SUN: &str = " shadow = shadows::fetch_directional_shadow(";
     const USE: &str = "light_contrib * shadow;";
-    let after_lookup = source.find(LOOKUP).ok_or(LOOKUP)?;
-    let (before, after) = source.split_at(after_lookup);
-    let hooked = "light_contrib * bevy_gnomon::tint::light_through(i, shadow, in.world_position.xyz);";
-    after.contains(USE).then(|| before.to_owned() + &after.replacen(USE, hooked, 1)).ok_or(USE)
+    let receiver = "let receiver = bevy_gnomon::surface::receiver_at(in.world_position.xyz, in.world_normal, in.frag_coord.xy);";
+    let mut source =
+        replace_first(source, BEFORE_THE_LIGHTS, &format!("{receiver}\n    {BEFORE_THE_LIGHTS}"))?;
+
+    let (before, after) = source.split_at(source.find(SUN).ok_or(SUN)?);
+    let tinted = "light_contrib * bevy_gnomon::tint::light_through(i, shadow, in.world_position.xyz);";
+    source = before.to_owned() + &replace_first(after, USE, tinted)?;
+    for call in [" shadow = shadows::fetch_point_shadow(", " shadow = shadows::fetch_spot_shadow(", SUN] {
+        source = replace_first(&source, call, &(call.replace("fetch_", "surface_") + "receiver, "))?;
+    }
+    Ok(source.replace("transmitted_shadow = shadows::fetch_", "transmitted_shadow = shadows::transmitted_"))
 }

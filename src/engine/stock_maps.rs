@@ -1,48 +1,71 @@
-//! Moves the maps of spot lights, and of suns without `SunShadows`, into our texture.
+//! Moves the maps of Bevy's own suns and spot lights into our texture.
 
 use bevy::{
     ecs::system::SystemParam,
-    light::DirectionalLightShadowMap,
+    light::{DirectionalLightShadowMap, PointLightShadowMap},
     pbr::{
         ExtractedPointLight, GlobalClusterableObjectMeta, LightEntity, ShadowView, ViewLightEntities,
         ViewShadowBindings,
     },
     prelude::*,
     render::{
-        camera::ExtractedCamera, occlusion_culling::OcclusionCullingSubview, texture::DepthAttachment,
+        Extract,
+        camera::ExtractedCamera,
+        occlusion_culling::OcclusionCullingSubview,
+        render_resource::{Texture, TextureView},
+        texture::DepthAttachment,
         view::ExtractedView,
     },
 };
 
-use super::ExtractedSuns;
-use crate::draw::{Atlas, Maps};
+use super::stock_views::ReplacedLights;
 
-/// The user's `DirectionalLightShadowMap::size`, while the render world's copy is shrunk.
-#[derive(Resource, Default)]
-pub(crate) struct StockMapSize {
-    pub(super) wanted: usize,
-    shrunk: bool,
+/// A depth texture array that takes the place of Bevy's.
+pub(crate) struct SharedTexture {
+    pub texture: Texture,
+    /// For lookups.
+    pub whole: TextureView,
+    /// For drawing.
+    pub layers: Vec<TextureView>,
 }
 
-/// Bevy allocates its own texture whatever we do. At one texel a layer, that costs nothing.
-pub(super) fn shrink_stock_texture(
-    suns: Res<ExtractedSuns>,
-    mut size: ResMut<StockMapSize>,
-    mut stock: ResMut<DirectionalLightShadowMap>,
-    mut spots: Query<&mut ExtractedPointLight>,
+/// The user's map sizes, while the render world's copies are shrunk.
+#[derive(Resource, Default)]
+pub(crate) struct StockMapSizes {
+    directional: usize,
+    point: usize,
+}
+
+pub(super) fn extract_sizes(
+    mut sizes: ResMut<StockMapSizes>,
+    wanted: Extract<(Res<DirectionalLightShadowMap>, Res<PointLightShadowMap>)>,
 ) {
-    if !suns.0.is_empty() {
-        (stock.size, size.shrunk) = (1, true);
-    } else if std::mem::take(&mut size.shrunk) {
-        stock.size = size.wanted;
+    *sizes = StockMapSizes { directional: wanted.0.size, point: wanted.1.size };
+}
+
+/// Bevy allocates its own textures whatever we do. At one texel a layer, that costs nothing.
+pub(super) fn shrink_stock_textures(
+    (replaced, wanted): (Res<ReplacedLights>, Res<StockMapSizes>),
+    (mut directional, mut point): (ResMut<DirectionalLightShadowMap>, ResMut<PointLightShadowMap>),
+    mut lamps: Query<&mut ExtractedPointLight>,
+    mut was_shrunk: Local<bool>,
+) {
+    let shrinks = replaced.0.iter().any(|(_, shadows)| shadows.is_drawn);
+    if shrinks || *was_shrunk {
+        let needs_cubes =
+            lamps.iter().any(|lamp| lamp.shadow_maps_enabled && lamp.spot_light_angles.is_none());
+        directional.size = if shrinks { 1 } else { wanted.directional };
+        point.size = if shrinks && !needs_cubes { 1 } else { wanted.point };
+    }
+    if std::mem::replace(&mut *was_shrunk, shrinks) && !shrinks {
         // Bevy points a spot light at its texture again only when the light has changed.
-        spots.iter_mut().for_each(|mut spot| spot.set_changed());
+        lamps.iter_mut().for_each(|mut lamp| lamp.set_changed());
     }
 }
 
 #[derive(SystemParam)]
 pub(crate) struct StockMaps<'w, 's> {
-    size: Res<'w, StockMapSize>,
+    size: Res<'w, StockMapSizes>,
     clustered: Res<'w, GlobalClusterableObjectMeta>,
     point_lights: Query<'w, 's, &'static ExtractedPointLight>,
     cameras:
@@ -76,13 +99,12 @@ impl StockMaps<'_, '_> {
         layers
     }
 
-    pub fn needed(&self, max_size: u32) -> Maps {
-        let count = self.layers().iter().map(|(_, layer)| layer + 1).max().unwrap_or(0);
-        Maps { count, size: (self.size.wanted as u32).clamp(1, max_size) }
+    /// How many layers Bevy's maps need, and of what size.
+    pub fn needed(&self) -> (u32, u32) {
+        (self.layers().iter().map(|(_, layer)| layer + 1).max().unwrap_or(0), self.size.directional as u32)
     }
 
-    pub fn redirect(&mut self, atlas: &Atlas) {
-        let Some(atlas) = &atlas.current else { return };
+    pub fn redirect(&mut self, atlas: &SharedTexture) {
         let size = atlas.texture.width();
         // The view of a spot light that is off screen would keep an old texture of ours alive.
         if let Some((_, bevys)) = self.cameras.iter().next() {
@@ -108,7 +130,7 @@ impl StockMaps<'_, '_> {
         }
         for (_, mut bindings) in &mut self.cameras {
             bindings.directional_light_depth_texture = atlas.texture.clone();
-            bindings.directional_light_depth_texture_view = atlas.array.clone();
+            bindings.directional_light_depth_texture_view = atlas.whole.clone();
         }
     }
 }

@@ -1,69 +1,93 @@
-//! The way of a frame in the render world. Each stage adds to a [`SunView`] for the next to read:
-//! place the maps, fit, cull, record, draw.
+//! Runs the stages in order, and holds their state for as long as there are lights.
 
-mod node;
-mod stages;
-mod sun_view;
+mod plan;
 
 use bevy::{
-    core_pipeline::{Core3d, Core3dSystems, core_3d::main_transparent_pass_3d},
+    core_pipeline::Core3d,
     prelude::*,
     render::{GpuResourceAppExt, Render, RenderApp, RenderSystems},
 };
 
-pub(crate) use sun_view::{SunView, SunViews};
-
 use crate::{
-    cull::Casters,
-    draw::{Atlas, DrawBuffers},
-    engine::{Batches, EngineSystems, any_sun, update_casters},
+    casters::{self, Batches, Casters, MeshChanges},
+    draw::{self, AtlasTextures, BatchDraws, Recordings},
+    engine::EngineSystems,
+    lamps::LampMaps,
+    lights::{self, Lights, Viewers, any_lights},
+    lookup,
+    maps::Maps,
+    sun::{self, SunViews, Surveyors},
 };
-
-/// The sun and the camera, in the main world, whose fit the inspector holds still.
-#[derive(Resource, Default)]
-pub(crate) struct FrozenFit(pub Option<(Entity, Entity)>);
 
 pub(crate) fn plugin(app: &mut App) {
     app.sub_app_mut(RenderApp)
-        .init_resource::<FrozenFit>()
-        .init_gpu_resource::<Casters>()
-        .init_gpu_resource::<SunViews>()
-        .init_gpu_resource::<node::Surveyors>()
+        .init_resource::<Lights>()
+        .init_stage_state::<Viewers>()
+        .init_stage_state::<MeshChanges>()
+        .init_stage_state::<Batches>()
+        .init_stage_state::<Casters>()
+        .init_stage_state::<Surveyors>()
+        .init_stage_state::<SunViews>()
+        .init_stage_state::<LampMaps>()
+        .init_stage_state::<Maps>()
+        .init_stage_state::<AtlasTextures>()
+        .init_stage_state::<BatchDraws>()
+        .init_stage_state::<Recordings>()
+        .add_systems(
+            ExtractSchedule,
+            (lights::extract_lights, casters::extract_meshes.run_if(any_lights))
+                .chain()
+                .in_set(EngineSystems::Extract),
+        )
         .add_systems(
             Render,
             (
+                sun::make_depth_surveyable.in_set(RenderSystems::CreateViews),
                 (
-                    update_casters,
-                    stages::pair_views,
-                    stages::place_maps,
-                    stages::fit,
-                    stages::cull,
-                    stages::record.in_set(EngineSystems::Record),
+                    lights::collect_viewers,
+                    casters::update_casters,
+                    plan::finish_casters,
+                    lookup::find_readers,
+                    sun::fit_suns,
+                    plan::place_maps,
+                    plan::plan_maps,
                 )
                     .chain()
-                    .run_if(any_sun),
-                free_everything.run_if(not(any_sun)),
+                    .in_set(EngineSystems::Plan),
+                (draw::record_maps, lookup::write_lookup_data).in_set(EngineSystems::Record),
+                plan::invalidate_unfinished.in_set(RenderSystems::Cleanup),
             )
-                .in_set(RenderSystems::Queue),
+                .run_if(any_lights),
         )
         .add_systems(
             Core3d,
             (
-                node::draw_maps.in_set(EngineSystems::Draw),
-                node::survey_depth.after(main_transparent_pass_3d).in_set(Core3dSystems::MainPass),
+                draw::draw_maps.in_set(EngineSystems::Draw),
+                sun::survey_depth.in_set(EngineSystems::AfterOpaque),
             )
-                .run_if(any_sun),
+                .run_if(any_lights),
         );
 }
 
-/// Without a sun, the plugin holds no textures and no tables.
-fn free_everything(mut commands: Commands, atlas: Res<Atlas>) {
-    if atlas.current.is_some() {
-        commands.insert_resource(Atlas::default());
-        commands.insert_resource(Batches::default());
-        commands.insert_resource(Casters::default());
-        commands.insert_resource(DrawBuffers::default());
-        commands.insert_resource(SunViews::default());
-        commands.insert_resource(node::Surveyors::default());
+trait StageState {
+    /// Adds a resource that is emptied when the last light goes, so that an idle plugin holds no
+    /// textures and no tables.
+    fn init_stage_state<R: Resource<Mutability = bevy::ecs::component::Mutable> + Default>(
+        &mut self,
+    ) -> &mut Self;
+}
+
+impl StageState for SubApp {
+    fn init_stage_state<R: Resource<Mutability = bevy::ecs::component::Mutable> + Default>(
+        &mut self,
+    ) -> &mut Self {
+        let empty = |mut state: ResMut<R>| *state = R::default();
+        self.init_gpu_resource::<R>()
+            .add_systems(Render, empty.run_if(last_light_went).in_set(EngineSystems::Plan))
     }
+}
+
+fn last_light_went(lights: Res<Lights>, mut had_lights: Local<bool>) -> bool {
+    let has_lights = any_lights(lights);
+    std::mem::replace(&mut *had_lights, has_lights) && !has_lights
 }

@@ -4,13 +4,16 @@ use std::sync::{Arc, Mutex};
 
 use bevy::prelude::*;
 
-use super::{CascadeStats, ShadowStats};
+use super::{AtlasPlace, CascadeStats, FaceStats, LampStats, ShadowStats};
 use crate::{
-    cull::Casters,
-    draw::{Atlas, Store, depth_bytes},
-    fit::LightCamera,
-    frame::{SunView, SunViews},
+    casters::Casters,
+    draw::AtlasTextures,
+    geometry::{LightCamera, OrthoCamera},
+    lamps::LampMaps,
+    lights::{Lamp, Lights},
+    maps::{Map, Maps, Pool},
     stopwatch::Stopwatch,
+    sun::{SunView, SunViews},
 };
 
 /// Both worlds hold the same slot, since they may be running at once.
@@ -40,39 +43,65 @@ impl<T: Resource<Mutability = bevy::ecs::component::Mutable>> Mailbox<T> {
 
 pub(super) fn send_stats(
     mailbox: Res<Mailbox<ShadowStats>>,
-    (views, casters, atlas): (Res<SunViews>, Res<Casters>, Res<Atlas>),
+    (lights, suns, lamps): (Res<Lights>, Res<SunViews>, Res<LampMaps>),
+    (casters, maps, textures): (Res<Casters>, Res<Maps>, Res<AtlasTextures>),
     stopwatch: Res<Stopwatch>,
 ) {
-    let stores = views.0.iter().flat_map(|view| &view.maps).filter_map(|map| map.store.as_ref());
     let [scan_time, work_time] = stopwatch.take();
     mailbox.send(ShadowStats {
-        cascades: views.0.iter().flat_map(cascade_stats).collect(),
+        cascades: suns.active().flat_map(|view| cascade_stats(view, &maps, &textures)).collect(),
+        lamps: lights.lamps.iter().filter_map(|lamp| lamp_stats(lamp, &lamps, &maps, &textures)).collect(),
         casters_cached: casters.resting_count(),
         cpu_time: scan_time + work_time,
         scan_time,
-        memory: stores
-            .map(Store::bytes)
-            .chain(atlas.current.iter().map(|atlas| depth_bytes(&atlas.texture)))
-            .sum(),
-        ..default()
+        memory: textures.bytes(),
+        lamp_memory: textures.bytes_of(maps.atlas().pages_of(Pool::Gridded)),
+        layer_size: maps.atlas().page_size(),
     });
 }
 
-fn cascade_stats(view: &SunView) -> impl Iterator<Item = CascadeStats> {
-    view.maps.iter().zip(&view.fit.cascades).enumerate().map(|(index, (map, cascade))| CascadeStats {
-        sun: view.main_light,
-        camera: view.main_camera,
+fn place_of(map: &Map, textures: &AtlasTextures) -> AtlasPlace {
+    AtlasPlace { layer: textures.layer_of(map.slot().page), corner: map.slot().corner }
+}
+
+fn cascade_stats(
+    view: &SunView,
+    maps: &Maps,
+    textures: &AtlasTextures,
+) -> impl Iterator<Item = CascadeStats> {
+    let cascades = view.cascades().filter_map(|(cascade, id)| Some((cascade, maps.get(id)?)));
+    cascades.enumerate().map(|(index, (cascade, map))| CascadeStats {
+        sun: view.main_light(),
+        camera: view.viewer().main_entity,
         index,
         bounds: box_transform(&cascade.camera),
         map_size: cascade.camera.map_size,
         far: cascade.far as f32,
-        casters_drawn: map.job.resting.casters.len() + map.job.moving.casters.len(),
-        refresh: map.job.cause,
-        place: default(),
+        casters_drawn: map.job().casters_drawn(),
+        refresh: map.job().cause,
+        place: place_of(map, textures),
     })
 }
 
-fn box_transform(camera: &LightCamera) -> Transform {
+fn lamp_stats(lamp: &Lamp, lamps: &LampMaps, maps: &Maps, textures: &AtlasTextures) -> Option<LampStats> {
+    let faces = lamps.faces(lamp).filter_map(|(index, id, in_view)| {
+        let map = maps.get(id)?;
+        let LightCamera::Perspective(camera) = map.request()?.camera else { return None };
+        Some(FaceStats {
+            index,
+            pose: Transform::from_matrix(camera.world_from_view().as_mat4()),
+            fov: camera.spread.atan() as f32 * 2.0,
+            map_size: camera.map_size,
+            in_view,
+            casters_drawn: map.job().casters_drawn(),
+            refresh: map.job().cause,
+            place: place_of(map, textures),
+        })
+    });
+    Some(LampStats { lamp: lamp.main_entity, fade: lamps.get(lamp)?.fade(), faces: faces.collect() })
+}
+
+fn box_transform(camera: &OrthoCamera) -> Transform {
     let rotation = camera.space.rotation().inverse();
     Transform {
         translation: (rotation * camera.center).as_vec3(),

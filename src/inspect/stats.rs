@@ -7,7 +7,7 @@ use bevy::{
     prelude::*,
 };
 
-use crate::cull::RefreshCause;
+use crate::maps::RefreshCause;
 
 /// One map of a sun, as it was in the last frame rendered.
 #[derive(Clone, Debug, PartialEq)]

@@ -1,175 +1,157 @@
-// The lookup: choose the cascades that hold a point, bias it, and blend what their maps say.
+// A sun's lookup: choose the cascades that hold a point, bias it, and blend what their maps say.
 // Not public: use `bevy_gnomon::sun`.
 
 #define_import_path bevy_gnomon::cascades
 
 #import bevy_gnomon::{
-    filters::{Probe, compare, filtered},
-    packed::{Cascade, Sun, cascade_of, half_view_height, light_position, pixel_size_at, sun_of, turn_to_light, view_depth},
-    soft::{Area, soften},
-    surface::{face_normal, steadied},
+    filters::{Probe, bias_for, compare, filtered, plain_probe, slope_of},
+    packed::{Cascade, Sun, cascade_of, half_view_height, in_cascade, length_at, sun_of, units_of, view_depth},
+    soft::{area_around, soften},
+    surface::{Receiver, is_turned_away, raised_to_curve, receiver_in_air},
 }
-#import bevy_pbr::mesh_view_bindings::{lights, view}
+#import bevy_pbr::mesh_view_bindings::lights
 
-// A face more nearly edge-on to the sun than this is treated as if it were not.
-const STEEPEST_SLOPE = 100.0;
-// Slack, in texels, for what a plane cannot know: the surface bends between texel centres.
-const BEND_TEXELS = 1.0;
 // Shadows fade over this last part of the maximum distance.
 const FADE = 0.1;
 
-// A point to shade, in light space.
-struct Receiver {
-    world_position: vec3<f32>,
-    position: vec3<f32>,
-    // How its plane's z changes along x and y.
-    slope: vec2<f32>,
-    // How far off its true surface the position may be, along z.
-    error: f32,
-    depth_in_view: f32,
+// How many texels a point is inside its map. Negative outside.
+fn inset(cascade: Cascade, point: vec3<f32>, reach: vec2<f32>) -> f32 {
+    let farthest = abs(point.xy) + reach;
+    return select(-1.0, cascade.half_size - max(farthest.x, farthest.y), abs(point.z) < 0.5);
 }
 
-// The error of a 32-bit world position, after the few operations that made it.
-fn rounding_at(world_position: vec3<f32>) -> f32 {
-    let size = max(abs(world_position), abs(view.world_position));
-    return max(size.x, max(size.y, size.z)) * 2.4e-7;
-}
-
-// How many texels a map-space point is inside its map. Negative outside.
-fn inset(sun: Sun, point: vec3<f32>, reach: vec2<f32>) -> f32 {
-    let sides = min(point.xy, sun.map_size - point.xy) - reach;
-    return select(-1.0, min(sides.x, sides.y), point.z > 0.0 && point.z < 1.0);
-}
-
-fn probe_for(sun: Sun, cascade: Cascade, receiver: Receiver, point: vec3<f32>) -> Probe {
+// `reach` is the filter's, in texels.
+fn probe_for(sun: Sun, cascade: Cascade, receiver: Receiver, point: vec3<f32>, units: vec3<f32>, reach: f32) -> Probe {
+    let room = inset(cascade, point, vec2(0.0));
     if sun.epsilon >= 0.0 {
-        return Probe(point.xy + cascade.corner, point.z + sun.epsilon * cascade.scale.z, vec2(0.0), cascade.layer);
+        return plain_probe(point.xy + cascade.middle, point.z + 0.5 + sun.epsilon / units.z, cascade.layer, room);
     }
-    let texel = 1.0 / cascade.scale.xy;
-    let slope = receiver.slope * texel;
-    // The rasteriser snaps vertices to 1/256 of a texel, which can lift a steep plane.
-    let snapping = (abs(slope.x) + abs(slope.y)) / 64.0;
-    let bias = BEND_TEXELS * sqrt(abs(texel.x * texel.y)) + snapping + receiver.error;
-    return Probe(point.xy + cascade.corner, point.z + bias * cascade.scale.z, slope * cascade.scale.z, cascade.layer);
+    let face = receiver.face * cascade.rows;
+    let slope = slope_of(face * units);
+    let texel_depth = units.xy / units.z;
+    let lifted = point + face * (receiver.lift * reach * sqrt(units.x * units.y));
+    let farthest = vec2(cascade.half_size - 1.5);
+    return Probe(
+        clamp(lifted.xy, -farthest, farthest) + cascade.middle,
+        lifted.z + 0.5 + bias_for(slope, texel_depth, receiver.error / units.z),
+        slope * texel_depth,
+        cascade.layer,
+        texel_depth,
+        (receiver.right * cascade.rows).xy,
+        (receiver.down * cascade.rows).xy,
+        room,
+    );
 }
 
-// How much a cascade has to say about a point that is `inside` texels within it, from 0 to 1.
-fn say_of(sun: Sun, cascade: Cascade, inside: f32, depth: f32) -> f32 {
-    var say = inside / max(sun.blend * sun.map_size * 0.5, 1e-6);
+// A cascade's weight at a point that is `inside` texels within it, from 0 to 1.
+fn weight_of(sun: Sun, cascade: Cascade, inside: f32, depth: f32) -> f32 {
+    var weight = inside / max(sun.blend * cascade.half_size, 1e-6);
     if sun.by_interval {
-        say = min(say, (cascade.far - depth) / max(abs(cascade.far) * sun.blend, 1e-6));
+        weight = min(weight, (cascade.far - depth) / max(abs(cascade.far) * sun.blend, 1e-6));
     }
-    return saturate(say);
+    return saturate(weight);
 }
 
 // How far towards the sun a blocker can be.
 fn longest_ray(light: u32, sun: Sun, world_position: vec3<f32>) -> f32 {
     let axis = vec3<f32>(vec3(sun.ceiling_axis) == vec3(0u, 1u, 2u));
-    let headroom = sun.ceiling - dot(axis, world_position - view.world_position);
+    let headroom = sun.ceiling - dot(axis, world_position);
     return max(headroom / dot(axis, lights.directional_lights[light].direction_to_light), 0.0);
 }
 
-// The same cap as the fit puts on its margin for penumbrae.
-fn widest_blur(depth: f32) -> f32 {
-    return half_view_height(depth) * f32(#{GNOMON_WIDEST_PENUMBRA_PERCENT}) / 100.0;
-}
-
-// The share of the sun that reaches a receiver. `blur`, if above 0, replaces the sun's own softness.
-fn visibility(light: u32, sun: Sun, receiver: Receiver, blur: f32) -> f32 {
-    var radius = 0.0;
-    if sun.spread > 0.0 || blur > 0.0 {
-        let natural = select(longest_ray(light, sun, receiver.world_position) * sun.spread, blur, blur > 0.0);
-        radius = min(natural, widest_blur(receiver.depth_in_view));
+// The share of the sun that reaches a receiver at a view depth. `blur`, if above 0, replaces the
+// sun's own softness.
+fn visibility(light: u32, sun: Sun, receiver: Receiver, depth: f32, blur: f32) -> f32 {
+    var radius = blur;
+    if sun.spread > 0.0 && blur == 0.0 {
+        radius = min(longest_ray(light, sun, receiver.position) * sun.spread, length_at(sun.widest_blur, depth));
     }
     var lit = 0.0;
     var undecided = 1.0;
     for (var index = 0u; index < sun.cascade_count && undecided > 0.0; index++) {
         let cascade = cascade_of(light, index);
-        let point = receiver.position * cascade.scale + cascade.offset;
+        let point = in_cascade(cascade, receiver.position);
+        if inset(cascade, point, vec2(0.0)) < 0.0 {
+            continue;
+        }
+        let units = units_of(cascade);
+        // A wide filter has one width on screen, however large this map's texels are.
+        var scale = vec2(1.0);
+        if sun.filter_width > 3u && sun.typical_texel != 0.0 {
+            scale = min(length_at(sun.typical_texel, depth) / units.xy, vec2(3.0));
+        }
         let is_last = index + 1u == sun.cascade_count;
-        let reach = f32(sun.filter_width) * 0.5 + select(radius, 0.0, is_last) * abs(cascade.scale.xy);
-        let inside = inset(sun, point, reach);
-        let say = select(say_of(sun, cascade, inside, receiver.depth_in_view), f32(inside >= 0.0), is_last);
-        if say == 0.0 {
+        let reach = f32(sun.filter_width) * 0.5 * scale;
+        let inside = inset(cascade, point, select(reach + radius / units.xy, vec2(0.5), is_last));
+        let weight = select(weight_of(sun, cascade, inside, depth), f32(inside >= 0.0), is_last);
+        if weight == 0.0 {
             continue;
         }
 
-        let probe = probe_for(sun, cascade, receiver, point);
-        var here = filtered(probe, sun.filter_width);
+        let probe = probe_for(sun, cascade, receiver, point, units, sqrt(reach.x * reach.y));
+        var here = filtered(probe, sun.filter_width, scale);
         if radius > 0.0 {
-            let area = Area(cascade.corner + 2.5, cascade.corner + sun.map_size - 2.5, abs(cascade.scale));
+            let area = area_around(cascade.middle, cascade.half_size, 1.0 / units);
             here = soften(probe, area, here, radius, select(sun.spread, 0.0, blur > 0.0), sun.filter_width);
         }
-        lit += undecided * say * here;
-        undecided *= 1.0 - say;
+        lit += undecided * weight * here;
+        undecided *= 1.0 - weight;
     }
     // What no map holds is lit.
     return lit + undecided;
 }
 
-// Applies the sun's strength, and fades shadows out towards the maximum distance.
-fn softened(sun: Sun, lit: f32, depth: f32) -> f32 {
-    return mix(1.0, lit, sun.strength * saturate((1.0 - depth / sun.max_distance) / FADE));
+// The sun's strength, which fades out towards the maximum distance.
+fn strength_at(sun: Sun, depth: f32) -> f32 {
+    return sun.strength * saturate((1.0 - depth / sun.max_distance) / FADE);
 }
 
-// For a point on a surface.
-fn surface_visibility(light: u32, world_position: vec3<f32>, normal: vec3<f32>, pixel: vec2<f32>) -> f32 {
+// What the maps say of any point, at a view depth.
+fn sun_at(light: u32, receiver: Receiver, depth: f32) -> f32 {
     let sun = sun_of(light);
-    let position = light_position(sun, world_position);
-    var face = face_normal(sun, position, pixel);
-    let depth = view_depth(world_position);
-
-    // A face turned from the sun shades itself, whatever the maps hold.
-    let shading_cosine = dot(normal, lights.directional_lights[light].direction_to_light);
-    if face.z <= 0.0 && shading_cosine < 0.0 && sun.epsilon < 0.0 {
-        return softened(sun, 0.0, depth);
+    var raised = receiver;
+    if sun.epsilon < 0.0 {
+        raised = raised_to_curve(receiver, lights.directional_lights[light].direction_to_light);
     }
+    return mix(1.0, visibility(light, sun, raised, depth, 0.0), strength_at(sun, depth));
+}
 
-    let rounding = rounding_at(world_position);
-    let pixel_size = pixel_size_at(depth);
-    if rounding * 64.0 > pixel_size || face.z == 0.0 {
-        face = steadied(face, turn_to_light(sun, normal), rounding / pixel_size);
+// The same for a surface that is lit from its front, which needs no map if it faces away.
+fn sun_at_surface(light: u32, receiver: Receiver, depth: f32) -> f32 {
+    let sun = sun_of(light);
+    if sun.epsilon < 0.0 && is_turned_away(receiver, lights.directional_lights[light].direction_to_light) {
+        return 1.0 - strength_at(sun, depth);
     }
-    let slope = clamp(face.xy / -(face.z + 1e-30), vec2(-STEEPEST_SLOPE), vec2(STEEPEST_SLOPE));
-    // The view's own rasteriser snaps vertices too.
-    let error = (rounding + pixel_size / 128.0) * (1.0 + abs(slope.x) + abs(slope.y));
-    let receiver = Receiver(world_position, position, slope, error, depth);
-    return softened(sun, visibility(light, sun, receiver, 0.0), depth);
+    return sun_at(light, receiver, depth);
 }
 
 // For a disc round a point on a surface. One triangle's plane will not do for so wide a disc: each
 // would show as a step where a curve turns from the sun. The disc is lifted off the surface instead.
-fn blurred_visibility(light: u32, world_position: vec3<f32>, normal: vec3<f32>, blur: f32) -> f32 {
+fn sun_blurred(light: u32, world_position: vec3<f32>, normal: vec3<f32>, blur: f32) -> f32 {
     let sun = sun_of(light);
     let depth = view_depth(world_position);
-    let radius = min(blur, widest_blur(depth));
-    let scale = abs(cascade_of(light, min(cascade_at(light, sun, world_position), sun.cascade_count - 1u)).scale);
-    let filter_reach = (f32(sun.filter_width) * 0.5 + 1.0) * length(1.0 / scale.xy);
-    let up = turn_to_light(sun, normalize(normal));
-    let sine = length(up.xy);
+    // The same cap as the fit puts on its margin for penumbrae.
+    let radius = min(blur, half_view_height(depth) * f32(#{GNOMON_WIDEST_PENUMBRA_PERCENT}) / 100.0);
+    let index = cascade_at(light, sun, world_position, depth);
+    if index == sun.cascade_count {
+        return 1.0;
+    }
+    let filter_reach = (f32(sun.filter_width) * 0.5 + 1.0) * length(units_of(cascade_of(light, index)).xy);
+    let up = normalize(normal);
+    let cosine = dot(up, lights.directional_lights[light].direction_to_light);
+    let sine = sqrt(saturate(1.0 - cosine * cosine));
     // The disc's own taps allow for the first 45°.
-    let lift = radius * saturate(sine - saturate(up.z)) + filter_reach * sine;
-    let position = light_position(sun, world_position) + up * lift;
-    let receiver = Receiver(world_position, position, vec2(0.0), rounding_at(world_position), depth);
-    return softened(sun, visibility(light, sun, receiver, radius), depth);
+    let lift = radius * saturate(sine - saturate(cosine)) + filter_reach * sine;
+    return mix(1.0, visibility(light, sun, receiver_in_air(world_position + up * lift), depth, radius), strength_at(sun, depth));
 }
 
-// For a point in the air.
-fn point_visibility(light: u32, world_position: vec3<f32>) -> f32 {
-    let sun = sun_of(light);
-    let depth = view_depth(world_position);
-    let receiver = Receiver(world_position, light_position(sun, world_position), vec2(0.0), rounding_at(world_position), depth);
-    return softened(sun, visibility(light, sun, receiver, 0.0), depth);
-}
-
-// The first cascade with a say about a point; `cascade_count` if there is none.
-fn cascade_at(light: u32, sun: Sun, world_position: vec3<f32>) -> u32 {
-    let position = light_position(sun, world_position);
+// The first cascade that holds a point; `cascade_count` if there is none.
+fn cascade_at(light: u32, sun: Sun, world_position: vec3<f32>, depth: f32) -> u32 {
     var index = 0u;
     for (; index < sun.cascade_count; index++) {
         let cascade = cascade_of(light, index);
-        let in_slice = !sun.by_interval || view_depth(world_position) < cascade.far || index + 1u == sun.cascade_count;
-        if in_slice && inset(sun, position * cascade.scale + cascade.offset, vec2(1.0)) >= 0.0 {
+        let in_slice = !sun.by_interval || depth < cascade.far || index + 1u == sun.cascade_count;
+        if in_slice && inset(cascade, in_cascade(cascade, world_position), vec2(1.0)) >= 0.0 {
             break;
         }
     }
@@ -177,14 +159,14 @@ fn cascade_at(light: u32, sun: Sun, world_position: vec3<f32>) -> u32 {
 }
 
 // One tap, for fog, which asks many times for each pixel.
-fn is_lit(light: u32, world_position: vec3<f32>) -> bool {
+fn sun_in_fog(light: u32, world_position: vec3<f32>) -> f32 {
     let sun = sun_of(light);
-    let index = cascade_at(light, sun, world_position);
+    let depth = view_depth(world_position);
+    let index = cascade_at(light, sun, world_position, depth);
     if index == sun.cascade_count {
-        return true;
+        return 1.0;
     }
     let cascade = cascade_of(light, index);
-    let point = light_position(sun, world_position) * cascade.scale + cascade.offset;
-    let lit = compare(point.xy + cascade.corner, cascade.layer, point.z);
-    return softened(sun, lit, view_depth(world_position)) >= 0.5;
+    let point = in_cascade(cascade, world_position);
+    return mix(1.0, compare(point.xy + cascade.middle, cascade.layer, point.z + 0.5), strength_at(sun, depth));
 }

@@ -3,7 +3,17 @@
 
 #define_import_path bevy_gnomon::filters
 
+#import bevy_gnomon::storage
 #import bevy_pbr::mesh_view_bindings as bindings
+
+// A face more nearly edge-on to the light than this is treated as if it were not.
+const STEEPEST_SLOPE = 100.0;
+// Slack, in texels, for what a plane cannot know: the surface bends between texel centres.
+const BEND_TEXELS = 1.0;
+// Under a wide filter, the surface may rise this steeply from its plane without shading itself.
+const CREASE_SLOPE = 2.0;
+// The longest footprint of a pixel that is filtered, in texels. A longer one is cut short.
+const LONGEST_FOOTPRINT = 24.0;
 
 // A receiver, as one map sees it.
 struct Probe {
@@ -14,29 +24,49 @@ struct Probe {
     // How its plane's depth changes from one texel to the next.
     slope: vec2<f32>,
     layer: i32,
+    // The depth of one texel's width and of its height. Zero if the bias is not automatic.
+    texel_depth: vec2<f32>,
+    // The pixel's footprint, in texels.
+    right: vec2<f32>,
+    down: vec2<f32>,
+    // Texels to the nearest edge of the map.
+    room: f32,
 }
 
-// The share of the four texels around `position` that hold nothing nearer the sun than `depth`.
+fn plain_probe(position: vec2<f32>, depth: f32, layer: i32, room: f32) -> Probe {
+    return Probe(position, depth, vec2(0.0), layer, vec2(0.0), vec2(0.0), vec2(0.0), room);
+}
+
+// How a plane with this normal rises towards the light along x and y, where z points at the light.
+fn slope_of(normal: vec3<f32>) -> vec2<f32> {
+    return clamp(normal.xy / -(normal.z + 1e-30), vec2(-STEEPEST_SLOPE), vec2(STEEPEST_SLOPE));
+}
+
+// The automatic bias, in depth. `error` is the position's, in depth too.
+fn bias_for(slope: vec2<f32>, texel_depth: vec2<f32>, error: f32) -> f32 {
+    // The rasteriser snaps vertices to 1/256 of a texel, which can lift a steep plane.
+    let snapping = dot(abs(slope), texel_depth) / 64.0;
+    return BEND_TEXELS * sqrt(texel_depth.x) * sqrt(texel_depth.y) + snapping + error * (1.0 + abs(slope.x) + abs(slope.y));
+}
+
+// The share of the four texels around `position` that hold nothing nearer the light than `depth`.
 // The sampler compares first and then blends; blending depths would mean nothing.
 fn compare(position: vec2<f32>, layer: i32, depth: f32) -> f32 {
-    let texel = 1.0 / f32(textureDimensions(bindings::directional_shadow_textures).x);
-    return textureSampleCompareLevel(
-        bindings::directional_shadow_textures,
-        bindings::directional_shadow_textures_comparison_sampler,
-        position * texel,
-#ifndef NO_ARRAY_TEXTURES_SUPPORT
-        layer,
+    let uv = position / vec2<f32>(textureDimensions(bindings::directional_shadow_textures));
+#ifdef NO_ARRAY_TEXTURES_SUPPORT
+    // ANGLE on Windows miscompiles the other form.
+    return textureSampleCompare(bindings::directional_shadow_textures, bindings::directional_shadow_textures_comparison_sampler, uv, depth);
+#else
+    return textureSampleCompareLevel(bindings::directional_shadow_textures, bindings::directional_shadow_textures_comparison_sampler, uv, layer, depth);
 #endif
-        depth,
-    );
 }
 
-// How much nearer the sun the receiver's plane is at `position`, along each axis.
+// How much nearer the light the receiver's plane is at `position`, along each axis.
 fn rise(probe: Probe, position: vec2<f32>) -> vec2<f32> {
     return probe.slope * (position - probe.position);
 }
 
-// Tests at `position`, where the plane is `up` nearer the sun. A plane that falls away is not
+// Tests at `position`, where the plane is `up` nearer the light. A plane that falls away is not
 // followed: in a crease it would dive under the other side.
 fn test(probe: Probe, position: vec2<f32>, up: f32) -> f32 {
     return compare(position, probe.layer, probe.depth + max(up, 0.0));
@@ -70,30 +100,60 @@ fn spline(probe: Probe) -> f32 {
     return mix(top, bottom, high.y);
 }
 
-// A square that touches `width` texels each way, each weighted by how much of it is covered.
-fn square(probe: Probe, width: u32) -> f32 {
-    let side = f32(width - 1u);
+// A rectangle of `side` texels, each weighted by how much of it is covered.
+fn rectangle(probe: Probe, side: vec2<f32>) -> f32 {
     let start = probe.position - side / 2.0;
     var lit = 0.0;
-    for (var y = 0u; y < width; y += 2u) {
-        for (var x = 0u; x < width; x += 2u) {
-            let pair = floor(start) + vec2(f32(x), f32(y));
+    for (var y = 0.0; y < side.y + 1.0; y += 2.0) {
+        for (var x = 0.0; x < side.x + 1.0; x += 2.0) {
+            let pair = floor(start) + vec2(x, y);
             let first = saturate(min(pair + 1.0 - start, start + side - pair));
             let second = saturate(start + side - pair - 1.0);
             let both = first + second;
-            lit += both.x * both.y * test_quad(probe, pair + 0.5 + second / max(both, vec2(1e-6)));
+            let tap = pair + 0.5 + second / max(both, vec2(1e-6));
+            var raised = probe;
+            raised.depth += CREASE_SLOPE * length((tap - probe.position) * probe.texel_depth);
+            lit += both.x * both.y * test_quad(raised, tap);
         }
     }
-    return lit / (side * side);
+    return lit / (side.x * side.y);
 }
 
-fn filtered(probe: Probe, width: u32) -> f32 {
-    if width == 3u {
-        return spline(probe);
-    } else if width == 1u {
+// The mean over the patch of surface that the pixel covers, from a grid of up to 16 taps.
+fn over_footprint(probe: Probe, lengths: vec2<f32>) -> f32 {
+    let kept = clamp(lengths, vec2(1.5), vec2(clamp(probe.room - 1.0, 1.5, LONGEST_FOOTPRINT)));
+    let wanted = max(ceil(kept / 1.75), vec2(2.0));
+    let taps = max(floor(wanted * min(4.0 * inverseSqrt(wanted.x * wanted.y), 1.0) + 0.01), vec2(2.0));
+    let steps = kept / (max(lengths, vec2(1e-6)) * taps);
+    let right = probe.right * steps.x;
+    let down = probe.down * steps.y;
+    let first = probe.position - (right * (taps.x - 1.0) + down * (taps.y - 1.0)) / 2.0;
+    var lit = 0.0;
+    for (var y = 0.0; y < taps.y; y += 1.0) {
+        for (var x = 0.0; x < taps.x; x += 1.0) {
+            lit += test_quad(probe, first + right * x + down * y);
+        }
+    }
+    return lit / (taps.x * taps.y);
+}
+
+// `scale` is how many of this map's texels a wide filter takes for one.
+fn filtered(probe: Probe, width: u32, scale: vec2<f32>) -> f32 {
+#ifdef GNOMON_OPTIONS
+    if width == 1u {
         return hard(probe);
     } else if width == 2u {
         return test_quad(probe, probe.position);
+    } else if width > 3u {
+        return rectangle(probe, clamp(f32(width - 1u) * scale, vec2(1.5), vec2(max(2.0 * probe.room - 1.0, 1.5))));
     }
-    return square(probe, width);
+#endif
+    // Multisampling smooths the meshes' edges over the pixel, and shadows must match them.
+#ifdef MULTISAMPLED
+    let squares = vec2(dot(probe.right, probe.right), dot(probe.down, probe.down));
+    if max(squares.x, squares.y) > 2.25 {
+        return over_footprint(probe, sqrt(squares));
+    }
+#endif
+    return spline(probe);
 }

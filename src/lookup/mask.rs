@@ -1,4 +1,4 @@
-//! The screen-space shadow mask: its component and its image. `engine/mask_pass.rs` fills it.
+//! The screen-space shadow mask: its component and its image. `mask_pass.rs` fills it.
 
 use bevy::{
     asset::{AssetEventSystems, RenderAssetUsages, embedded_asset, load_embedded_asset},
@@ -7,7 +7,7 @@ use bevy::{
     render::render_resource::{Extent3d, TextureDimension, TextureFormat, TextureUsages},
 };
 
-pub(crate) const MASK_FORMAT: TextureFormat = TextureFormat::Rgba8Unorm;
+pub(super) const MASK_FORMAT: TextureFormat = TextureFormat::Rgba8Unorm;
 
 /// Put this on a 3D camera, and each frame an image the size of its viewport receives the
 /// visibility of the suns at each opaque pixel: 1 is lit, as is the sky.
@@ -48,7 +48,7 @@ pub(super) fn plugin(app: &mut App) {
     app.add_systems(PostUpdate, size_masks.after(CameraUpdateSystems).before(AssetEventSystems));
 }
 
-pub(crate) fn mask_shader(assets: &AssetServer) -> Handle<Shader> {
+pub(super) fn mask_shader(assets: &AssetServer) -> Handle<Shader> {
     load_embedded_asset!(assets, "mask.wgsl")
 }
 

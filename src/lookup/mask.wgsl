@@ -2,9 +2,10 @@
 
 #import bevy_core_pipeline::fullscreen_vertex_shader::FullscreenVertexOutput
 #import bevy_gnomon::{
-    cascades::surface_visibility,
-    packed::is_ours,
-    surface::{depth_at, normal_from_depth, unproject},
+    cascades::sun_at_surface,
+    packed::view_depth,
+    storage::is_our_sun,
+    surface::{depth_at, plane_from_depth, receiver_at, unproject},
 }
 #import bevy_pbr::mesh_view_bindings::{depth_prepass_texture, lights, view}
 
@@ -30,15 +31,18 @@ fn fragment(in: FullscreenVertexOutput) -> @location(0) vec4<f32> {
         return mask;
     }
     let position = (view.world_from_view * vec4(unproject(pixel, depth), 1.0)).xyz;
-    let face = normal_from_depth(pixel);
+    let plane = plane_from_depth(position, pixel);
+    let face = cross(plane.down, plane.right);
     let is_known = dot(face, face) > 0.0;
 
     var channel = 0;
     for (var light = 0u; light < lights.n_directional_lights && channel < 4; light++) {
-        if is_ours(light) {
+        if is_our_sun(light) {
             // What is too thin to show its plane is taken to face the sun.
             let normal = select(lights.directional_lights[light].direction_to_light, normalize(face), is_known);
-            mask[channel] = surface_visibility(light, position, normal, pixel);
+            let visibility = sun_at_surface(light, receiver_at(position, normal, pixel), view_depth(position));
+            // FXC cannot assign to a component that is chosen at run time.
+            mask = select(mask, vec4(visibility), vec4(channel) == vec4(0, 1, 2, 3));
             channel++;
         }
     }

@@ -5,6 +5,7 @@
 // something nearer there.
 
 #import bevy_gnomon::sun::{compare_with_map, light_camera_at, main_sun, sun_light_through, sun_visibility}
+#import bevy_gnomon::surface::take_receiver_plane
 #import bevy_pbr::{forward_io::VertexOutput, mesh_bindings::mesh, mesh_types::MESH_FLAGS_SHADOW_RECEIVER_BIT}
 
 struct ShadowMaterial {
@@ -40,6 +41,8 @@ fn lit_at(in: VertexOutput) -> f32 {
 
 @fragment
 fn fragment(in: VertexOutput) -> @location(0) vec4<f32> {
+    // Only the automatic bias needs this.
+    take_receiver_plane(in.world_position.xyz, in.world_normal);
     var color = material.color;
 #ifdef VERTEX_COLORS
     color *= in.color;

@@ -47,7 +47,7 @@ impl Material for ShadowMaterial {
     }
 }
 
-/// A material that is invisible except for the shadows that suns cast on it, for product shots and
+/// A material that is invisible except for the shadows that suns and lamps cast on it, for product shots and
 /// augmented reality. It casts none itself.
 #[derive(Asset, AsBindGroup, Reflect, Clone, Debug, PartialEq)]
 #[reflect(Default, Clone, Debug, PartialEq)]

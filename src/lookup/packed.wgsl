@@ -1,107 +1,112 @@
-// Unpacks what `pack.rs` wrote over the cascade fields of Bevy's light. Change them together.
-// Not public: use `bevy_gnomon::sun`.
+// Unpacks what `pack_sun.rs` wrote. Not public: use `bevy_gnomon::sun`.
 
 #define_import_path bevy_gnomon::packed
 
-#import bevy_pbr::mesh_view_bindings::{lights, view}
+#import bevy_gnomon::storage::{sun_record, sun_words}
+#import bevy_pbr::mesh_view_bindings::view
+
+// `place` is a definition from `fields.rs`.
+fn field(word: u32, place: u32) -> u32 {
+    return (word >> (place >> 8u)) & ((1u << (place & 255u)) - 1u);
+}
+
+// A field that holds a number from 0 to 1.
+fn share_field(word: u32, place: u32) -> f32 {
+    return f32(field(word, place)) / f32(1u << ((place & 255u) - 1u));
+}
 
 struct Sun {
-    // A quaternion from world to light space, where z points at the sun.
-    rotation: vec4<f32>,
-    // No caster lies past this, along one world axis, measured from the camera.
-    ceiling: f32,
-    max_distance: f32,
-    map_size: f32,
-    blend: f32,
-    // The tangent of the sun's angular radius.
-    spread: f32,
-    // In world units. Negative for the automatic bias.
-    epsilon: f32,
-    strength: f32,
     cascade_count: u32,
+    max_distance: f32,
+    blend: f32,
+    strength: f32,
     filter_width: u32,
     by_interval: bool,
-    debug_view: u32,
+    // In world units. Negative for the automatic bias.
+    epsilon: f32,
+    // The tint's three bytes, or minus the number of a debug view.
+    paint: f32,
+    // The tangent of the sun's angular radius.
+    spread: f32,
+    // No caster lies past this, along one world axis.
+    ceiling: f32,
     ceiling_axis: u32,
-}
-
-struct Cascade {
-    // Light space times `scale` plus `offset` is map space: texels in x and y, depth in z.
-    scale: vec3<f32>,
-    offset: vec3<f32>,
-    // The view depth at which its slice ends.
-    far: f32,
-    // The map's top left texel in its layer.
-    corner: vec2<f32>,
-    layer: i32,
-}
-
-fn is_ours(light: u32) -> bool {
-    return lights.directional_lights[light].soft_shadow_size < -0.5;
-}
-
-fn header(light: u32, half: u32) -> vec4<f32> {
-#if MAX_CASCADES_PER_LIGHT == 1
-    return lights.directional_lights[light].cascades[0].clip_from_world[2u + half];
-#else
-    let first = &lights.directional_lights[light].cascades[half * 2u];
-    let second = &lights.directional_lights[light].cascades[half * 2u + 1u];
-    return vec4((*first).texel_size, (*first).far_bound, (*second).texel_size, (*second).far_bound);
-#endif
+    // For `length_at`: what a wide filter takes for one texel, or 0; and the widest penumbra.
+    typical_texel: f32,
+    widest_blur: f32,
 }
 
 fn sun_of(light: u32) -> Sun {
-    let bits = lights.directional_lights[light].depth_texture_base_index;
-    let numbers = header(light, 1u);
+    let words = sun_words(light);
     return Sun(
-        header(light, 0u),
-        numbers.x,
-        numbers.y,
-        numbers.z,
-        numbers.w,
+        field(words.bits, #{GNOMON_SUN_COUNT}u),
+        words.numbers.x,
+        share_field(words.bits, #{GNOMON_SUN_BLEND}u),
+        share_field(words.bits, #{GNOMON_SUN_STRENGTH}u),
+#ifdef GNOMON_OPTIONS
+        field(words.bits, #{GNOMON_SUN_FILTER}u),
+        field(words.bits, #{GNOMON_SUN_INTERVAL}u) != 0u,
+        words.scalars.x,
+        words.scalars.y,
+#else
+        3u,
+        false,
+        -1.0,
+        0.0,
+#endif
 #ifdef GNOMON_SOFT
-        -1.0 - lights.directional_lights[light].soft_shadow_size,
+        words.size,
 #else
         0.0,
 #endif
-        lights.directional_lights[light].shadow_normal_bias,
-        f32(bits >> 15u) / 4096.0,
-        bits & 15u,
-        (bits >> 4u) & 63u,
-        (bits & 1024u) != 0u,
-        (bits >> 11u) & 3u,
-        (bits >> 13u) & 3u,
+        words.numbers.z,
+        field(words.bits, #{GNOMON_SUN_AXIS}u),
+        words.numbers.y,
+        words.numbers.w,
     );
 }
 
-// Whether there is a tint or a debug view.
-fn is_colored(light: u32) -> bool {
-    return lights.directional_lights[light].cascades_overlap_proportion > 0.0;
+// The world length, at a view depth, of something that has a fixed size on screen.
+fn length_at(on_screen: f32, depth: f32) -> f32 {
+    return select(on_screen * depth, -on_screen, on_screen < 0.0);
 }
 
-fn tint_of(light: u32) -> vec3<f32> {
-    let bits = u32(lights.directional_lights[light].cascades_overlap_proportion);
-    let root = vec3<f32>((vec3(bits) >> vec3(16u, 8u, 0u)) & vec3(255u)) / 255.0;
-    return root * root;
+struct Cascade {
+    // An offset from `anchor`, times this, is in texels from the map's middle and depth from 0.5.
+    rows: mat3x3<f32>,
+    anchor: vec3<f32>,
+    // In texels of the layer.
+    middle: vec2<f32>,
+    half_size: f32,
+    layer: i32,
+    // The view depth at which its slice ends.
+    far: f32,
 }
 
 fn cascade_of(light: u32, index: u32) -> Cascade {
-    let column = (index & 1u) * 2u;
-    let first = lights.directional_lights[light].cascades[index >> 1u].clip_from_world[column];
-    let second = lights.directional_lights[light].cascades[index >> 1u].clip_from_world[column + 1u];
-    let place = u32(first.w);
-    let cell = vec2<f32>(vec2(place, place >> 2u) & vec2(3u));
-    return Cascade(first.xyz, second.xyz, second.w, cell * header(light, 1u).z, i32(place >> 4u));
+    let record = sun_record(light, index);
+    let layer = floor(record[3].z / f32(#{GNOMON_LAYER_FACTOR}));
+    return Cascade(
+        mat3x3(record[0].xyz, record[1].xyz, record[2].xyz),
+        vec3(record[0].w, record[1].w, record[2].w),
+        record[3].xy,
+        (record[3].z - layer * f32(#{GNOMON_LAYER_FACTOR})) * 0.5,
+        i32(layer),
+        record[3].w,
+    );
 }
 
-fn turn_to_light(sun: Sun, v: vec3<f32>) -> vec3<f32> {
-    return v + 2.0 * cross(sun.rotation.xyz, cross(sun.rotation.xyz, v) + sun.rotation.w * v);
+fn in_cascade(cascade: Cascade, world_position: vec3<f32>) -> vec3<f32> {
+    return (world_position - cascade.anchor) * cascade.rows;
 }
 
-// Light space is measured from the camera, which keeps it exact far from the origin.
-fn light_position(sun: Sun, world_position: vec3<f32>) -> vec3<f32> {
-    return turn_to_light(sun, world_position - view.world_position);
+// World units for each texel along x and y, and for the whole range of depth.
+fn units_of(cascade: Cascade) -> vec3<f32> {
+    let rows = cascade.rows;
+    return inverseSqrt(vec3(dot(rows[0], rows[0]), dot(rows[1], rows[1]), dot(rows[2], rows[2])));
 }
+
+// The lookups that Bevy calls do without the functions below, since a compute shader may not bind the view.
 
 fn view_depth(world_position: vec3<f32>) -> f32 {
     let row = vec3(view.view_from_world[0].z, view.view_from_world[1].z, view.view_from_world[2].z);

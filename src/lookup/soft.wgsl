@@ -1,11 +1,11 @@
-// Soft shadows: find how far away the blockers are, then blur by the angle the sun spans.
+// Soft shadows: find how far away the blockers are, then blur by the angle the light spans.
 // Taps lie on a fixed spiral, so there is no noise to hide.
 // Not public: use `bevy_gnomon::sun`.
 
 #define_import_path bevy_gnomon::soft
 
 #import bevy_pbr::mesh_view_bindings as bindings
-#import bevy_gnomon::filters::{Probe, compare, rise, square, test_quad}
+#import bevy_gnomon::filters::{Probe, compare, rectangle, rise, test_quad}
 
 // The golden angle, as a rotation: it spreads any number of taps evenly.
 const SPIRAL = mat2x2(-0.7373689, 0.6754903, -0.6754903, -0.7373689);
@@ -16,6 +16,10 @@ struct Area {
     high: vec2<f32>,
     // Texels and depth for each world unit.
     scale: vec3<f32>,
+}
+
+fn area_around(middle: vec2<f32>, half_size: f32, scale: vec3<f32>) -> Area {
+    return Area(middle - half_size + 2.5, middle + half_size - 2.5, scale);
 }
 
 // The depth in a texel. 0, which is "nothing", on a device that can only compare.
@@ -34,7 +38,7 @@ fn stored_depth(texel: vec2<f32>, layer: i32) -> f32 {
 struct Search {
     taps: f32,
     // From each tap to the next: the distance gained, in texels, and how much higher a blocker must
-    // then be to matter. A low blocker far to the side hides no part of the sun.
+    // then be to matter. A low blocker far to the side hides no part of the light.
     step: vec2<f32>,
     cone: f32,
 }
@@ -92,7 +96,9 @@ fn disc(probe: Probe, area: Area, radius: f32, filter_width: u32) -> f32 {
         let tap = clamp(probe.position + direction * fraction * reach, area.low, area.high);
         if wide_taps {
             let up = rise(probe, tap);
-            lit += square(Probe(tap, lifted.depth + max(up.x + up.y, 0.0), probe.slope, probe.layer), 5u);
+            lifted.position = tap;
+            lifted.depth += max(up.x + up.y, 0.0);
+            lit += rectangle(lifted, vec2(4.0));
         } else {
             lit += test_quad(lifted, tap);
         }

@@ -5,7 +5,7 @@
 
 #define_import_path bevy_gnomon::sun
 
-#import bevy_gnomon::{cascades, filters, packed, soft, tint}
+#import bevy_gnomon::{cascades, filters, packed, soft, storage, surface, tint}
 #import bevy_pbr::{
     mesh_view_bindings::{lights, view},
     mesh_view_types::DIRECTIONAL_LIGHT_FLAGS_SHADOWS_ENABLED_BIT,
@@ -35,7 +35,7 @@ fn sun_casts_shadows(sun: u32) -> bool {
 fn main_sun() -> u32 {
     var found = 0u;
     for (var sun = sun_count(); sun > 0u; sun--) {
-        let better = packed::is_ours(sun - 1u) || (sun_casts_shadows(sun - 1u) && !packed::is_ours(found));
+        let better = storage::is_our_sun(sun - 1u) || (sun_casts_shadows(sun - 1u) && !storage::is_our_sun(found));
         found = select(found, sun - 1u, better);
     }
     return found;
@@ -48,6 +48,9 @@ fn sun_visibility(sun: u32, world_position: vec3<f32>, world_normal: vec3<f32>, 
         return 1.0;
     }
     let view_z = -packed::view_depth(world_position);
+    if storage::is_our_sun(sun) {
+        return cascades::sun_at_surface(sun, surface::receiver_at(world_position, world_normal, pixel), -view_z);
+    }
     return shadows::fetch_directional_shadow(sun, vec4(world_position, 1.0), world_normal, view_z, pixel);
 }
 
@@ -60,16 +63,16 @@ fn sun_visibility_blurred(
     pixel: vec2<f32>,
     radius: f32,
 ) -> f32 {
-    if packed::is_ours(sun) && radius > 0.0 {
-        return cascades::blurred_visibility(sun, world_position, world_normal, radius);
+    if storage::is_our_sun(sun) && radius > 0.0 {
+        return cascades::sun_blurred(sun, world_position, world_normal, radius);
     }
     return sun_visibility(sun, world_position, world_normal, pixel);
 }
 
 // How much of the sun reaches a point that is on no surface.
 fn sun_visibility_at(sun: u32, world_position: vec3<f32>) -> f32 {
-    if packed::is_ours(sun) {
-        return cascades::point_visibility(sun, world_position);
+    if storage::is_our_sun(sun) {
+        return cascades::sun_at(sun, surface::receiver_in_air(world_position), packed::view_depth(world_position));
     }
     let cascade = shadows::get_cascade_index(sun, -packed::view_depth(world_position));
     if !sun_casts_shadows(sun) || cascade >= lights.directional_lights[sun].num_cascades {
@@ -94,15 +97,15 @@ fn blocker_distance(sun: u32, world_position: vec3<f32>) -> f32 {
         return 0.0;
     }
     let cascade = packed::cascade_of(sun, camera.cascade);
-    let point = packed::light_position(packed::sun_of(sun), world_position) * cascade.scale + cascade.offset;
-    let first = point.xy - 0.5 + cascade.corner;
+    let point = packed::in_cascade(cascade, world_position);
+    let first = point.xy + cascade.middle - 0.5;
     let depths = vec4(
         soft::stored_depth(first, cascade.layer),
         soft::stored_depth(first + vec2(1.0, 0.0), cascade.layer),
         soft::stored_depth(first + vec2(0.0, 1.0), cascade.layer),
         soft::stored_depth(first + 1.0, cascade.layer),
     );
-    let distances = max(depths - point.z, vec4(0.0)) / cascade.scale.z;
+    let distances = max(depths - 0.5 - point.z, vec4(0.0)) * packed::units_of(cascade).z;
     let rows = mix(distances.xz, distances.yw, fract(first.x));
     return mix(rows.x, rows.y, fract(first.y));
 }
@@ -124,26 +127,25 @@ fn light_camera_at(sun: u32, world_position: vec3<f32>) -> LightCamera {
     var camera: LightCamera;
     let data = packed::sun_of(sun);
     camera.epsilon = -1.0;
-    if !packed::is_ours(sun) {
+    if !storage::is_our_sun(sun) {
         return camera;
     }
     camera.sun = sun;
-    camera.cascade = cascades::cascade_at(sun, data, world_position);
+    camera.cascade = cascades::cascade_at(sun, data, world_position, packed::view_depth(world_position));
     camera.exists = camera.cascade < data.cascade_count;
     if !camera.exists {
         return camera;
     }
     let cascade = packed::cascade_of(sun, camera.cascade);
-    let clip_from_map = vec3(2.0 / data.map_size, -2.0 / data.map_size, 1.0);
-    let scale = cascade.scale * clip_from_map;
-    let origin = packed::light_position(data, vec3(0.0)) * cascade.scale + cascade.offset;
+    let scale = vec3(1.0 / cascade.half_size, -1.0 / cascade.half_size, 1.0);
+    let columns = transpose(cascade.rows);
     camera.clip_from_world = mat4x4(
-        vec4(packed::turn_to_light(data, vec3(1.0, 0.0, 0.0)) * scale, 0.0),
-        vec4(packed::turn_to_light(data, vec3(0.0, 1.0, 0.0)) * scale, 0.0),
-        vec4(packed::turn_to_light(data, vec3(0.0, 0.0, 1.0)) * scale, 0.0),
-        vec4(origin * clip_from_map + vec3(-1.0, 1.0, 0.0), 1.0),
+        vec4(columns[0] * scale, 0.0),
+        vec4(columns[1] * scale, 0.0),
+        vec4(columns[2] * scale, 0.0),
+        vec4(packed::in_cascade(cascade, vec3(0.0)) * scale + vec3(0.0, 0.0, 0.5), 1.0),
     );
-    camera.epsilon = select(-1.0, data.epsilon * cascade.scale.z, data.epsilon >= 0.0);
+    camera.epsilon = select(-1.0, data.epsilon / packed::units_of(cascade).z, data.epsilon >= 0.0);
     return camera;
 }
 
@@ -152,8 +154,9 @@ fn light_camera_at(sun: u32, world_position: vec3<f32>) -> LightCamera {
 fn compare_with_map(camera: LightCamera, uv: vec2<f32>, depth: f32) -> f32 {
     let data = packed::sun_of(camera.sun);
     let cascade = packed::cascade_of(camera.sun, camera.cascade);
-    let reach = vec2(f32(data.filter_width) / 2.0);
-    let texel = clamp(uv * data.map_size, reach, max(data.map_size - reach, reach));
-    let probe = filters::Probe(texel + cascade.corner, depth, vec2(0.0), cascade.layer);
-    return mix(1.0, filters::filtered(probe, data.filter_width), data.strength);
+    let reach = f32(data.filter_width) / 2.0;
+    let farthest = vec2(max(cascade.half_size - reach, 0.0));
+    let texel = clamp((uv * 2.0 - 1.0) * cascade.half_size, -farthest, farthest) + cascade.middle;
+    let probe = filters::plain_probe(texel, depth, cascade.layer, reach);
+    return mix(1.0, filters::filtered(probe, data.filter_width, vec2(1.0)), data.strength);
 }

@@ -15,9 +15,10 @@ use bevy::{
 
 use super::requests::Requests;
 use crate::{
-    draw::{Atlas, fill_image},
+    draw::{AtlasTextures, fill_image},
     engine::EngineSystems,
-    frame::SunViews,
+    maps::Maps,
+    sun::SunViews,
 };
 
 pub(super) const FORMAT: TextureFormat = TextureFormat::Rgba8UnormSrgb;
@@ -59,27 +60,26 @@ impl FromWorld for Painter {
 
 fn paint(
     (requests, views, camera): (Res<Requests>, Res<SunViews>, Res<CurrentView>),
-    (atlas, target, images): (Res<Atlas>, Res<Target>, Res<RenderAssets<GpuImage>>),
+    maps: Res<Maps>,
+    (atlas, target, images): (Res<AtlasTextures>, Res<Target>, Res<RenderAssets<GpuImage>>),
     (cache, queue): (Res<PipelineCache>, Res<RenderQueue>),
     mut painter: ResMut<Painter>,
     mut context: RenderContext,
 ) {
-    let Some((view, part)) =
-        requests.view(&views).filter(|view| view.camera == camera.0).zip(requests.picture)
+    let is_shown = requests.view(&views).is_some_and(|view| view.viewer().camera == camera.0);
+    let Some((map, part)) = requests.map(&views, &maps).filter(|_| is_shown).zip(requests.picture) else {
+        return;
+    };
+    let slot = map.slot();
+    let (Some((layer, _)), Some(image), Some(pipeline)) =
+        (atlas.target_of(slot.page), images.get(target.0), cache.get_render_pipeline(painter.pipeline))
     else {
         return;
     };
-    let (Some(slot), Some(atlas), Some(image), Some(pipeline)) = (
-        view.slots.get(requests.cascade),
-        &atlas.current,
-        images.get(target.0),
-        cache.get_render_pipeline(painter.pipeline),
-    ) else {
-        return;
-    };
-    painter.part.set(Vec4::from((slot.cell.as_vec2() + part.min, part.size())) * view.map_size as f32);
+    let size = slot.size as f32;
+    painter.part.set(Vec4::from((atlas.corner_of(slot).as_vec2() + part.min * size, part.size() * size)));
     painter.part.write_buffer(context.render_device(), &queue);
-    let entries = BindGroupEntries::sequential((&atlas.layers[slot.layer as usize], &painter.part));
+    let entries = BindGroupEntries::sequential((layer, &painter.part));
     let layout = cache.get_bind_group_layout(&painter.layout);
     let bind_group = context.render_device().create_bind_group("gnomon_depth_picture", &layout, &entries);
     fill_image(&mut context, image, pipeline, &bind_group, &[]);

@@ -3,7 +3,7 @@
 use bevy::prelude::*;
 
 use super::{Inspector, requests::Details, ui::PanelState};
-use crate::{ShadowStats, SunShadows, fit::box_edges};
+use crate::{ShadowStats, SunShadows, geometry::box_edges};
 
 /// The same as in `tint.wgsl`.
 const CASCADE_COLORS: [[f32; 3]; 8] = [

@@ -10,7 +10,7 @@ use bevy_egui::{
 };
 
 use super::{Inspector, depth_picture, ui::PanelState, widgets::log_slider};
-use crate::{CascadeStats, ShadowStats, engine::Abilities};
+use crate::{CascadeStats, ShadowStats, engine::Capabilities};
 
 const SIDE: u32 = 512;
 
@@ -31,7 +31,7 @@ pub(super) fn install(app: &mut App) {
         (image, id)
     };
     let (depth, scene) = (new_picture(), new_picture());
-    let reads_depth = world.get_resource::<Abilities>().is_some_and(|abilities| abilities.reads_depth);
+    let reads_depth = world.get_resource::<Capabilities>().is_some_and(|abilities| abilities.reads_depth);
     app.insert_resource(MapPictures { depth: reads_depth.then_some(depth.1), scene });
     if reads_depth {
         depth_picture::install(app, depth.0.id());

@@ -92,8 +92,8 @@ impl Plugin for GnomonInspectorPlugin {
 
     // Only now is it known whether the game brings its own `EguiPlugin`, which may be added once.
     fn finish(&self, app: &mut App) {
-        if !crate::is_rendering(app) {
-            if crate::can_render(app) {
+        if !crate::engine::is_installed(app) {
+            if app.get_sub_app(bevy::render::RenderApp).is_some() {
                 warn!("GnomonInspectorPlugin does nothing without GnomonPlugin");
             }
             return;

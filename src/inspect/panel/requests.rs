@@ -8,9 +8,10 @@ use bevy::{
 
 use super::{Inspector, ui::PanelState};
 use crate::{
-    cull::{Casters, Footprints, Tiling},
-    frame::{FrozenFit, SunView, SunViews},
+    casters::Casters,
     inspect::report::Mailbox,
+    maps::{Footprints, Map, Maps, Tiling},
+    sun::{FrozenFit, SunView, SunViews},
 };
 
 /// More boxes than this are a slow blur.
@@ -30,7 +31,12 @@ pub(super) struct Requests {
 
 impl Requests {
     pub fn view<'a>(&self, views: &'a SunViews) -> Option<&'a SunView> {
-        views.0.iter().find(|view| self.subject == Some((view.main_light, view.main_camera)))
+        views.active().find(|view| self.subject == Some((view.main_light(), view.viewer().main_entity)))
+    }
+
+    /// The map that the panel shows.
+    pub fn map<'a>(&self, views: &SunViews, maps: &'a Maps) -> Option<&'a Map> {
+        maps.get(self.view(views)?.cascades().nth(self.cascade)?.1)
     }
 }
 
@@ -69,31 +75,38 @@ fn extract(asked: Extract<Res<Requests>>, mut requests: ResMut<Requests>, mut fr
 fn send_details(
     requests: Res<Requests>,
     views: Res<SunViews>,
-    casters: Res<Casters>,
+    (casters, maps): (Res<Casters>, Res<Maps>),
     mailbox: Res<Mailbox<Details>>,
 ) {
     let Some(view) = requests.view(&views) else { return };
-    let shape = &view.fitted_shape;
-    let ends = view.fit.cascades.iter().map(|cascade| cascade.far).filter(|far| far.is_finite());
+    let shape = view.fitted_shape();
+    let ends = view.cascades().map(|(cascade, _)| cascade.far).filter(|far| far.is_finite());
+    let mut ends: Vec<f64> = ends.collect();
+    ends.sort_by(f64::total_cmp);
     let starts = std::iter::once(shape.near).chain(ends.clone());
     mailbox.send(Details {
         slices: starts
             .zip(ends)
             .map(|(near, far)| shape.slice_corners(near, far).map(|corner| corner.as_vec3()))
             .collect(),
-        casters: if requests.casters { caster_boxes(view, requests.cascade, &casters) } else { Vec::new() },
+        casters: requests
+            .map(&views, &maps)
+            .filter(|_| requests.casters)
+            .map(|map| caster_boxes(map, &casters))
+            .unwrap_or_default(),
     });
 }
 
-fn caster_boxes(view: &SunView, index: usize, casters: &Casters) -> Vec<(Transform, bool)> {
-    let Some((map, cascade)) = view.maps.get(index).zip(view.fit.cascades.get(index)) else {
-        return Vec::new();
-    };
+fn caster_boxes(map: &Map, casters: &Casters) -> Vec<(Transform, bool)> {
+    let Some(request) = map.request() else { return Vec::new() };
     let redrawn: EntityHashSet =
-        map.job.resting.casters.iter().chain(&map.job.moving.casters).map(|c| c.entity).collect();
-    let mut resting = Vec::new();
-    let tiles = (&Tiling::new(view.map_size).all(), &Footprints::new(&cascade.camera));
-    casters.find_resting((&view.sun_layers, view.shape.eye().as_vec3()), tiles, &mut resting);
+        map.job().resting.casters.iter().chain(&map.job().moving.casters).map(|c| c.entity).collect();
+    let (all, footprints) = (Tiling::new(map.slot().size).all(), Footprints::new(&request.camera));
+    let resting = casters.resting(
+        &request.filter,
+        |bounds| footprints.overlap(bounds, &all),
+        |bounds| footprints.touches_map(bounds),
+    );
     let cached = resting.iter().map(|caster| caster.entity).filter(|entity| !redrawn.contains(entity));
     let boxed = |entity| {
         let bounds = casters.get(entity)?.bounds;

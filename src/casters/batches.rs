@@ -1,0 +1,291 @@
+//! Groups casters by mesh and material, and keeps the caster table true to what can be drawn.
+
+use bevy::{
+    ecs::entity::EntityHashSet,
+    platform::collections::{HashMap, HashSet},
+    prelude::*,
+    render::{render_asset::RenderAssets, render_resource::TextureUsages, texture::GpuImage},
+};
+use slotmap::{SlotMap, new_key_type};
+
+use super::{
+    Caster, Casters, CutOut, MeshChanges,
+    caster::{BoundsFit, Role},
+    standard::StandardTraits,
+};
+use crate::{
+    engine::{Deformation, MaterialInfo, MaterialReader, MeshAndMaterial},
+    settings::CasterMotion,
+    stopwatch::Stopwatch,
+};
+
+new_key_type! {
+    /// Names a mesh and a material that casters share.
+    pub(crate) struct BatchId;
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum DrawMethod {
+    /// By our own pipeline, from positions alone.
+    Solid,
+    /// By our own pipeline, with a texture.
+    CutOut(CutOut),
+    /// By the material's shaders, through Bevy's `Shadow` phase.
+    Material,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct BatchKey {
+    assets: MeshAndMaterial,
+    two_sided: bool,
+}
+
+/// What a batch's assets were found to be.
+#[derive(Clone, Default, PartialEq)]
+struct Findings {
+    /// `None` while an asset is missing, or if the material casts no shadow.
+    method: Option<DrawMethod>,
+    deformation: Deformation,
+    /// Its cut-out can change unannounced.
+    has_live_mask: bool,
+    transparent: bool,
+    unlit: bool,
+    is_waiting: bool,
+}
+
+pub(crate) struct Batch {
+    key: BatchKey,
+    members: EntityHashSet,
+    findings: Findings,
+    material: Option<MaterialInfo>,
+    alpha_image: Option<AssetId<Image>>,
+    version: u32,
+}
+
+impl Batch {
+    pub fn assets(&self) -> &MeshAndMaterial {
+        &self.key.assets
+    }
+
+    pub fn is_two_sided(&self) -> bool {
+        self.key.two_sided
+    }
+
+    pub fn method(&self) -> Option<(DrawMethod, &MaterialInfo)> {
+        self.findings.method.zip(self.material.as_ref())
+    }
+
+    /// Changes whenever its shadows may have.
+    pub fn version(&self) -> u32 {
+        self.version
+    }
+
+    /// Looks at the assets again. True if the batch's shadows may have changed.
+    fn refresh(
+        &mut self,
+        reader: &mut MaterialReader,
+        standard: Option<&StandardTraits>,
+        images: &RenderAssets<GpuImage>,
+    ) -> bool {
+        let material = reader.read(&self.key.assets);
+        self.alpha_image = standard.and_then(|standard| standard.alpha_image);
+        let image = self.alpha_image.map(|image| images.get(image));
+        let gpu_writes = TextureUsages::RENDER_ATTACHMENT | TextureUsages::STORAGE_BINDING;
+        let is_written = image.flatten().is_some_and(|image| image.texture.usage().intersects(gpu_writes));
+        let is_waiting = material.is_none() || matches!(image, Some(None));
+        let findings = match &material {
+            Some(material) => Findings {
+                method: method_for(material, standard).filter(|_| !is_waiting),
+                deformation: material.deformation,
+                // Only a `StandardMaterial` tells us which image it cuts by.
+                has_live_mask: material.cuts_out && (standard.is_none() || is_written),
+                transparent: material.transparent,
+                unlit: standard.is_some_and(|standard| standard.unlit),
+                is_waiting,
+            },
+            None => Findings { is_waiting, ..default() },
+        };
+        let material_changed = match (&self.material, &material) {
+            (Some(old), Some(new)) if findings.method == Some(DrawMethod::Material) => !old.is_same_edit(new),
+            (Some(old), Some(new)) => old.primitive != new.primitive,
+            _ => false,
+        };
+        let changed = material_changed || findings != self.findings;
+        (self.findings, self.material) = (findings, material);
+        changed
+    }
+
+    /// Completes a caster with what its batch knows.
+    fn complete(&self, caster: Caster) -> Caster {
+        let (traits, deformation) = (caster.traits, self.findings.deformation);
+        let deforms = deformation != Deformation::None;
+        let fit =
+            if !traits.has_bounds || traits.unculled && (deforms || traits.motion == CasterMotion::Moving) {
+                BoundsFit::Unknown
+            } else if !deforms || deformation == Deformation::Skin && traits.bounds_follow_skin {
+                BoundsFit::Tight
+            } else {
+                BoundsFit::Loose
+            };
+        let casts = traits.may_cast && self.findings.method.is_some();
+        let animated = match traits.motion {
+            CasterMotion::Automatic => deforms || self.findings.has_live_mask,
+            CasterMotion::Static => false,
+            CasterMotion::Moving => true,
+        };
+        let role = Role {
+            casts,
+            receives: traits.may_receive && !self.findings.unlit,
+            transparent: self.findings.transparent,
+            animated: animated && casts,
+            fit: if casts { fit } else { BoundsFit::Tight },
+        };
+        Caster { version: self.version, role, ..caster }
+    }
+}
+
+fn method_for(material: &MaterialInfo, standard: Option<&StandardTraits>) -> Option<DrawMethod> {
+    match standard.and_then(|standard| standard.mask) {
+        _ if !material.casts => None,
+        _ if material.deformation != Deformation::None => Some(DrawMethod::Material),
+        Some(mask) => match mask.cut_out.filter(|cut_out| material.has_uv(cut_out.second_uv)) {
+            Some(cut_out) => Some(DrawMethod::CutOut(cut_out)),
+            None => mask.casts_untextured.then_some(DrawMethod::Solid),
+        },
+        None if material.cuts_out => Some(DrawMethod::Material),
+        None => Some(DrawMethod::Solid),
+    }
+}
+
+#[derive(Resource, Default)]
+pub(crate) struct Batches {
+    batches: SlotMap<BatchId, Batch>,
+    ids: HashMap<BatchKey, BatchId>,
+    standard: HashMap<AssetId<StandardMaterial>, StandardTraits>,
+    /// Those to look at again in this frame.
+    dirty: HashSet<BatchId>,
+}
+
+impl Batches {
+    pub fn get(&self, id: BatchId) -> Option<&Batch> {
+        self.batches.get(id)
+    }
+
+    /// Whether any mesh has a material that is not a `StandardMaterial`.
+    pub fn any_custom_material(&self) -> bool {
+        self.ids.keys().any(|key| key.assets.material.try_typed::<StandardMaterial>().is_err())
+    }
+
+    fn join(&mut self, entity: Entity, key: BatchKey) -> BatchId {
+        let id = *self.ids.entry(key).or_insert_with(|| {
+            self.batches.insert(Batch {
+                key,
+                members: default(),
+                findings: default(),
+                material: None,
+                alpha_image: None,
+                version: 0,
+            })
+        });
+        self.batches[id].members.insert(entity);
+        self.dirty.insert(id);
+        id
+    }
+
+    fn leave(&mut self, entity: Entity, id: BatchId) {
+        self.batches[id].members.remove(&entity);
+        self.dirty.insert(id);
+    }
+
+    /// Takes in the edits to assets. Returns the batches whose mesh or mask was edited.
+    fn note_edits(&mut self, changes: &mut MeshChanges) -> HashSet<BatchId> {
+        let mut materials = HashSet::new();
+        for (id, traits) in changes.materials.drain(..) {
+            let old = match traits {
+                Some(traits) => self.standard.insert(id, traits),
+                None => self.standard.remove(&id),
+            };
+            materials.extend((old != traits).then(|| id.untyped()));
+        }
+        let (meshes, images) = (std::mem::take(&mut changes.meshes), std::mem::take(&mut changes.images));
+        let mut edited = HashSet::new();
+        if !(materials.is_empty() && meshes.is_empty() && images.is_empty()) {
+            for (id, batch) in &self.batches {
+                if meshes.contains(&batch.key.assets.mesh)
+                    || batch.alpha_image.is_some_and(|image| images.contains(&image))
+                {
+                    edited.insert(id);
+                } else if materials.contains(&batch.key.assets.material) {
+                    self.dirty.insert(id);
+                }
+            }
+        }
+        self.dirty.extend(&edited);
+        edited
+    }
+}
+
+pub(crate) fn update_casters(
+    (mut casters, mut batches, mut changes): (ResMut<Casters>, ResMut<Batches>, ResMut<MeshChanges>),
+    mut reader: MaterialReader,
+    (images, stopwatch): (Res<RenderAssets<GpuImage>>, Res<Stopwatch>),
+) {
+    let _timed = stopwatch.time_work();
+    let batches = &mut *batches;
+
+    // Casters join their batches first, so that each batch is looked at once.
+    let mut updates = Vec::new();
+    for (entity, update) in std::mem::take(&mut changes.entities) {
+        if let Some(batch) = casters.get(entity).and_then(|caster| caster.batch) {
+            batches.leave(entity, batch);
+        }
+        let Some((mut caster, assets)) = update else {
+            casters.remove(entity);
+            continue;
+        };
+        caster.batch = assets.and_then(|assets| {
+            let material = assets.material.or_else(|| reader.material_of(entity))?;
+            let both = MeshAndMaterial { mesh: assets.mesh, material, lightmapped: assets.lightmapped };
+            Some(batches.join(entity, BatchKey { assets: both, two_sided: assets.two_sided }))
+        });
+        updates.push(caster);
+    }
+
+    let edited = batches.note_edits(&mut changes);
+    if reader.take_shader_changes() {
+        batches.dirty.extend(batches.batches.keys());
+    }
+    let mut changed = Vec::new();
+    for id in std::mem::take(&mut batches.dirty) {
+        let batch = &mut batches.batches[id];
+        if batch.members.is_empty() {
+            batches.ids.remove(&batch.key);
+            batches.batches.remove(id);
+            continue;
+        }
+        let standard = batch.key.assets.material.try_typed().ok().and_then(|id| batches.standard.get(&id));
+        if batch.refresh(&mut reader, standard, &images) | edited.contains(&id) {
+            batch.version = batch.version.wrapping_add(1);
+            changed.push(id);
+        }
+        if batch.findings.is_waiting {
+            batches.dirty.insert(id);
+        }
+    }
+
+    for caster in updates {
+        casters.set(match caster.batch {
+            Some(id) => batches.batches[id].complete(caster),
+            None => caster,
+        });
+    }
+    for batch in changed.into_iter().map(|id| &batches.batches[id]) {
+        for &member in &batch.members {
+            if let Some(caster) =
+                casters.get(member).filter(|caster| caster.version != batch.version).cloned()
+            {
+                casters.set(batch.complete(caster));
+            }
+        }
+    }
+}

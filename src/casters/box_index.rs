@@ -1,0 +1,50 @@
+//! A search over boxes that are different in each frame, and so must be quick to index.
+
+use crate::geometry::{Bounds, WorldBox};
+
+const CHUNK: usize = 16;
+/// Sorting more would take longer than it saves. Things are mostly spawned near their neighbours.
+const MOST_SORTED: usize = 8192;
+
+/// Boxes in chunks of neighbours, each chunk with a box around it.
+#[derive(Default)]
+pub(super) struct BoxIndex {
+    /// Each box and its number.
+    entries: Vec<(WorldBox, u32)>,
+    chunks: Vec<WorldBox>,
+}
+
+impl BoxIndex {
+    pub fn rebuild(&mut self, boxes: impl Iterator<Item = (usize, WorldBox)>) {
+        self.entries.clear();
+        self.entries.extend(boxes.map(|(number, bounds)| (bounds, number as u32)));
+        self.entries.shrink_to(self.entries.len() * 4 + 1024);
+        if self.entries.len() <= MOST_SORTED {
+            sort_by_place(&mut self.entries);
+        }
+        self.chunks.clear();
+        self.chunks.extend(self.entries.chunks(CHUNK).map(|chunk| {
+            chunk.iter().map(|entry| entry.0).reduce(WorldBox::union).unwrap_or(WorldBox::EVERYWHERE)
+        }));
+    }
+
+    /// The numbers of the boxes that pass a test, which must also pass any box around one of them.
+    pub fn find(&self, test: impl Fn(WorldBox) -> bool + Copy) -> impl Iterator<Item = usize> {
+        let chunks = self.chunks.iter().zip(self.entries.chunks(CHUNK));
+        let entries = chunks.filter(move |(bounds, _)| test(**bounds)).flat_map(|(_, entries)| entries);
+        entries.filter(move |entry| test(entry.0)).map(|entry| entry.1 as usize)
+    }
+}
+
+/// Halves the entries along their longest axis, again and again.
+fn sort_by_place(entries: &mut [(WorldBox, u32)]) {
+    if entries.len() <= CHUNK {
+        return;
+    }
+    let axis = Bounds::of(entries.iter().map(|entry| entry.0.center.as_dvec3())).size().max_position();
+    let middle = (entries.len() / 2).next_multiple_of(CHUNK);
+    entries.select_nth_unstable_by(middle, |a, b| a.0.center[axis].total_cmp(&b.0.center[axis]));
+    let (low, high) = entries.split_at_mut(middle);
+    sort_by_place(low);
+    sort_by_place(high);
+}

@@ -1,0 +1,153 @@
+//! What is known of one mesh.
+
+use bevy::{
+    camera::visibility::{RenderLayers, VisibilityRange},
+    math::Affine3A,
+    prelude::*,
+};
+
+use super::BatchId;
+use crate::{geometry::WorldBox, settings::CasterMotion};
+
+/// How far a shader may move a mesh out of its bounds and still cast, in radii of those bounds.
+const LOOSE_MARGIN: f32 = 4.0;
+
+/// How well a mesh's bounds hold its vertices.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum BoundsFit {
+    #[default]
+    Tight,
+    /// A shader moves the vertices, perhaps a little way out.
+    Loose,
+    Unknown,
+}
+
+impl BoundsFit {
+    /// Where the vertices of a mesh with these bounds may be.
+    #[inline]
+    pub(super) fn reach(self, bounds: WorldBox) -> WorldBox {
+        match self {
+            Self::Tight => bounds,
+            Self::Loose => bounds.grown(bounds.half_size.length() * LOOSE_MARGIN),
+            Self::Unknown => WorldBox::EVERYWHERE,
+        }
+    }
+}
+
+/// What a mesh's components say.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) struct MeshTraits {
+    pub may_cast: bool,
+    pub may_receive: bool,
+    pub motion: CasterMotion,
+    pub has_bounds: bool,
+    /// Bevy does not cull it, which hints that it leaves its bounds.
+    pub unculled: bool,
+    pub bounds_follow_skin: bool,
+}
+
+/// What follows from the components, the mesh and the material together.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) struct Role {
+    pub casts: bool,
+    pub receives: bool,
+    /// It leaves no trace in the opaque depth buffer.
+    pub transparent: bool,
+    /// Its shadow can change with nothing to tell us so.
+    pub animated: bool,
+    pub fit: BoundsFit,
+}
+
+#[derive(Clone, PartialEq)]
+pub(crate) struct Caster {
+    pub entity: Entity,
+    pub world_from_local: Affine3A,
+    /// The centre and half size of its bounds in its own space.
+    pub local: [Vec3; 2],
+    pub bounds: WorldBox,
+    pub layers: RenderLayers,
+    pub range: Option<Box<VisibilityRange>>,
+    /// `None` for what has no mesh or no material, such as fog.
+    pub batch: Option<BatchId>,
+    /// Counts the edits to the batch's assets.
+    pub version: u32,
+    pub traits: MeshTraits,
+    pub role: Role,
+}
+
+impl Caster {
+    pub fn new(entity: Entity, local: [Vec3; 2], world_from_local: Affine3A) -> Self {
+        Self {
+            entity,
+            world_from_local,
+            local,
+            bounds: WorldBox::new(local, &world_from_local),
+            layers: default(),
+            range: None,
+            batch: None,
+            version: 0,
+            traits: default(),
+            role: default(),
+        }
+    }
+
+    /// Where its shadow may fall.
+    #[inline]
+    pub fn reach(&self) -> WorldBox {
+        self.role.fit.reach(self.bounds)
+    }
+
+    pub fn may_leave_bounds(&self) -> bool {
+        self.role.animated && self.role.fit != BoundsFit::Tight
+    }
+
+    /// Whether its visibility range shows it to the nearest of these cameras.
+    pub fn is_shown_to(&self, eyes: &[Vec3]) -> bool {
+        self.range.as_ref().is_none_or(|range| {
+            let position =
+                if range.use_aabb { self.bounds.center } else { self.world_from_local.translation };
+            let distances = eyes.iter().map(|&eye| position.distance(eye.into()));
+            distances.reduce(f32::min).is_some_and(|nearest| range.is_visible_at_all(nearest))
+        })
+    }
+
+    /// Whether it lies within `radius` of a point. It is taken to be round, as a bulb is.
+    pub fn is_within(&self, point: Vec3, radius: f32) -> bool {
+        let axes = self.world_from_local.matrix3;
+        let scale = Vec3::new(axes.x_axis.length(), axes.y_axis.length(), axes.z_axis.length());
+        self.bounds.center.distance(point.into()) + (self.local[1] * scale).max_element() <= radius
+    }
+
+    pub fn draw(&self) -> Option<CasterDraw> {
+        let batch = self.batch.filter(|_| self.role.casts)?;
+        Some(CasterDraw {
+            world_from_local: self.world_from_local.to_cols_array(),
+            entity: self.entity,
+            batch,
+        })
+    }
+}
+
+/// All that drawing needs to know of a caster.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct CasterDraw {
+    /// The columns of an affine transform, without padding.
+    pub world_from_local: [f32; 12],
+    pub entity: Entity,
+    pub batch: BatchId,
+}
+
+/// A place where the maps are no longer right.
+#[derive(Clone)]
+pub(crate) struct Damage {
+    pub reach: WorldBox,
+    pub layers: RenderLayers,
+    /// The cached copy is wrong there too.
+    pub resting: bool,
+}
+
+impl Damage {
+    pub(super) fn of(caster: &Caster, resting: bool) -> Self {
+        Self { reach: caster.reach(), layers: caster.layers.clone(), resting }
+    }
+}

@@ -1,0 +1,241 @@
+//! Copies the meshes that have changed from the main world.
+
+use bevy::{
+    asset::UntypedAssetId,
+    camera::{
+        primitives::Aabb,
+        visibility::{DynamicSkinnedMeshBounds, NoAutoAabb, NoFrustumCulling, RenderLayers, VisibilityRange},
+    },
+    ecs::{entity::EntityHashSet, entity_disabling::Disabled, query::QueryData, system::SystemParam},
+    light::{FogVolume, NotShadowCaster, NotShadowReceiver},
+    pbr::Lightmap,
+    platform::collections::HashSet,
+    prelude::*,
+    render::Extract,
+};
+
+use super::{
+    Caster, Casters,
+    caster::{MeshTraits, Role},
+    mesh_bounds::{FoundBounds, MeshBounds},
+    standard::StandardTraits,
+};
+use crate::{
+    engine::SwappedAssets,
+    settings::{CasterMotion, ShadowOnly, TwoSidedCaster},
+    stopwatch::Stopwatch,
+};
+
+/// What a mesh is drawn with, as far as the main world can tell.
+#[derive(Clone, Copy)]
+pub(super) struct MeshAssets {
+    pub mesh: AssetId<Mesh>,
+    /// Known here only for a `StandardMaterial`.
+    pub material: Option<UntypedAssetId>,
+    pub lightmapped: bool,
+    pub two_sided: bool,
+}
+
+/// What has changed since the last frame.
+#[derive(Resource, Default)]
+pub(crate) struct MeshChanges {
+    /// Every mesh has been reported once.
+    in_sync: bool,
+    bounds: MeshBounds,
+    /// `None` for what neither casts nor receives any more.
+    pub(super) entities: Vec<(Entity, Option<(Caster, Option<MeshAssets>)>)>,
+    pub(super) materials: Vec<(AssetId<StandardMaterial>, Option<StandardTraits>)>,
+    pub(super) meshes: HashSet<AssetId<Mesh>>,
+    pub(super) images: HashSet<AssetId<Image>>,
+}
+
+#[derive(QueryData)]
+pub(crate) struct MeshData {
+    entity: Entity,
+    shape: AnyOf<(&'static Mesh3d, &'static FogVolume)>,
+    transform: &'static GlobalTransform,
+    visibility: &'static InheritedVisibility,
+    aabb: Option<&'static Aabb>,
+    layers: Option<&'static RenderLayers>,
+    range: Option<&'static VisibilityRange>,
+    motion: Option<&'static CasterMotion>,
+    material: Option<&'static MeshMaterial3d<StandardMaterial>>,
+    not_caster: Has<NotShadowCaster>,
+    not_receiver: Has<NotShadowReceiver>,
+    shadow_only: Has<ShadowOnly>,
+    two_sided: Has<TwoSidedCaster>,
+    unculled: Has<NoFrustumCulling>,
+    manual_bounds: Has<NoAutoAabb>,
+    bounds_follow_skin: Has<DynamicSkinnedMeshBounds>,
+    lightmapped: Has<Lightmap>,
+}
+
+type IsShape = Or<(With<Mesh3d>, With<FogVolume>)>;
+
+/// Each is a query of its own, so that meshes without the components are not even visited.
+#[derive(SystemParam)]
+pub(crate) struct Changes<'w, 's> {
+    common: Query<'w, 's, Entity, (Or<(Changed<Aabb>, Changed<InheritedVisibility>)>, IsShape)>,
+    rare: Query<'w, 's, Entity, (RareChange, IsShape)>,
+    /// Bevy tells which material of another type a mesh has only while the mesh is visible.
+    shown: Query<
+        'w,
+        's,
+        Entity,
+        (Changed<ViewVisibility>, With<Mesh3d>, Without<MeshMaterial3d<StandardMaterial>>),
+    >,
+    disabled: Query<'w, 's, Entity, (With<Disabled>, Added<Disabled>)>,
+    moved: Query<'w, 's, (Entity, &'static GlobalTransform), (Changed<GlobalTransform>, IsShape)>,
+}
+
+type RareChange = Or<(
+    Added<FogVolume>,
+    Changed<RenderLayers>,
+    Changed<VisibilityRange>,
+    Changed<CasterMotion>,
+    Added<NotShadowCaster>,
+    Added<NotShadowReceiver>,
+    Added<ShadowOnly>,
+    Added<TwoSidedCaster>,
+    Added<NoFrustumCulling>,
+    Added<NoAutoAabb>,
+    Added<DynamicSkinnedMeshBounds>,
+    Added<Lightmap>,
+)>;
+
+macro_rules! removals {
+    ($($field:ident: $component:ty),* $(,)?) => {
+        #[derive(SystemParam)]
+        pub(crate) struct Removals<'w, 's> {
+            $($field: RemovedComponents<'w, 's, $component>),*
+        }
+
+        impl Removals<'_, '_> {
+            fn read(&mut self) -> impl Iterator<Item = Entity> {
+                std::iter::empty()$(.chain(self.$field.read()))*
+            }
+        }
+    };
+}
+
+removals! {
+    mesh: Mesh3d,
+    material: MeshMaterial3d<StandardMaterial>,
+    fog: FogVolume,
+    aabb: Aabb,
+    layers: RenderLayers,
+    range: VisibilityRange,
+    motion: CasterMotion,
+    not_caster: NotShadowCaster,
+    not_receiver: NotShadowReceiver,
+    shadow_only: ShadowOnly,
+    two_sided: TwoSidedCaster,
+    unculled: NoFrustumCulling,
+    bounds_follow_skin: DynamicSkinnedMeshBounds,
+    lightmap: Lightmap,
+    disabled: Disabled,
+}
+
+#[derive(SystemParam)]
+pub(crate) struct AssetChanges<'w, 's> {
+    meshes: Res<'w, Assets<Mesh>>,
+    materials: Res<'w, Assets<StandardMaterial>>,
+    mesh_events: MessageReader<'w, 's, AssetEvent<Mesh>>,
+    image_events: MessageReader<'w, 's, AssetEvent<Image>>,
+    material_events: MessageReader<'w, 's, AssetEvent<StandardMaterial>>,
+}
+
+pub(crate) fn extract_meshes(
+    (mut casters, mut changes): (ResMut<Casters>, ResMut<MeshChanges>),
+    (swapped, stopwatch): (SwappedAssets, Res<Stopwatch>),
+    all: Extract<Query<MeshData>>,
+    changed: Extract<Changes>,
+    mut removals: Extract<Removals>,
+    mut assets: Extract<AssetChanges>,
+) {
+    let _timed = stopwatch.time_scan();
+    let (changes, assets) = (&mut *changes, &mut *assets);
+    casters.begin_frame();
+    changes.meshes.extend(assets.mesh_events.read().filter_map(edited));
+    changes.images.extend(assets.image_events.read().filter_map(edited));
+    changes.meshes.iter().for_each(|&mesh| changes.bounds.forget(mesh));
+
+    let mut materials: Vec<_> = assets.material_events.read().filter_map(edited).collect();
+    let mut entities: EntityHashSet = removals.read().collect();
+    if std::mem::replace(&mut changes.in_sync, true) {
+        entities.extend(
+            changed.common.iter().chain(&changed.rare).chain(&changed.shown).chain(&changed.disabled),
+        );
+        entities.extend(swapped.entities());
+        for (entity, transform) in &changed.moved {
+            if !entities.contains(&entity) && !casters.set_transform(entity, transform.affine()) {
+                entities.insert(entity);
+            }
+        }
+    } else {
+        entities.extend(all.iter().map(|mesh| mesh.entity));
+        materials.extend(assets.materials.ids());
+    }
+    let traits = |id| (id, assets.materials.get(id).map(StandardTraits::of));
+    changes.materials.extend(materials.into_iter().map(traits));
+    let mut describe = |mesh: MeshDataItem| describe(&mesh, &mut changes.bounds, &assets.meshes);
+    changes
+        .entities
+        .extend(entities.into_iter().map(|entity| (entity, all.get(entity).ok().and_then(&mut describe))));
+}
+
+fn edited<A: Asset>(event: &AssetEvent<A>) -> Option<AssetId<A>> {
+    match *event {
+        AssetEvent::LoadedWithDependencies { .. } => None,
+        AssetEvent::Added { id }
+        | AssetEvent::Modified { id }
+        | AssetEvent::Unused { id }
+        | AssetEvent::Removed { id } => Some(id),
+    }
+}
+
+/// The caster as if it cast nothing. Its batch decides that, once its assets are on the GPU.
+fn describe(
+    data: &MeshDataItem,
+    bounds: &mut MeshBounds,
+    meshes: &Assets<Mesh>,
+) -> Option<(Caster, Option<MeshAssets>)> {
+    let (mesh, _) = data.shape;
+    let (may_cast, may_receive) =
+        (mesh.is_some() && !data.not_caster, !data.not_receiver && !data.shadow_only);
+    if !data.visibility.get() || !(may_cast || may_receive) {
+        return None;
+    }
+    let FoundBounds { aabb, was_inflated } = match mesh {
+        Some(mesh) => {
+            bounds.find(mesh.id(), data.aabb.copied(), !data.unculled && !data.manual_bounds, meshes)
+        }
+        // A fog volume is a unit cube.
+        None => FoundBounds {
+            aabb: Some(Aabb::from_min_max(Vec3::splat(-0.5), Vec3::splat(0.5))),
+            was_inflated: false,
+        },
+    };
+    let Aabb { center, half_extents } = aabb.unwrap_or_default();
+    let caster = Caster {
+        layers: data.layers.unwrap_or_default().clone(),
+        range: data.range.cloned().map(Box::new),
+        traits: MeshTraits {
+            may_cast,
+            may_receive,
+            motion: data.motion.copied().unwrap_or_default(),
+            has_bounds: aabb.is_some(),
+            unculled: data.unculled || data.aabb.is_none() || was_inflated,
+            bounds_follow_skin: data.bounds_follow_skin,
+        },
+        role: Role { receives: may_receive, transparent: mesh.is_none(), ..default() },
+        ..Caster::new(data.entity, [center.into(), half_extents.into()], data.transform.affine())
+    };
+    let assets = mesh.map(|mesh| MeshAssets {
+        mesh: mesh.id(),
+        material: data.material.map(|material| material.id().untyped()),
+        lightmapped: data.lightmapped,
+        two_sided: data.two_sided,
+    });
+    caster.bounds.is_sane().then_some((caster, assets))
+}

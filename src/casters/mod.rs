@@ -1,0 +1,20 @@
+//! What casts and receives, where it is, and what has changed since the last frame.
+
+mod batches;
+mod box_index;
+mod caster;
+mod extract;
+mod filter;
+mod mesh_bounds;
+mod receivers;
+mod standard;
+mod table;
+mod tree;
+
+pub(crate) use batches::{Batch, BatchId, Batches, DrawMethod, update_casters};
+pub(crate) use caster::{Caster, CasterDraw, Damage};
+pub(crate) use extract::{MeshChanges, extract_meshes};
+pub(crate) use filter::{CasterFilter, ShownLevels};
+pub(crate) use receivers::{SceneBounds, Unseen};
+pub(crate) use standard::CutOut;
+pub(crate) use table::Casters;

@@ -1,0 +1,196 @@
+//! Where the receivers are: all that a view may hold, and those that its depth buffer cannot show.
+
+use bevy::{camera::visibility::RenderLayers, math::DVec3};
+
+use super::{Caster, CasterFilter, Casters, tree::Summary};
+use crate::geometry::{Bounds, Overlap, ViewShape, WorldBox};
+
+/// Where the meshes are, in world space.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct SceneBounds {
+    /// Around the receivers in view, but for the backdrop.
+    pub receivers: Bounds,
+    /// Around a receiver that encloses the camera and dwarfs the others, such as a sky dome.
+    pub backdrop: Bounds,
+    /// Around all casters.
+    pub casters: Bounds,
+}
+
+/// The receivers in a view that an earlier frame's opaque depth does not show.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Unseen {
+    In(Vec<Bounds>),
+    Anywhere,
+}
+
+/// A mover is no longer where a depth buffer has it once it has gone this share of its distance.
+const DISPLACED: f64 = 0.05;
+/// When something this large for its distance goes, anything may come into view.
+const LARGE: f64 = 0.25;
+
+/// What has come and gone of late, and in which frame.
+#[derive(Default)]
+pub(super) struct Arrivals {
+    appeared: Vec<(u64, Bounds)>,
+    vanished: Vec<(u64, Bounds)>,
+}
+
+impl Arrivals {
+    const FRAMES_KEPT: u64 = 64;
+    const MOST_KEPT: usize = 1024;
+
+    pub fn appear(&mut self, frame: u64, bounds: WorldBox) {
+        Self::push(&mut self.appeared, frame, bounds);
+    }
+
+    pub fn vanish(&mut self, frame: u64, caster: &Caster) {
+        if !caster.role.transparent && self.vanished.len() < Self::MOST_KEPT {
+            Self::push(&mut self.vanished, frame, caster.bounds);
+        }
+    }
+
+    fn push(list: &mut Vec<(u64, Bounds)>, frame: u64, bounds: WorldBox) {
+        match list.get_mut(Self::MOST_KEPT) {
+            Some(rest) => *rest = (frame, rest.1.union(bounds.bounds())),
+            None => list.push((frame, bounds.bounds())),
+        }
+    }
+
+    pub fn forget_old(&mut self, frame: u64) {
+        for list in [&mut self.appeared, &mut self.vanished] {
+            list.retain(|(then, _)| frame - then < Self::FRAMES_KEPT);
+        }
+    }
+}
+
+impl Casters {
+    /// `filter` chooses the casters, and the view's layers the receivers.
+    pub fn scene_bounds(
+        &self,
+        filter: &CasterFilter,
+        view: &ViewShape,
+        view_layers: &RenderLayers,
+    ) -> SceneBounds {
+        let frustum = view.frustum(view.near, view.far);
+        let mut scene = SceneBounds::default();
+        for root in self.trees.roots(|layers| filter.has_layers(layers)) {
+            scene.casters = scene.casters.union(root.summary.reach);
+        }
+        for mover in self.movers.values().map(|mover| &mover.caster) {
+            if mover.role.casts && filter.has_layers(&mover.layers) {
+                scene.casters = scene.casters.union(mover.reach().bounds());
+            }
+        }
+
+        let mut enclosures = Vec::new();
+        let mut visit = |summary: &Summary, is_mesh: bool| {
+            let bounds = summary.receivers;
+            if scene.receivers.contains(bounds) {
+                return false;
+            }
+            let overlap = frustum.overlap(bounds);
+            if is_mesh && encloses(bounds, view.eye()) {
+                enclosures.push((bounds, !summary.casters.is_empty()));
+            } else if overlap == Overlap::Whole || is_mesh && overlap == Overlap::Part {
+                scene.receivers = scene.receivers.union(bounds);
+            }
+            overlap == Overlap::Part
+        };
+        self.trees.roots(|layers| layers.intersects(view_layers)).for_each(|root| root.descend(&mut visit));
+        for mover in self.moving(|reach| frustum.touches(reach.bounds())) {
+            if mover.layers.intersects(view_layers) {
+                visit(&Summary::of(mover.bounds, mover.role), true);
+            }
+        }
+
+        // The smallest first, so that a room counts among what a sky must dwarf.
+        enclosures.sort_by(|a, b| a.0.size().x.total_cmp(&b.0.size().x));
+        for (bounds, casts) in enclosures {
+            let factor = if casts { 16.0 } else { 2.0 };
+            let dwarfs =
+                !scene.receivers.is_empty() && bounds.size().cmpgt(scene.receivers.size() * factor).any();
+            let is_sky = dwarfs
+                && (!casts || bounds.size().min_element() > scene.receivers.size().max_element() * 2.0);
+            let group = if is_sky { &mut scene.backdrop } else { &mut scene.receivers };
+            *group = group.union(bounds);
+        }
+        scene
+    }
+
+    /// The box around the casters for whose box `overlap` is not `None`.
+    pub fn caster_bounds(
+        &self,
+        filter: &CasterFilter,
+        overlap: impl Fn(WorldBox) -> Overlap + Copy,
+    ) -> Bounds {
+        let mut found = Bounds::EMPTY;
+        let mut visit = |summary: &Summary, is_mesh: bool| {
+            if found.contains(summary.casters) {
+                return false;
+            }
+            let overlap = overlap(WorldBox::around(summary.casters));
+            if overlap == Overlap::Whole || is_mesh && overlap == Overlap::Part {
+                found = found.union(summary.casters);
+            }
+            overlap == Overlap::Part
+        };
+        self.trees.roots(|layers| filter.has_layers(layers)).for_each(|root| root.descend(&mut visit));
+        for mover in self.moving(|reach| overlap(reach) != Overlap::None) {
+            if filter.has_layers(&mover.layers) {
+                visit(&Summary::of(mover.bounds, mover.role), true);
+            }
+        }
+        found
+    }
+
+    /// The receivers up to a view depth that the opaque depth of frame `since` cannot have shown.
+    pub fn unseen_receivers(
+        &self,
+        view: &ViewShape,
+        view_layers: &RenderLayers,
+        depth: f64,
+        since: u64,
+    ) -> Unseen {
+        let frustum = view.frustum(view.near, depth);
+        let distance =
+            |bounds: Bounds| view.half_size_at(view.depth_of(bounds.center()).max(view.near))[1] * 2.5;
+        let recent = |&&(frame, bounds): &&(u64, Bounds)| frame > since && frustum.touches(bounds);
+        let was_large = |(_, bounds): &(u64, Bounds)| bounds.size().max_element() > distance(*bounds) * LARGE;
+        if self.frame() - since >= Arrivals::FRAMES_KEPT
+            || self.arrivals.vanished.iter().filter(recent).any(was_large)
+        {
+            return Unseen::Anywhere;
+        }
+        let mut boxes: Vec<Bounds> =
+            self.arrivals.appeared.iter().filter(recent).map(|(_, bounds)| *bounds).collect();
+        let mut visit = |summary: &Summary, is_mesh: bool| {
+            let bounds = summary.transparent_receivers;
+            if !frustum.touches(bounds) {
+                return false;
+            }
+            // A group that is small on screen can stand for its members.
+            let is_taken = is_mesh || bounds.size().max_element() < distance(bounds) * LARGE;
+            boxes.extend(is_taken.then_some(bounds));
+            !is_taken
+        };
+        self.trees.roots(|layers| layers.intersects(view_layers)).for_each(|root| root.descend(&mut visit));
+        for mover in self.movers_in(|reach| frustum.touches(reach.bounds())) {
+            let (caster, bounds) = (&mover.caster, mover.caster.bounds.bounds());
+            let displaced =
+                mover.changed_in > since && f64::from(mover.travel) > distance(bounds) * DISPLACED;
+            if caster.role.receives
+                && (caster.role.transparent || displaced)
+                && caster.layers.intersects(view_layers)
+            {
+                boxes.push(bounds);
+            }
+        }
+        Unseen::In(boxes)
+    }
+}
+
+/// Whether a box is around the eye, and about as high as it is wide, as ground is not.
+fn encloses(bounds: Bounds, eye: DVec3) -> bool {
+    bounds.contains(Bounds::around(eye, DVec3::ZERO))
+        && bounds.size().min_element() > bounds.size().max_element() * 0.3
+}

@@ -1,0 +1,231 @@
+//! Groups resting meshes by size and place, so that a search can pass over most of them.
+//!
+//! Meshes of about one size and on the same layers share a tree. A leaf that grows too full is
+//! halved in space, so the shape does not depend on the order in which meshes come.
+
+use bevy::{
+    camera::visibility::RenderLayers,
+    math::{DVec3, I64Vec3},
+    platform::collections::HashMap,
+    prelude::*,
+};
+
+use super::{BatchId, Caster, CasterDraw, caster::Role};
+use crate::geometry::{Bounds, Overlap, WorldBox};
+
+const LEAF_SIZE: usize = 48;
+/// A tree is this many times as wide as the half size of its largest possible member.
+const TREE_WIDTH: f64 = 16384.0;
+/// Halving a leaf that is this deep would not part its members.
+const DEEPEST: u32 = 45;
+
+/// What a search reads of a mesh. It is a copy, since jumping about in memory is what costs time.
+#[derive(Clone, Copy)]
+pub(super) struct Member {
+    pub bounds: WorldBox,
+    pub draw: CasterDraw,
+    pub role: Role,
+    pub has_range: bool,
+}
+
+impl Member {
+    fn of(caster: &Caster) -> Self {
+        let draw =
+            CasterDraw { world_from_local: [0.0; 12], entity: caster.entity, batch: BatchId::default() };
+        Self {
+            bounds: caster.bounds,
+            draw: caster.draw().unwrap_or(draw),
+            role: caster.role,
+            has_range: caster.range.is_some(),
+        }
+    }
+
+    #[inline]
+    pub fn reach(&self) -> WorldBox {
+        self.role.fit.reach(self.bounds)
+    }
+
+    pub fn summary(&self) -> Summary {
+        Summary::of(self.bounds, self.role)
+    }
+}
+
+/// Boxes around a group of meshes.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Summary {
+    /// Around wherever the casters' vertices may be.
+    pub reach: Bounds,
+    /// Around the casters' own bounds.
+    pub casters: Bounds,
+    pub receivers: Bounds,
+    pub transparent_receivers: Bounds,
+}
+
+impl Summary {
+    pub fn of(bounds: WorldBox, role: Role) -> Self {
+        let around = |wanted: bool, bounds: WorldBox| if wanted { bounds.bounds() } else { Bounds::EMPTY };
+        Self {
+            reach: around(role.casts, role.fit.reach(bounds)),
+            casters: around(role.casts, bounds),
+            receivers: around(role.receives, bounds),
+            transparent_receivers: around(role.receives && role.transparent, bounds),
+        }
+    }
+
+    fn union(self, other: Self) -> Self {
+        Self {
+            reach: self.reach.union(other.reach),
+            casters: self.casters.union(other.casters),
+            receivers: self.receivers.union(other.receivers),
+            transparent_receivers: self.transparent_receivers.union(other.transparent_receivers),
+        }
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Node {
+    pub summary: Summary,
+    /// A member has left, so the summary may be too large.
+    loose: bool,
+    /// Only a leaf has these.
+    members: Vec<Member>,
+    halves: Option<Box<[Node; 2]>>,
+}
+
+/// The half of a region that holds a point, and its number.
+fn half_holding(mut region: Bounds, depth: u32, point: DVec3) -> (usize, Bounds) {
+    let axis = depth as usize % 3;
+    let middle = region.center()[axis];
+    let is_high = point[axis] >= middle;
+    *if is_high { &mut region.min[axis] } else { &mut region.max[axis] } = middle;
+    (usize::from(is_high), region)
+}
+
+impl Node {
+    fn insert(&mut self, member: &Member, summary: &Summary, region: Bounds, depth: u32) {
+        self.summary = self.summary.union(*summary);
+        if self.halves.is_none() && (self.members.len() < LEAF_SIZE || depth >= DEEPEST) {
+            // In small steps, because there may be a great many leaves.
+            if self.members.len() == self.members.capacity() {
+                self.members.reserve_exact((self.members.len() / 4).max(4));
+            }
+            self.members.push(*member);
+            return;
+        }
+        let halves = self.halves.get_or_insert_default();
+        let evicted = std::mem::take(&mut self.members);
+        for (member, summary) in evicted.iter().map(|old| (old, old.summary())).chain([(member, *summary)]) {
+            let (half, region) = half_holding(region, depth, member.bounds.center.as_dvec3());
+            halves[half].insert(member, &summary, region, depth + 1);
+        }
+    }
+
+    fn remove(&mut self, caster: &Caster, region: Bounds, depth: u32) {
+        self.loose = true;
+        if let Some(halves) = &mut self.halves {
+            let (half, region) = half_holding(region, depth, caster.bounds.center.as_dvec3());
+            halves[half].remove(caster, region, depth + 1);
+        } else if let Some(index) =
+            self.members.iter().rposition(|member| member.draw.entity == caster.entity)
+        {
+            self.members.swap_remove(index);
+        }
+    }
+
+    fn is_empty(&self) -> bool {
+        self.halves.is_none() && self.members.is_empty()
+    }
+
+    fn tighten(&mut self) {
+        if !std::mem::take(&mut self.loose) {
+            return;
+        }
+        self.halves.iter_mut().flat_map(|halves| halves.iter_mut()).for_each(Self::tighten);
+        self.halves.take_if(|halves| halves.iter().all(Self::is_empty));
+        let of_halves = self.halves.iter().flat_map(|halves| halves.iter()).map(|half| half.summary);
+        self.summary =
+            self.members.iter().map(Member::summary).chain(of_halves).fold(default(), Summary::union);
+    }
+
+    /// Shows a visitor each node that it does not turn down, and the members of those that are leaves.
+    pub fn walk(&self, visitor: &mut impl Visitor) {
+        match visitor.enter(&self.summary) {
+            Overlap::None => {}
+            Overlap::Whole => self.for_each_leaf(&mut |members| visitor.members(members, true)),
+            Overlap::Part => match &self.halves {
+                Some(halves) => halves.iter().for_each(|half| half.walk(visitor)),
+                None => visitor.members(&self.members, false),
+            },
+        }
+    }
+
+    fn for_each_leaf(&self, visit: &mut impl FnMut(&[Member])) {
+        match &self.halves {
+            Some(halves) => halves.iter().for_each(|half| half.for_each_leaf(visit)),
+            None => visit(&self.members),
+        }
+    }
+
+    /// Shows `visit` the summary of each node, and then of each member. It says whether to go deeper.
+    pub fn descend(&self, visit: &mut impl FnMut(&Summary, bool) -> bool) {
+        if visit(&self.summary, false) {
+            self.halves.iter().flat_map(|halves| halves.iter()).for_each(|half| half.descend(visit));
+            self.members.iter().for_each(|member| _ = visit(&member.summary(), true));
+        }
+    }
+}
+
+pub(super) trait Visitor {
+    fn enter(&mut self, summary: &Summary) -> Overlap;
+    /// `all_wanted` is set under a node that was wholly wanted.
+    fn members(&mut self, members: &[Member], all_wanted: bool);
+}
+
+#[derive(Default)]
+pub(super) struct Trees {
+    /// By size class and place.
+    trees: HashMap<(i32, I64Vec3), Vec<(RenderLayers, Node)>>,
+    loose: bool,
+}
+
+impl Trees {
+    fn root(&mut self, caster: &Caster) -> (&mut Node, Bounds) {
+        let size_class = (caster.reach().half_size.max_element().max(1e-6).log2() / 2.0).ceil() as i32;
+        let width = TREE_WIDTH * 4_f64.powi(size_class);
+        // The trees are offset, so that a level around the origin does not fall into eight.
+        let place = (caster.bounds.center.as_dvec3() / width + 1.0 / 3.0).floor();
+        let min = (place - 1.0 / 3.0) * width;
+        let trees = self.trees.entry((size_class, place.as_i64vec3())).or_default();
+        let index = trees.iter().position(|(layers, _)| *layers == caster.layers).unwrap_or_else(|| {
+            trees.push((caster.layers.clone(), default()));
+            trees.len() - 1
+        });
+        (&mut trees[index].1, Bounds { min, max: min + width })
+    }
+
+    pub fn insert(&mut self, caster: &Caster) {
+        let (member, (root, region)) = (Member::of(caster), self.root(caster));
+        root.insert(&member, &member.summary(), region, 0);
+    }
+
+    pub fn remove(&mut self, caster: &Caster) {
+        self.loose = true;
+        let (root, region) = self.root(caster);
+        root.remove(caster, region, 0);
+    }
+
+    /// Shrinks the nodes that have lost members.
+    pub fn tighten(&mut self) {
+        if std::mem::take(&mut self.loose) {
+            self.trees.retain(|_, trees| {
+                trees.iter_mut().for_each(|(_, root)| root.tighten());
+                trees.retain(|(_, root)| !root.is_empty());
+                !trees.is_empty()
+            });
+        }
+    }
+
+    pub fn roots(&self, wanted: impl Fn(&RenderLayers) -> bool) -> impl Iterator<Item = &Node> {
+        self.trees.values().flatten().filter(move |(layers, _)| wanted(layers)).map(|(_, root)| root)
+    }
+}

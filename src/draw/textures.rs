@@ -1,0 +1,212 @@
+//! The depth texture array that every map lies in, and the stores beside it.
+//!
+//! Shaders have a single binding for the shadows of suns and spot lights, so Bevy's own maps must
+//! lie here too. They take the first layers, whole. The free pages follow, and the gridded pages are
+//! counted back from the last layer.
+
+use bevy::{
+    prelude::*,
+    render::{
+        render_resource::*,
+        renderer::{RenderDevice, RenderQueue},
+    },
+};
+use slotmap::SecondaryMap;
+
+use crate::{
+    engine::{Capabilities, SharedTexture},
+    maps::{Maps, PageId, Pool, Slot},
+};
+
+/// An unused store, or layer of Bevy's, is kept this long in case it is needed again.
+const FRAMES_KEPT: u32 = 60;
+
+/// Keeps the resting casters of one page's maps, each in the place that its map has.
+struct Store {
+    view: TextureView,
+    frames_unused: u32,
+}
+
+#[derive(Resource, Default)]
+pub(crate) struct AtlasTextures {
+    array: Option<SharedTexture>,
+    page_size: u32,
+    has_arrays: bool,
+    layers: SecondaryMap<PageId, u32>,
+    stores: SecondaryMap<PageId, Store>,
+    /// The most layers that Bevy needed of late, and the frames since it needed as many.
+    recent_stock: (u32, u32),
+}
+
+impl AtlasTextures {
+    /// The layers to leave to Bevy. Its spot lights come into view and leave it all the time.
+    pub fn steady_stock_layers(&mut self, needed: u32) -> u32 {
+        let (most, age) = self.recent_stock;
+        self.recent_stock = if needed >= most || age >= FRAMES_KEPT { (needed, 0) } else { (most, age + 1) };
+        self.recent_stock.0
+    }
+
+    /// Gives every page a layer. If that takes a new texture, the pages are copied over to it.
+    pub fn update(
+        &mut self,
+        maps: &mut Maps,
+        capabilities: &Capabilities,
+        device: &RenderDevice,
+        queue: &RenderQueue,
+    ) {
+        let (atlas, stock) = (maps.atlas(), self.recent_stock.0);
+        let pages = atlas.pages_of(Pool::Free).chain(atlas.pages_of(Pool::Gridded)).count() as u32;
+        let across = if capabilities.has_arrays { 1 } else { Capabilities::PAGES_ACROSS };
+        let count = (stock + pages).max(1).next_multiple_of(across);
+        let free = atlas.pages_of(Pool::Free).zip(stock..);
+        let layers: SecondaryMap<PageId, u32> =
+            free.chain(atlas.pages_of(Pool::Gridded).zip((0..count).rev())).collect();
+        let page_size = atlas.page_size();
+
+        let in_use: SecondaryMap<PageId, ()> = maps
+            .iter()
+            .filter(|(_, map)| map.has_stored_tiles())
+            .map(|(_, map)| (map.slot().page, ()))
+            .collect();
+        self.stores.retain(|page, store| {
+            store.frames_unused = if in_use.contains_key(page) { 0 } else { store.frames_unused + 1 };
+            layers.contains_key(page) && store.frames_unused < FRAMES_KEPT
+        });
+
+        let size = match capabilities.has_arrays {
+            true => Extent3d { width: page_size, height: page_size, depth_or_array_layers: count },
+            false => Extent3d { width: page_size * across, height: page_size * count / across, ..default() },
+        };
+        let kept = || layers.iter().filter_map(|(page, &to)| Some((*self.layers.get(page)?, to)));
+        if !self.array.as_ref().is_some_and(|array| array.texture.size() == size)
+            || kept().any(|(from, to)| from != to)
+        {
+            let array = new_array(size, capabilities, device);
+            match self.array.as_ref().filter(|_| kept().next().is_some()) {
+                Some(old) if capabilities.copies_depth => {
+                    copy_layers(&old.texture, &array.texture, kept(), device, queue)
+                }
+                _ => maps.lose_texels(),
+            }
+            self.array = Some(array);
+        }
+        (self.layers, self.page_size, self.has_arrays) = (layers, page_size, capabilities.has_arrays);
+    }
+
+    pub fn array(&self) -> Option<&SharedTexture> {
+        self.array.as_ref()
+    }
+
+    /// A page's number among the layers, as lookups count them.
+    pub fn layer_of(&self, page: PageId) -> u32 {
+        self.layers.get(page).copied().unwrap_or_default()
+    }
+
+    /// The texture that a page is drawn into, and the page's place in it.
+    pub fn target_of(&self, page: PageId) -> Option<(&TextureView, URect)> {
+        let (layer, across) = (*self.layers.get(page)?, Capabilities::PAGES_ACROSS);
+        let (layer, cell) = if self.has_arrays {
+            (layer, UVec2::ZERO)
+        } else {
+            (0, UVec2::new(layer % across, layer / across))
+        };
+        let place = URect::from_corners(cell * self.page_size, (cell + 1) * self.page_size);
+        Some((self.array.as_ref()?.layers.get(layer as usize)?, place))
+    }
+
+    /// A map's top left texel in its texture.
+    pub fn corner_of(&self, slot: &Slot) -> UVec2 {
+        self.target_of(slot.page).map_or(UVec2::ZERO, |(_, page)| page.min) + slot.corner
+    }
+
+    /// Whether clearing a page's texture clears nothing else.
+    pub(super) fn pages_are_layers(&self) -> bool {
+        self.has_arrays
+    }
+
+    /// Makes a page's store when it is first needed.
+    pub(super) fn store_of(&mut self, page: PageId, device: &RenderDevice) -> Option<&TextureView> {
+        let size = Extent3d { width: self.page_size, height: self.page_size, ..default() };
+        let store = self.stores.entry(page)?.or_insert_with(|| Store {
+            view: depth_texture(device, "gnomon_store", size, TextureUsages::empty()).create_view(&default()),
+            frames_unused: 0,
+        });
+        Some(&store.view)
+    }
+
+    pub fn bytes(&self) -> u64 {
+        let size = self.array.as_ref().map(|array| array.texture.size());
+        let texels =
+            size.map_or(0, |s| u64::from(s.width) * u64::from(s.height) * u64::from(s.depth_or_array_layers));
+        texels * 4 + self.stores.len() as u64 * self.page_bytes()
+    }
+
+    /// Of some pages and their stores.
+    pub fn bytes_of(&self, pages: impl Iterator<Item = PageId>) -> u64 {
+        pages.map(|page| 1 + u64::from(self.stores.contains_key(page))).sum::<u64>() * self.page_bytes()
+    }
+
+    fn page_bytes(&self) -> u64 {
+        u64::from(self.page_size).pow(2) * 4
+    }
+}
+
+fn new_array(size: Extent3d, capabilities: &Capabilities, device: &RenderDevice) -> SharedTexture {
+    let copying = if capabilities.copies_depth {
+        TextureUsages::COPY_SRC | TextureUsages::COPY_DST
+    } else {
+        TextureUsages::empty()
+    };
+    let texture = depth_texture(device, "gnomon_atlas", size, copying);
+    let view = |dimension, base_array_layer, count| {
+        texture.create_view(&TextureViewDescriptor {
+            dimension: Some(dimension),
+            base_array_layer,
+            array_layer_count: Some(count),
+            ..default()
+        })
+    };
+    let dimension =
+        if capabilities.has_arrays { TextureViewDimension::D2Array } else { TextureViewDimension::D2 };
+    let whole = view(dimension, 0, size.depth_or_array_layers);
+    let layers =
+        (0..size.depth_or_array_layers).map(|layer| view(TextureViewDimension::D2, layer, 1)).collect();
+    SharedTexture { texture, whole, layers }
+}
+
+fn copy_layers(
+    old: &Texture,
+    new: &Texture,
+    moves: impl Iterator<Item = (u32, u32)>,
+    device: &RenderDevice,
+    queue: &RenderQueue,
+) {
+    let mut encoder =
+        device.create_command_encoder(&CommandEncoderDescriptor { label: Some("gnomon_atlas") });
+    for (from, to) in moves {
+        encoder.copy_texture_to_texture(
+            TexelCopyTextureInfo { origin: Origin3d { z: from, ..Origin3d::ZERO }, ..old.as_image_copy() },
+            TexelCopyTextureInfo { origin: Origin3d { z: to, ..Origin3d::ZERO }, ..new.as_image_copy() },
+            Extent3d { depth_or_array_layers: 1, ..new.size() },
+        );
+    }
+    queue.submit([encoder.finish()]);
+}
+
+fn depth_texture(
+    device: &RenderDevice,
+    label: &'static str,
+    size: Extent3d,
+    usage: TextureUsages,
+) -> Texture {
+    device.create_texture(&TextureDescriptor {
+        label: Some(label),
+        size,
+        mip_level_count: 1,
+        sample_count: 1,
+        dimension: TextureDimension::D2,
+        format: TextureFormat::Depth32Float,
+        usage: usage | TextureUsages::RENDER_ATTACHMENT | TextureUsages::TEXTURE_BINDING,
+        view_formats: &[],
+    })
+}

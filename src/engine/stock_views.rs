@@ -1,0 +1,93 @@
+//! Stops Bevy from culling casters and making views for the lights whose shadows we draw.
+
+use bevy::{
+    light::cascade::Cascades,
+    pbr::{ExtractedDirectionalLight, ExtractedPointLight, PointAndSpotLightViewEntities},
+    prelude::*,
+    render::{Extract, render_resource::TextureUsages, sync_world::RenderEntity},
+};
+
+/// On a light that has shadows switched on, but for which Bevy is to draw none.
+#[derive(Component, Clone, Copy, PartialEq)]
+pub(crate) struct ReplacedShadows {
+    /// We draw them instead.
+    pub is_drawn: bool,
+    /// For a sun: a direction to use if its transform has none.
+    pub to_sun: Option<Dir3>,
+}
+
+/// By their entities in the render world.
+#[derive(Resource, Default)]
+pub(super) struct ReplacedLights(pub Vec<(Entity, ReplacedShadows)>);
+
+pub(super) fn extract_replaced_lights(
+    mut replaced: ResMut<ReplacedLights>,
+    lights: Extract<Query<(RenderEntity, &ReplacedShadows)>>,
+) {
+    replaced.0.clear();
+    replaced.0.extend(lights.iter().map(|(light, shadows)| (light, *shadows)));
+}
+
+/// With no cascades, Bevy has nothing to test meshes against.
+pub(super) fn skip_sun_culling(mut suns: Query<&mut Cascades, With<ReplacedShadows>>) {
+    for mut cascades in &mut suns {
+        cascades.cascades.clear();
+    }
+}
+
+/// Our lamps have their shadows off while Bevy looks for casters, and nothing is told of it.
+pub(super) fn switch_lamps<const ON: bool>(
+    mut lamps: Query<AnyOf<(&mut PointLight, &mut SpotLight)>, With<ReplacedShadows>>,
+) {
+    for (point, spot) in &mut lamps {
+        if let Some(mut point) = point {
+            point.bypass_change_detection().shadow_maps_enabled = ON;
+        }
+        if let Some(mut spot) = spot {
+            spot.bypass_change_detection().shadow_maps_enabled = ON;
+        }
+    }
+}
+
+/// Leaves our suns with shadows switched on but no cascades, so Bevy makes no views and reserves
+/// no layers for them. Only the render world's copies are changed.
+pub(super) fn skip_cascades(
+    replaced: Res<ReplacedLights>,
+    mut lights: Query<&mut ExtractedDirectionalLight>,
+    cameras: Query<Entity, With<Camera3d>>,
+) {
+    for (sun, shadows) in &replaced.0 {
+        let (Ok(mut light), Some(to_sun)) = (lights.get_mut(*sun), shadows.to_sun) else { continue };
+        light.cascade_shadow_config.bounds.clear();
+        // A broken transform would turn every lit pixel NaN.
+        if Dir3::new(light.transform.affine().matrix3.z_axis.into()).is_err() {
+            light.transform = Transform::IDENTITY.looking_to(-to_sun, Vec3::Y).into();
+        }
+        for camera in &cameras {
+            // `prepare_lights` unwraps an entry for every camera.
+            light.cascades.insert(camera, Vec::new());
+            light.frusta.insert(camera, Vec::new());
+        }
+    }
+}
+
+/// A lamp that is off screen would keep the views that it had, so they are despawned here.
+pub(super) fn skip_lamp_views(
+    mut commands: Commands,
+    replaced: Res<ReplacedLights>,
+    mut lamps: Query<(Option<&mut ExtractedPointLight>, &mut PointAndSpotLightViewEntities)>,
+) {
+    for (lamp, _) in &replaced.0 {
+        let Ok((light, mut views)) = lamps.get_mut(*lamp) else { continue };
+        if let Some(mut light) = light {
+            light.bypass_change_detection().shadow_maps_enabled = false;
+        }
+        views.drain(..).for_each(|view| commands.entity(view).try_despawn());
+    }
+}
+
+/// Changes the render world's copy of a camera, before its textures are made.
+pub(crate) fn make_depth_readable(camera: &mut Camera3d) {
+    let usages = TextureUsages::from(camera.depth_texture_usages);
+    camera.depth_texture_usages = (usages | TextureUsages::TEXTURE_BINDING).into();
+}

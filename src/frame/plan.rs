@@ -1,0 +1,68 @@
+//! The steps that join one stage to the next.
+
+use bevy::{
+    prelude::*,
+    render::renderer::{RenderDevice, RenderQueue},
+};
+
+use crate::{
+    casters::Casters,
+    draw::{AtlasTextures, Recordings},
+    engine::{Capabilities, StockMaps},
+    lamps::{LampMaps, Room},
+    lights::{Lights, Viewers},
+    maps::{AtlasLimits, Maps},
+    stopwatch::Stopwatch,
+    sun::SunViews,
+};
+
+pub(super) fn finish_casters(mut casters: ResMut<Casters>, viewers: Res<Viewers>, stopwatch: Res<Stopwatch>) {
+    let _timed = stopwatch.time_work();
+    casters.end_frame(viewers.changed());
+}
+
+/// Lets the lights ask for maps, and gives every map, Bevy's own included, its place in the texture.
+pub(super) fn place_maps(
+    (mut suns, mut lamps): (ResMut<SunViews>, ResMut<LampMaps>),
+    (mut maps, mut textures, mut stock): (ResMut<Maps>, ResMut<AtlasTextures>, StockMaps),
+    (lights, viewers, casters): (Res<Lights>, Res<Viewers>, Res<Casters>),
+    (capabilities, device, queue): (Res<Capabilities>, Res<RenderDevice>, Res<RenderQueue>),
+    stopwatch: Res<Stopwatch>,
+) {
+    let _timed = stopwatch.time_work();
+    let room = Room::new(lights.lamp_budget_bytes, lights.scale, &capabilities);
+    let has_lamps = !lights.lamps.is_empty();
+    let (stock_layers, stock_size) = stock.needed();
+    let stock_layers = textures.steady_stock_layers(stock_layers);
+    let sizes = [(true, suns.page_size()), (has_lamps, room.page_size()), (stock_layers > 0, stock_size)];
+    let page_size = sizes.into_iter().filter(|(wanted, _)| *wanted).fold(1, |most, (_, size)| size.max(most));
+    let page_size = page_size.min(capabilities.max_map_size);
+
+    let pages = capabilities.max_layers.saturating_sub(stock_layers);
+    let gridded_pages = if has_lamps { room.pages(page_size).min(pages / 2) } else { 0 };
+    let may_shrink = capabilities.copies_depth;
+    maps.begin_frame(AtlasLimits { page_size, free_pages: pages - gridded_pages, gridded_pages, may_shrink });
+    suns.request_maps(&mut maps, capabilities.max_layers);
+    lamps.request_maps(&lights, &viewers, &casters, &room, &mut maps);
+    maps.end_requests();
+
+    textures.update(&mut maps, &capabilities, &device, &queue);
+    if let Some(array) = textures.array() {
+        stock.redirect(array);
+    }
+}
+
+pub(super) fn plan_maps(
+    mut maps: ResMut<Maps>,
+    casters: Res<Casters>,
+    capabilities: Res<Capabilities>,
+    stopwatch: Res<Stopwatch>,
+) {
+    let _timed = stopwatch.time_work();
+    maps.plan(&casters, capabilities.reads_depth);
+}
+
+/// What the GPU was not given is planned again in the next frame.
+pub(super) fn invalidate_unfinished(mut recordings: ResMut<Recordings>, mut maps: ResMut<Maps>) {
+    recordings.take_unfinished().for_each(|id| maps.invalidate_job(id));
+}

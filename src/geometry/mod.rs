@@ -1,0 +1,15 @@
+//! Boxes, views and light cameras. Pure maths: no ECS and no GPU.
+
+mod bounds;
+mod light_camera;
+mod orthographic;
+mod perspective;
+mod view;
+mod world_box;
+
+pub(crate) use bounds::{Bounds, box_edges};
+pub(crate) use light_camera::LightCamera;
+pub(crate) use orthographic::{LightSpace, OrthoCamera};
+pub(crate) use perspective::PerspectiveCamera;
+pub(crate) use view::{Frustum, Overlap, ViewShape};
+pub(crate) use world_box::WorldBox;

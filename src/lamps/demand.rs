@@ -1,0 +1,149 @@
+//! What the cameras ask of a lamp, judged from this frame's frusta alone.
+
+use bevy::{math::DVec3, prelude::*};
+
+use super::FaceLayout;
+use crate::{
+    casters::{CasterFilter, Casters},
+    geometry::{Bounds, Frustum},
+    lights::{Lamp, Viewer},
+};
+
+/// Texels for each pixel, along a side, where a face's shadows are likely to be seen largest.
+const DENSITY: f64 = 1.5;
+/// Shadows fade over this last part of a distance limit.
+const FADE: f64 = 0.2;
+
+/// A camera, with what every lamp needs to know of it.
+pub(super) struct Watcher<'a> {
+    viewer: &'a Viewer,
+    frustum: Frustum,
+    receivers: Bounds,
+    quality: f64,
+}
+
+impl<'a> Watcher<'a> {
+    pub fn new(viewer: &'a Viewer, casters: &Casters, quality: f32) -> Self {
+        let scene = casters.scene_bounds(&CasterFilter::default(), &viewer.shape, &viewer.layers);
+        let frustum = viewer.shape.frustum(viewer.shape.near, viewer.shape.far);
+        Self { viewer, frustum, receivers: scene.receivers.union(scene.backdrop), quality: quality.into() }
+    }
+
+    /// The size that this camera asks for a face. `None` if it cannot see what the face shades.
+    fn size_for(&self, lamp: &Lamp, layout: FaceLayout, face: usize) -> Option<f64> {
+        let (axes, spread) = (layout.axes(face), layout.spread());
+        let (position, range, shape) = (lamp.position.as_dvec3(), f64::from(lamp.range), &self.viewer.shape);
+        let rays = [[-1.0, -1.0], [1.0, -1.0], [1.0, 1.0], [-1.0, 1.0]]
+            .map(|[x, y]| axes * DVec3::new(x * spread, y * spread, 1.0));
+        let in_cone =
+            lamp.cone.is_none_or(|cone| cone_touches(cone.axis.as_dvec3(), cone.half_angle.into(), &rays));
+        let [a, b, c, d] = rays.map(|ray| position + ray * range);
+        if !in_cone || !self.frustum.may_touch_hull(&[position, a, b, c, d]) {
+            return None;
+        }
+        let scale = self.quality * f64::from(self.viewer.settings.scale);
+        if let Some(size) = lamp.settings.map_size {
+            return Some(f64::from(size) * scale);
+        }
+        let forward = axes.z_axis;
+        let farthest = (self.receivers.center() - position).dot(forward)
+            + self.receivers.size().dot(forward.abs()) / 2.0;
+        // A face without receivers still gets a small map, for those that have left their bounds.
+        let reach = if self.receivers.is_empty() { 0.0 } else { farthest.clamp(0.0, range) };
+        let size_at = |depth: f64| {
+            let half_width = depth * spread;
+            let distance =
+                (shape.eye().distance(position + forward * depth) - half_width / 2.0).max(half_width / 2.0);
+            2.0 * half_width * DENSITY / shape.pixel_size_at(distance.max(shape.near))
+        };
+        Some([0.35, 0.65, 0.95].map(|share| size_at(reach * share)).into_iter().fold(1.0, f64::max) * scale)
+    }
+}
+
+/// Whether a cone and the pyramid with these edges, both with their tip at the lamp, share a direction.
+fn cone_touches(axis: DVec3, half_angle: f64, edges: &[DVec3; 4]) -> bool {
+    let (mut inside, mut nearest) = (true, f64::MIN);
+    for (from, to) in (0..4).map(|i| (edges[i].normalize(), edges[(i + 1) % 4].normalize())) {
+        let outward = from.cross(to).normalize();
+        inside &= outward.dot(axis) <= 0.0;
+        let on_side = axis.reject_from_normalized(outward);
+        let is_between = from.cross(on_side).dot(outward) >= 0.0 && on_side.cross(to).dot(outward) >= 0.0;
+        nearest = nearest.max(if is_between { on_side.length() } else { axis.dot(from) });
+    }
+    inside || nearest >= half_angle.min(std::f64::consts::PI).cos()
+}
+
+#[derive(Clone, Debug, Default)]
+pub(super) struct Demand {
+    /// Texels along the side of each face. `None` for a face that no camera can see.
+    pub sizes: [Option<f64>; 6],
+    /// For each face, the first camera to need it.
+    pub first_camera: [Option<Entity>; 6],
+    /// Higher for near and bright lamps.
+    pub importance: f64,
+    /// What the limits on distance leave of its shadows.
+    pub fade: f32,
+}
+
+impl Demand {
+    pub fn of(lamp: &Lamp, watchers: &[Watcher]) -> Self {
+        let (mut demand, layout) = (Self::default(), FaceLayout::of(lamp));
+        let (position, range) = (lamp.position.as_dvec3(), f64::from(lamp.range));
+        if !(position.is_finite() && range > 0.0 && range.is_finite()) {
+            return demand;
+        }
+        for watcher in watchers {
+            let Viewer { shape, settings, camera, .. } = watcher.viewer;
+            let distance = shape.eye().distance(position);
+            let limit = lamp.settings.fade_distance.into_iter().chain(settings.max_distance).reduce(f32::min);
+            let fade = limit
+                .map_or(1.0, |limit| ((1.0 - distance / f64::from(limit)) / FADE).clamp(0.0, 1.0) as f32);
+            demand.fade = demand.fade.max(fade);
+            let shows = fade > 0.0 && lamp.brightness > 0.0 && lamp.settings.strength > 0.0;
+            if !shows || !watcher.frustum.may_touch_sphere(position, range) {
+                continue;
+            }
+            // Brightness counts for little, so that it cannot cost the nearest lamp its texels.
+            let worth =
+                f64::from(lamp.settings.priority) * f64::from(lamp.brightness.clamp(1.0, 1e12)).powf(0.1);
+            demand.importance =
+                demand.importance.max(worth / distance.max(1e-3).hypot(range.min(100.0) * 0.1));
+            for face in 0..layout.count() {
+                if let Some(size) = watcher.size_for(lamp, layout, face) {
+                    demand.sizes[face] = Some(demand.sizes[face].map_or(size, |other| other.max(size)));
+                    demand.first_camera[face].get_or_insert(*camera);
+                }
+            }
+        }
+        demand
+    }
+
+    pub fn is_seen(&self) -> bool {
+        self.sizes.iter().any(Option::is_some)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_cone_touches_just_the_faces_that_hold_some_of_its_directions() {
+        let rng = &mut fastrand::Rng::with_seed(1);
+        let mut direction = || (DVec3::new(rng.f64(), rng.f64(), rng.f64()) - 0.5).normalize();
+        for case in 0..600 {
+            let (axis, half_angle, axes) =
+                (direction(), 0.1 + f64::from(case % 15) / 10.0, FaceLayout::Cube.axes(case as usize % 6));
+            let ray = |x: f64, y: f64| axes * DVec3::new(x, y, 1.0);
+            let grid =
+                (0..41 * 41).map(|i| ray(f64::from(i % 41) / 20.0 - 1.0, f64::from(i / 41) / 20.0 - 1.0));
+            let gap = grid.map(|ray| ray.angle_between(axis)).fold(f64::MAX, f64::min) - half_angle;
+            let touches = cone_touches(
+                axis,
+                half_angle,
+                &[ray(-1.0, -1.0), ray(1.0, -1.0), ray(1.0, 1.0), ray(-1.0, 1.0)],
+            );
+            assert!(if touches { gap < 0.04 } else { gap > 0.0 }, "{axis}, {half_angle}: {gap}");
+        }
+    }
+}

@@ -1,0 +1,79 @@
+//! How a lamp's directions are divided among perspective maps. `lookup/faces.wgsl` does the same sums.
+
+use bevy::math::{DMat3, DVec3, Vec3, Vec3Swizzles};
+
+use crate::{geometry::PerspectiveCamera, lights::Lamp};
+
+/// A wider spot light gets a cube's faces: one map would spend most of its texels on the rim.
+const WIDEST_SINGLE_CONE: f32 = 0.7;
+/// A face's border is at least its size over this, for the filter to reach into.
+pub(crate) const NARROW_BORDER_DIVISOR: u32 = 64;
+/// The same for a soft lamp, whose penumbrae are cut off at that width.
+pub(crate) const SOFT_BORDER_DIVISOR: u32 = 8;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum FaceLayout {
+    /// Six faces along the world's axes, so that turning the lamp changes nothing.
+    Cube,
+    /// One face along this vector, whose length is the cotangent of half the cone.
+    Single(Vec3),
+}
+
+impl FaceLayout {
+    pub fn of(lamp: &Lamp) -> Self {
+        let narrow = lamp.cone.filter(|cone| cone.half_angle <= WIDEST_SINGLE_CONE);
+        narrow.map_or(Self::Cube, |cone| Self::Single(cone.axis / cone.half_angle.max(1e-4).tan()))
+    }
+
+    pub(super) fn count(self) -> usize {
+        if self == Self::Cube { 6 } else { 1 }
+    }
+
+    /// Right, up and forward.
+    pub(super) fn axes(self, face: usize) -> DMat3 {
+        match self {
+            Self::Cube => {
+                let forward = DVec3::AXES[face / 2] * if face.is_multiple_of(2) { 1.0 } else { -1.0 };
+                DMat3::from_cols(-forward.zxy(), forward.abs().yzx(), forward)
+            }
+            Self::Single(axis) => {
+                let is_steep = axis.y.abs() > axis.xz().abs().max_element();
+                let forward = axis.as_dvec3().normalize();
+                let right = forward.cross(if is_steep { DVec3::X } else { DVec3::Y }).normalize();
+                DMat3::from_cols(right, right.cross(forward), forward)
+            }
+        }
+    }
+
+    /// The tangent of half the angle that a face shades.
+    pub(super) fn spread(self) -> f64 {
+        match self {
+            Self::Cube => 1.0,
+            Self::Single(axis) => axis.as_dvec3().length_recip(),
+        }
+    }
+
+    /// A face is drawn a little wider than it shades, so that no filter reads past its edge.
+    pub(super) fn camera(
+        self,
+        lamp: &Lamp,
+        face: usize,
+        map_size: u32,
+        near_plane: f32,
+    ) -> PerspectiveCamera {
+        let size = f64::from(map_size);
+        let divisor = if lamp.settings.radius > 0.0 { SOFT_BORDER_DIVISOR } else { NARROW_BORDER_DIVISOR };
+        let border = (f64::from(lamp.settings.filter.width()) / 2.0 + 2.0)
+            .max(size / f64::from(divisor))
+            .min(size / 4.0);
+        PerspectiveCamera {
+            position: lamp.position.as_dvec3(),
+            axes: self.axes(face),
+            spread: self.spread() * size / (size - 2.0 * border),
+            near: near_plane.into(),
+            // In steps, so that a flickering range keeps the cache.
+            range: ((f64::from(lamp.range).max(1e-6).log2() * 4.0).ceil() / 4.0).exp2(),
+            map_size,
+        }
+    }
+}

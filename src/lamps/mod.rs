@@ -1,0 +1,168 @@
+//! Which maps each point and spot light wants: one for each face that a camera can see, at a size
+//! that follows the view and fits the budget.
+
+mod budget;
+mod demand;
+mod faces;
+mod placement;
+
+use std::sync::Arc;
+
+use bevy::{ecs::entity::EntityHashMap, prelude::*};
+
+pub(crate) use budget::Room;
+use budget::{Pressure, Sizes};
+use demand::{Demand, Watcher};
+pub(crate) use faces::{FaceLayout, NARROW_BORDER_DIVISOR, SOFT_BORDER_DIVISOR};
+use placement::Want;
+
+use crate::{
+    casters::{CasterFilter, Casters, ShownLevels},
+    geometry::LightCamera,
+    lights::{Lamp, Lights, Viewers},
+    maps::{DrawStyle, MapId, MapRequest, Maps, Tiling},
+};
+
+/// The most that a shadow fades in one frame when the budget takes it away or gives it back.
+const FADE_STEP: f32 = 0.0625;
+
+#[derive(Clone, Copy)]
+pub(crate) struct Face {
+    pub map: MapId,
+    size: u32,
+    /// The last frame in which a camera could see it.
+    last_seen: u64,
+}
+
+#[derive(Default)]
+pub(crate) struct LampState {
+    faces: [Option<Face>; 6],
+    /// What the budget leaves of its shadows. `None` while no camera can see the lamp.
+    budget_fade: Option<f32>,
+    distance_fade: f32,
+}
+
+impl LampState {
+    /// How much of its shadows is left, from 0 to 1.
+    pub fn fade(&self) -> f32 {
+        self.budget_fade.unwrap_or(1.0) * self.distance_fade
+    }
+}
+
+#[derive(Resource, Default)]
+pub(crate) struct LampMaps {
+    /// By the light's entity in the main world, which outlives its time off screen.
+    lamps: EntityHashMap<LampState>,
+    pressure: Pressure,
+    levels: ShownLevels,
+    eyes: Arc<[Vec3]>,
+    frame: u64,
+    /// No face tries to grow before this frame, since the last attempt found no room.
+    growth_resumes: u64,
+}
+
+impl LampMaps {
+    /// `None` for a lamp past the limit.
+    pub fn get(&self, lamp: &Lamp) -> Option<&LampState> {
+        self.lamps.get(&lamp.main_entity)
+    }
+
+    /// The faces of a lamp that have a map, each with its number and whether it is in view.
+    pub fn faces(&self, lamp: &Lamp) -> impl Iterator<Item = (usize, MapId, bool)> {
+        let faces = self.get(lamp).into_iter().flat_map(|state| state.faces.iter().enumerate());
+        faces.filter_map(|(index, face)| face.map(|face| (index, face.map, face.last_seen == self.frame)))
+    }
+
+    pub fn request_maps(
+        &mut self,
+        lights: &Lights,
+        viewers: &Viewers,
+        casters: &Casters,
+        room: &Room,
+        maps: &mut Maps,
+    ) {
+        self.frame += 1;
+        if lights.lamps.is_empty() {
+            self.lamps.clear();
+            return;
+        }
+        let watchers: Vec<Watcher> =
+            viewers.shadowed().map(|viewer| Watcher::new(viewer, casters, lights.scale)).collect();
+        let mut demands: Vec<(&Lamp, Demand)> =
+            lights.lamps.iter().map(|lamp| (lamp, Demand::of(lamp, &watchers))).collect();
+        if demands.len() > room.max_lamps {
+            demands.sort_by(|a, b| b.1.importance.total_cmp(&a.1.importance));
+            demands.truncate(room.max_lamps);
+        }
+        self.forget_dead(&demands, maps);
+
+        let sizes = Sizes::new(room, maps.atlas());
+        let held = |lamp: &Lamp| self.lamps[&lamp.main_entity].faces.map(|face| face.map(|face| face.size));
+        let claims: Vec<_> = demands
+            .iter()
+            .filter(|(_, demand)| demand.is_seen())
+            .map(|(lamp, demand)| (demand, held(lamp)))
+            .collect();
+        self.pressure = self.pressure.next(&claims, &sizes);
+        let wants = self.wants(&demands, &sizes);
+        self.place(wants, &sizes, maps);
+
+        if !watchers.is_empty() {
+            self.eyes = viewers.shadowed().map(|viewer| viewer.shape.eye().as_vec3()).collect();
+        }
+        let own_damage = self.levels.update(casters, &self.eyes);
+        for (lamp, demand) in &demands {
+            let (layout, settings) = (FaceLayout::of(lamp), &lamp.settings);
+            for (index, id, in_view) in self.faces(lamp) {
+                let Some(size) = maps.get(id).map(|map| map.slot().size) else { continue };
+                let request = MapRequest {
+                    camera: LightCamera::Perspective(layout.camera(lamp, index, size, room.near_plane)),
+                    needed: if in_view { Tiling::new(size).all() } else { default() },
+                    filter: CasterFilter {
+                        layers: lamp.layers.clone(),
+                        viewer_layers: None,
+                        eyes: self.eyes.clone(),
+                        exempt: Some((lamp.position, lamp.bulb_radius)),
+                    },
+                    own_damage: own_damage.clone(),
+                    style: DrawStyle { two_sided: settings.two_sided, dithered: false },
+                    use_cache: settings.cache,
+                    drawn_by: demand.first_camera[index].unwrap_or(Entity::PLACEHOLDER),
+                };
+                maps.request(id, request);
+            }
+        }
+    }
+
+    /// Keeps a state for just these lamps, with just the maps that still exist.
+    fn forget_dead(&mut self, demands: &[(&Lamp, Demand)], maps: &mut Maps) {
+        let mut previous = std::mem::take(&mut self.lamps);
+        self.lamps.reserve(demands.len());
+        for (lamp, _) in demands {
+            let mut state = previous.remove(&lamp.main_entity).unwrap_or_default();
+            state.faces.iter_mut().for_each(|face| _ = face.take_if(|face| maps.get(face.map).is_none()));
+            let unused = state.faces.iter_mut().skip(FaceLayout::of(lamp).count());
+            unused.filter_map(Option::take).for_each(|face| maps.remove(face.map));
+            self.lamps.insert(lamp.main_entity, state);
+        }
+        previous.values().flat_map(|state| state.faces).flatten().for_each(|face| maps.remove(face.map));
+    }
+
+    /// Moves each lamp's fade on, and lists the faces that need a map in this frame.
+    fn wants(&mut self, demands: &[(&Lamp, Demand)], sizes: &Sizes) -> Vec<Want> {
+        let mut wants = Vec::new();
+        for (lamp, demand) in demands {
+            let Some(state) = self.lamps.get_mut(&lamp.main_entity) else { continue };
+            let grant =
+                self.pressure.grant(demand, state.faces.map(|face| face.map(|face| face.size)), sizes);
+            let step = |fade: f32| fade + (grant.fade - fade).clamp(-FADE_STEP, FADE_STEP);
+            state.budget_fade = demand.is_seen().then(|| state.budget_fade.map_or(grant.fade, step));
+            state.distance_fade = demand.fade;
+            for (face, size) in grant.sizes.into_iter().enumerate().filter(|_| state.fade() > 0.0) {
+                let importance = if grant.fade > 0.0 { demand.importance } else { 0.0 };
+                wants.extend(size.map(|size| Want { lamp: lamp.main_entity, face, size, importance }));
+            }
+        }
+        wants
+    }
+}

@@ -1,0 +1,187 @@
+//! Decides in each frame which lights are ours, and checks what they ask for.
+
+use bevy::{ecs::query::QueryData, platform::collections::HashSet, prelude::*};
+
+use super::AdoptionRule;
+use crate::{
+    engine::{Capabilities, ReplacedShadows, ShaderPatch},
+    settings::*,
+};
+
+/// A directional light whose shadows are ours in this frame. Later stages see only this.
+#[derive(Component, Clone, Debug, PartialEq)]
+pub(crate) struct ActiveSun {
+    /// Valid, and within what the device can do.
+    pub settings: SunShadows,
+    pub to_sun: Dir3,
+}
+
+/// A point or spot light whose shadows are ours in this frame, with its settings made valid.
+#[derive(Component, Clone, Debug, PartialEq)]
+pub(crate) struct ActiveLamp(pub LampShadows);
+
+/// The bad values that have been reported and are still bad, by their owner and field.
+#[derive(Resource, Default)]
+pub(super) struct Warnings {
+    reported: HashSet<(Option<Entity>, &'static str)>,
+    still_bad: HashSet<(Option<Entity>, &'static str)>,
+}
+
+impl Warnings {
+    fn report(&mut self, kind: &str, owner: Option<Entity>, problems: Vec<Problem>) {
+        for Problem { field, message } in problems {
+            if self.still_bad.insert((owner, field)) && !self.reported.contains(&(owner, field)) {
+                warn!("{}{message}", owner.map(|owner| format!("{kind} {owner}: ")).unwrap_or_default());
+            }
+        }
+    }
+}
+
+#[derive(QueryData)]
+#[query_data(mutable)]
+pub(super) struct Candidate {
+    entity: Entity,
+    light: AnyOf<(&'static mut DirectionalLight, &'static mut PointLight, &'static mut SpotLight)>,
+    settings: (Option<&'static SunShadows>, Option<&'static LampShadows>),
+    active: (Option<&'static ActiveSun>, Option<&'static ActiveLamp>, Option<&'static ReplacedShadows>),
+    pose: (&'static Transform, &'static GlobalTransform),
+    visibility: &'static InheritedVisibility,
+    left_to_bevy: Has<BevyShadows>,
+}
+
+impl CandidateReadOnlyItem<'_, '_> {
+    fn is_shadowed(&self) -> bool {
+        let (sun, point, spot) = self.light;
+        let switches = [
+            sun.map(|l| l.shadow_maps_enabled),
+            point.map(|l| l.shadow_maps_enabled),
+            spot.map(|l| l.shadow_maps_enabled),
+        ];
+        self.visibility.get() && switches.into_iter().flatten().all(|on| on)
+    }
+
+    fn is_ours(&self, rule: Adoption) -> bool {
+        let enabled = match self.light {
+            (Some(_), ..) => self.settings.0.map(|settings| settings.enabled),
+            _ => self.settings.1.map(|settings| settings.enabled),
+        };
+        self.is_shadowed() && !self.left_to_bevy && enabled.unwrap_or(rule != Adoption::None)
+    }
+}
+
+pub(super) fn adopt_lights(
+    mut commands: Commands,
+    (capabilities, patch, rule, quality): (
+        Res<Capabilities>,
+        Res<ShaderPatch>,
+        Res<AdoptionRule>,
+        Res<ShadowQuality>,
+    ),
+    mut warnings: ResMut<Warnings>,
+    mut lights: Query<Candidate>,
+    no_longer_lights: Query<
+        Entity,
+        (With<ReplacedShadows>, Without<DirectionalLight>, Without<PointLight>, Without<SpotLight>),
+    >,
+) {
+    // A single layer has no room for a map of Bevy's beside ours.
+    let takes_all = !capabilities.has_arrays && lights.iter().any(|light| light.is_ours(rule.0));
+    let (mut suns, mut released) = (0, Vec::from_iter(&no_longer_lights));
+    let oldest_first = |a: &Entity, b: &Entity| a.index_u32().cmp(&b.index_u32());
+    for light in lights.iter().sort_by::<Entity>(oldest_first) {
+        let shares_our_layer = light.is_shadowed() && light.light.1.is_none();
+        let mut is_ours = light.is_ours(rule.0) || takes_all && shares_our_layer;
+        let mut entity = commands.entity(light.entity);
+        let mut replaced = ReplacedShadows { is_drawn: *quality != ShadowQuality::Off, to_sun: None };
+        let mut problems = Vec::new();
+        if light.light.0.is_some() && (is_ours || light.settings.0.is_some()) {
+            let sun = activate_sun(&light, &capabilities, &mut problems);
+            suns += usize::from(is_ours);
+            if is_ours && suns > MAX_SUNS {
+                let message =
+                    format!("SunShadows is on more than the limit of {MAX_SUNS} suns; using Bevy's shadows");
+                problems.push(Problem { field: "suns", message });
+                is_ours = false;
+            }
+            replaced.to_sun = Some(sun.to_sun);
+            if is_ours && patch.is_installed() && light.active.0 != Some(&sun) {
+                entity.try_insert(sun);
+            }
+        } else if light.light.0.is_none() && (is_ours || light.settings.1.is_some()) {
+            let (mut settings, found) = light.settings.1.cloned().unwrap_or_default().validated();
+            drop_softness(&mut settings.radius, &capabilities);
+            problems = found;
+            if is_ours && patch.is_installed() && light.active.1.is_none_or(|active| active.0 != settings) {
+                entity.try_insert(ActiveLamp(settings));
+            }
+        }
+        warnings.report("light", Some(light.entity), problems);
+        match (is_ours && patch.is_installed(), light.active.2) {
+            (true, current) if current != Some(&replaced) => _ = entity.try_insert(replaced),
+            (false, Some(_)) => released.push(light.entity),
+            _ => {}
+        }
+    }
+    for entity in released {
+        commands.entity(entity).try_remove::<(ActiveSun, ActiveLamp, ReplacedShadows)>();
+        // Bevy extracts a light again only when it has changed, and we have edited its copy.
+        if let Ok(CandidateItem { light: (sun, point, spot), .. }) = lights.get_mut(entity) {
+            sun.into_iter().for_each(|mut light| light.set_changed());
+            point.into_iter().for_each(|mut light| light.set_changed());
+            spot.into_iter().for_each(|mut light| light.set_changed());
+        }
+    }
+}
+
+fn drop_softness(softness: &mut f32, capabilities: &Capabilities) {
+    if !capabilities.reads_depth && std::mem::take(softness) > 0.0 {
+        warn_once!("soft shadows need to read depth, which this device cannot; using PCF");
+    }
+}
+
+fn activate_sun(
+    light: &CandidateReadOnlyItem,
+    capabilities: &Capabilities,
+    problems: &mut Vec<Problem>,
+) -> ActiveSun {
+    let (mut settings, found) =
+        light.settings.0.cloned().unwrap_or_default().validated(capabilities.max_map_size);
+    *problems = found;
+    drop_softness(&mut settings.angular_diameter, capabilities);
+    if settings.fixed_box().is_some() {
+        (settings.cascades, settings.splits) = (1, Splits::default());
+    }
+    let (local, global) = light.pose;
+    let to_sun = Dir3::new(global.affine().matrix3.z_axis.into()).unwrap_or_else(|_| {
+        let instead = Dir3::new(local.rotation * Vec3::Z).unwrap_or(Dir3::Y);
+        let message = format!(
+            "the sun's Transform has no direction: its global scale is {} and its rotation {}; using light along {}",
+            global.scale(),
+            local.rotation,
+            -*instead,
+        );
+        problems.push(Problem { field: "transform", message });
+        instead
+    });
+    ActiveSun { settings, to_sun }
+}
+
+/// Reports on the settings that belong to no light, and ends the frame's reports.
+pub(super) fn check_settings(
+    mut warnings: ResMut<Warnings>,
+    (budget, capabilities): (Res<LampBudget>, Res<Capabilities>),
+    cameras: Query<(Entity, &CameraShadows)>,
+    lamps: Query<(), With<ActiveLamp>>,
+) {
+    for (camera, settings) in &cameras {
+        warnings.report("camera", Some(camera), settings.validated().1);
+    }
+    let (mut problems, limit) = (budget.validated().1, capabilities.max_lamps);
+    if lamps.count() > limit {
+        let message =
+            format!("LampShadows is on more than the limit of {limit} lamps; the farthest cast no shadows");
+        problems.push(Problem { field: "lamps", message });
+    }
+    warnings.report("", None, problems);
+    warnings.reported = std::mem::take(&mut warnings.still_bad);
+}

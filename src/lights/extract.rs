@@ -1,0 +1,118 @@
+//! Copies our lights, and the settings that scale them, from the main world.
+
+use bevy::{
+    camera::visibility::RenderLayers,
+    ecs::entity::EntityHashMap,
+    prelude::*,
+    render::{Extract, sync_world::RenderEntity},
+};
+
+use super::{ActiveLamp, ActiveSun};
+use crate::settings::{CameraShadows, LampBudget, LampShadows, ShadowQuality, SunShadows};
+
+pub(crate) struct Sun {
+    /// In the render world.
+    pub light: Entity,
+    pub main_entity: Entity,
+    pub settings: SunShadows,
+    pub to_sun: Dir3,
+    pub layers: RenderLayers,
+    /// It gives no light, so only a shader that reads its shadows directly could show them.
+    pub is_dark: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Cone {
+    pub axis: Vec3,
+    pub half_angle: f32,
+}
+
+pub(crate) struct Lamp {
+    /// In the render world.
+    pub light: Entity,
+    pub main_entity: Entity,
+    pub settings: LampShadows,
+    pub position: Vec3,
+    pub range: f32,
+    pub cone: Option<Cone>,
+    /// What lies wholly within this does not cast.
+    pub bulb_radius: f32,
+    /// In lumens.
+    pub brightness: f32,
+    pub layers: RenderLayers,
+}
+
+/// Without suns and lamps, every stage is idle.
+#[derive(Resource, Default)]
+pub(crate) struct Lights {
+    pub suns: Vec<Sun>,
+    pub lamps: Vec<Lamp>,
+    /// The factor on the width of every map.
+    pub scale: f32,
+    pub lamp_budget_bytes: u64,
+    /// Every 3D camera, active or not, by its entity in the main world.
+    pub cameras: EntityHashMap<CameraShadows>,
+}
+
+pub(crate) fn any_lights(lights: Res<Lights>) -> bool {
+    !(lights.suns.is_empty() && lights.lamps.is_empty())
+}
+
+pub(crate) fn extract_lights(
+    mut lights: ResMut<Lights>,
+    settings: Extract<(Res<ShadowQuality>, Res<LampBudget>)>,
+    suns: Extract<Query<(Entity, RenderEntity, &ActiveSun, &DirectionalLight, Option<&RenderLayers>)>>,
+    lamps: Extract<
+        Query<(
+            Entity,
+            RenderEntity,
+            &ActiveLamp,
+            AnyOf<(&PointLight, &SpotLight)>,
+            &GlobalTransform,
+            Option<&RenderLayers>,
+        )>,
+    >,
+    cameras: Extract<Query<(Entity, Option<&CameraShadows>), With<Camera3d>>>,
+) {
+    let scale = settings.0.scale();
+    let lamp_budget_bytes =
+        (f64::from(settings.1.validated().0.mebibytes << 20) * f64::from(scale * scale)) as u64;
+    *lights = Lights { scale, lamp_budget_bytes, ..default() };
+    if scale == 0.0 {
+        return;
+    }
+    for (main_entity, light, sun, directional, layers) in suns.iter().sort::<Entity>() {
+        if directional.shadow_maps_enabled {
+            let is_dark = directional.color.to_linear().to_vec3() * directional.illuminance == Vec3::ZERO;
+            let (settings, layers) = (sun.settings.clone(), layers.unwrap_or_default().clone());
+            lights.suns.push(Sun { light, main_entity, settings, to_sun: sun.to_sun, layers, is_dark });
+        }
+    }
+    for (main_entity, light, lamp, kind, transform, layers) in &lamps {
+        let (range, bulb_radius, color, lumens, half_angle) = match kind {
+            (_, Some(l)) => (l.range, l.shadow_map_near_z, l.color, l.intensity, Some(l.outer_angle)),
+            (Some(l), None) => (l.range, l.shadow_map_near_z, l.color, l.intensity, None),
+            (None, None) => continue,
+        };
+        let axis = Vec3::from(-transform.affine().matrix3.z_axis).try_normalize();
+        // A spot light that points nowhere is given the maps of a point light.
+        let cone = axis
+            .zip(half_angle.filter(|angle| *angle > 0.0))
+            .map(|(axis, half_angle)| Cone { axis, half_angle });
+        lights.lamps.push(Lamp {
+            light,
+            main_entity,
+            settings: lamp.0.clone(),
+            position: transform.translation(),
+            range,
+            cone,
+            bulb_radius: bulb_radius.max(0.0),
+            brightness: (color.to_linear().to_vec3().max_element() * lumens).max(0.0),
+            layers: layers.unwrap_or_default().clone(),
+        });
+    }
+    let valid = |settings: Option<&CameraShadows>| {
+        settings.map(|settings| settings.validated().0).unwrap_or_default()
+    };
+    lights.cameras.extend(cameras.iter().map(|(camera, settings)| (camera, valid(settings))));
+}

@@ -1,0 +1,34 @@
+//! Which lights are ours, and what they and the cameras ask for in this frame.
+
+mod adopt;
+mod extract;
+mod switch;
+mod viewers;
+
+use bevy::prelude::*;
+
+pub(crate) use adopt::{ActiveLamp, ActiveSun};
+pub(crate) use extract::{Lamp, Lights, Sun, any_lights, extract_lights};
+pub(crate) use viewers::{Viewer, Viewers, collect_viewers};
+
+use crate::{
+    engine::EngineSystems,
+    settings::{Adoption, LampShadows, SunShadows},
+};
+
+/// The plugin's setting.
+#[derive(Resource, Clone, Copy)]
+pub(crate) struct AdoptionRule(pub Adoption);
+
+pub(crate) fn plugin(app: &mut App) {
+    let switches = (
+        switch::switch_shadows::<DirectionalLight, SunShadows>,
+        switch::switch_shadows::<PointLight, LampShadows>,
+        switch::switch_shadows::<SpotLight, LampShadows>,
+        switch::warn_of_missing_lights,
+    );
+    app.init_resource::<adopt::Warnings>().add_systems(
+        PostUpdate,
+        (switches, adopt::adopt_lights, adopt::check_settings).chain().in_set(EngineSystems::Adopt),
+    );
+}

@@ -1,0 +1,208 @@
+//! What one map already holds, and so what must be drawn into it in this frame.
+//!
+//! The *map* is what lookups read: resting and moving casters together. Before a mover is drawn
+//! over a tile, the tile is saved to the map's *store*, from where it is restored once the mover has
+//! moved on. Only a tile whose resting casters have changed is cleared and drawn again.
+
+use bevy::math::{IVec2, Vec3Swizzles};
+
+use super::{DrawList, DrawStyle, Footprints, MapJob, MapRequest, RefreshCause, StoreTiles, Tiles, Tiling};
+use crate::{
+    casters::{CasterFilter, Casters},
+    geometry::{LightCamera, OrthoCamera},
+};
+
+#[derive(Default)]
+pub(super) struct MapCache {
+    /// What the tiles were drawn with.
+    drawn_with: Option<(LightCamera, CasterFilter, DrawStyle)>,
+    /// Tiles of the map that are right, movers included.
+    current: Tiles,
+    /// Tiles of the map that hold the resting casters and nothing else.
+    bare: Tiles,
+    /// Tiles of the store that hold the resting casters.
+    stored: Tiles,
+    store_offset: IVec2,
+    /// The map's texels mean nothing, and why, if not just because it scrolled.
+    unwiped: Option<Option<RefreshCause>>,
+    /// The last frame could reuse nothing.
+    was_reset: bool,
+}
+
+impl MapCache {
+    pub fn has_stored_tiles(&self) -> bool {
+        !self.stored.is_empty()
+    }
+
+    /// The map's texels are gone, but its store is not.
+    pub fn lose_texels(&mut self) {
+        (self.current, self.bare) = Default::default();
+        self.unwiped.get_or_insert(Some(RefreshCause::Settings));
+    }
+
+    /// Forgets all that `job` was to achieve.
+    pub fn invalidate(&mut self, job: &MapJob) {
+        self.current -= job.stale;
+        self.bare -= job.stale;
+        if job.wipe {
+            self.stored = Tiles::default();
+            self.unwiped = Some(job.cause);
+        }
+        self.stored -= job.save_first.tiles | job.save_after.tiles;
+    }
+
+    pub fn plan(&mut self, request: &MapRequest, casters: &Casters, can_store: bool) -> MapJob {
+        let tiling = Tiling::new(request.camera.map_size());
+        let footprints = Footprints::new(&request.camera);
+        let mut job = MapJob::default();
+
+        let reset = self.follow(request, tiling, can_store, &mut job);
+        // After two resets in a row, as under a carried torch, a third is likely: saving is wasted.
+        let saves = can_store && request.use_cache && !(reset && self.was_reset);
+        self.was_reset = reset;
+        let damaged = !reset && self.apply_damage(request, casters, &footprints);
+        if request.needed.is_empty() {
+            return job;
+        }
+        if let Some(cause) = self.unwiped.take() {
+            (self.current, self.bare, job.wipe, job.cause) =
+                (Tiles::default(), Tiles::default(), true, cause);
+        }
+
+        job.stale = request.needed - self.current;
+        if job.stale.is_empty() {
+            return job;
+        }
+        let at_hand = self.bare | self.stored;
+        if request.use_cache && !(reset && !saves) && !damaged && !(job.stale - at_hand).is_empty() {
+            // Drawing a little ahead of the view spares the next frames a pass each.
+            job.stale |= (request.needed.dilated() & tiling.all()) - self.current;
+        }
+        let redraw = job.stale - at_hand;
+        job.restore = self.in_store((job.stale - self.bare) & self.stored);
+        if redraw.is_empty() {
+            job.cause = None;
+        } else {
+            job.cause.get_or_insert(if damaged { RefreshCause::Casters } else { RefreshCause::View });
+            job.clear = if job.wipe { Tiles::default() } else { redraw };
+            // A caster is drawn whole. Where it spills onto a right tile, it is there already.
+            let overlap = |bounds| footprints.overlap(bounds, &redraw);
+            let touches = |bounds| redraw.touches(footprints.of(bounds));
+            let casters = casters.resting(&request.filter, overlap, touches);
+            job.resting = DrawList { casters, scissor: redraw.bounding_rect() };
+        }
+        let bare_before = self.bare;
+        self.current |= job.stale;
+        self.bare |= job.stale;
+
+        let covered = self.add_movers(request, casters, &footprints, &mut job);
+        if saves && !((covered & self.bare) - self.stored).is_empty() {
+            // Movers move on, so the tiles around them are saved in the same pass.
+            let unsaved = (covered.dilated() & self.bare) - self.stored;
+            let early = if job.wipe { Tiles::default() } else { unsaved & bare_before };
+            job.save_after = self.in_store(unsaved - early);
+            if !job.wipe {
+                job.save_first = self.in_store(early);
+            }
+            self.stored |= unsaved;
+        }
+        self.bare -= covered;
+        job
+    }
+
+    fn in_store(&self, tiles: Tiles) -> StoreTiles {
+        StoreTiles { tiles, offset: self.store_offset }
+    }
+
+    /// Carries the cache over to this frame's light camera. True if nothing could be kept.
+    fn follow(&mut self, request: &MapRequest, tiling: Tiling, can_store: bool, job: &mut MapJob) -> bool {
+        use LightCamera::{Orthographic, Perspective};
+        let before = self.drawn_with.replace((request.camera, request.filter.clone(), request.style));
+        let before =
+            before.filter(|(_, filter, style)| filter.selects_as(&request.filter) && *style == request.style);
+        let cause = match (before.map(|(camera, ..)| camera), request.camera) {
+            _ if !request.use_cache => RefreshCause::CacheOff,
+            (Some(old), new) if old == new => return false,
+            (Some(Orthographic(old)), Orthographic(new)) if old.space != new.space => RefreshCause::Sun,
+            (Some(Orthographic(old)), Orthographic(new)) => match whole_tiles_between(&old, &new, tiling) {
+                Some(shift) if !request.needed.is_empty() => {
+                    self.scroll(shift, tiling, can_store, job);
+                    return false;
+                }
+                _ => RefreshCause::Rescale,
+            },
+            (Some(Perspective(_)), Perspective(_)) => RefreshCause::Lamp,
+            _ => RefreshCause::Settings,
+        };
+        (self.current, self.bare, self.stored) = Default::default();
+        self.unwiped = Some(Some(cause));
+        true
+    }
+
+    /// The tiles that stay on the map move to their new place by way of the store.
+    fn scroll(&mut self, shift: IVec2, tiling: Tiling, can_store: bool, job: &mut MapJob) {
+        let staying = tiling.whole() & tiling.whole().scrolled(-shift);
+        if can_store {
+            job.save_first = self.in_store((self.bare & staying) - self.stored);
+        }
+        self.stored = ((self.stored | job.save_first.tiles) & staying).scrolled(shift);
+        self.store_offset =
+            (self.store_offset + shift).rem_euclid(IVec2::splat(tiling.whole_across() as i32));
+        (self.current, self.bare) = Default::default();
+        self.unwiped.get_or_insert(None);
+    }
+
+    /// True if resting casters have changed on a needed tile.
+    fn apply_damage(&mut self, request: &MapRequest, casters: &Casters, footprints: &Footprints) -> bool {
+        let (mut by_resting, mut by_moving) = (Tiles::default(), Tiles::default());
+        let nearby = casters.damage(|bounds| footprints.touches_map(bounds));
+        for damage in nearby.chain(request.own_damage.iter()) {
+            if request.filter.has_layers(&damage.layers) {
+                let tiles = if damage.resting { &mut by_resting } else { &mut by_moving };
+                tiles.insert(footprints.of(damage.reach));
+            }
+        }
+        self.stored -= by_resting;
+        self.bare -= by_resting;
+        self.current -= by_resting | by_moving;
+        !(by_resting & request.needed).is_empty()
+    }
+
+    /// Lists the movers over the stale tiles, and returns the tiles that they may cover.
+    fn add_movers(
+        &mut self,
+        request: &MapRequest,
+        casters: &Casters,
+        footprints: &Footprints,
+        job: &mut MapJob,
+    ) -> Tiles {
+        let (mut touched, mut unbounded) = (Tiles::default(), false);
+        for caster in casters.moving(|bounds| footprints.touches_map(bounds)) {
+            let footprint = footprints.of(caster.reach());
+            if job.stale.touches(footprint) && request.filter.accepts(caster) {
+                job.moving.casters.extend(caster.draw());
+                touched.insert(footprint);
+                unbounded |= caster.may_leave_bounds();
+            }
+        }
+        job.moving.scissor = (touched & job.stale).bounding_rect();
+        let scissor = Tiles::of(job.moving.scissor);
+        if unbounded {
+            // Only the scissor says for sure where a shader has put its vertices.
+            self.current -= scissor;
+            return scissor;
+        }
+        touched & scissor
+    }
+}
+
+/// How many tiles right and down `new` is from `old`, if their texels coincide.
+fn whole_tiles_between(old: &OrthoCamera, new: &OrthoCamera, tiling: Tiling) -> Option<IVec2> {
+    let moved = old.map_from_light().transform_vector3(new.center - old.center);
+    let tiles = moved.xy() / f64::from(tiling.tile_size);
+    let coincide = (old.extent, old.map_size) == (new.extent, new.map_size)
+        && moved.z == 0.0
+        && tiles.abs().max_element() < 1e6
+        && tiles.abs_diff_eq(tiles.round(), 1e-6);
+    coincide.then(|| tiles.round().as_ivec2())
+}

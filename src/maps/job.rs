@@ -1,0 +1,71 @@
+//! One frame's work on one map.
+
+use bevy::math::{IVec2, URect};
+
+use super::Tiles;
+use crate::casters::CasterDraw;
+
+/// Why a map's resting casters were drawn again.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum RefreshCause {
+    /// The map is new, or the light's settings or layers changed.
+    Settings,
+    /// The sun turned.
+    Sun,
+    /// The map changed its size, or a fixed box moved.
+    Rescale,
+    /// A caster at rest changed, came or went, or a mover came to rest.
+    Casters,
+    /// More of the map came into view.
+    View,
+    /// The light's `cache` setting is off.
+    CacheOff,
+    /// The lamp moved or turned, or its range or cone changed.
+    Lamp,
+}
+
+/// Casters to draw, and the only tiles that they may touch.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct DrawList {
+    pub casters: Vec<CasterDraw>,
+    pub scissor: URect,
+}
+
+/// Tiles to copy between a map and its store.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct StoreTiles {
+    pub tiles: Tiles,
+    /// Whole tile (x, y) of the map is tile (x, y) + `offset` of the store, wrapping round, so
+    /// that scrolling moves nothing in the store.
+    pub offset: IVec2,
+}
+
+/// The steps are taken in the order of the fields.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct MapJob {
+    pub save_first: StoreTiles,
+    /// Clear the whole map.
+    pub wipe: bool,
+    pub clear: Tiles,
+    pub restore: StoreTiles,
+    pub resting: DrawList,
+    /// Tiles that were just drawn, and that movers are about to cover.
+    pub save_after: StoreTiles,
+    pub moving: DrawList,
+
+    /// The tiles that this job makes right.
+    pub stale: Tiles,
+    /// Why resting casters are drawn.
+    pub cause: Option<RefreshCause>,
+}
+
+impl MapJob {
+    pub fn is_empty(&self) -> bool {
+        self.stale.is_empty()
+    }
+
+    pub fn casters_drawn(&self) -> usize {
+        self.resting.casters.len() + self.moving.casters.len()
+    }
+}

@@ -1,0 +1,181 @@
+//! Shadow maps, whoever they are for: where each lies, and which of its tiles must be drawn.
+//!
+//! A light creates maps, and says in each frame what they are to show. Nothing here knows what kind
+//! of light that is, and nothing here touches the GPU.
+
+mod atlas;
+mod cache;
+mod footprints;
+mod job;
+#[cfg(test)]
+mod tests;
+mod tiles;
+
+use std::sync::Arc;
+
+use bevy::{prelude::*, tasks::ComputeTaskPool};
+use slotmap::{SlotMap, new_key_type};
+
+pub(crate) use atlas::{Atlas, AtlasLimits, PageId, Pool, Slot};
+use cache::MapCache;
+pub(crate) use footprints::Footprints;
+pub use job::RefreshCause;
+pub(crate) use job::{DrawList, MapJob, StoreTiles};
+pub(crate) use tiles::{Tiles, Tiling, tile_size};
+
+use crate::{
+    casters::{CasterFilter, Casters, Damage},
+    geometry::LightCamera,
+};
+
+new_key_type! {
+    pub(crate) struct MapId;
+}
+
+/// How casters are drawn into a map, beyond what their materials say.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub(crate) struct DrawStyle {
+    pub two_sided: bool,
+    /// Blended casters cover a share of the texels equal to their alpha.
+    pub dithered: bool,
+}
+
+/// What a map is to show in this frame.
+#[derive(Clone)]
+pub(crate) struct MapRequest {
+    pub camera: LightCamera,
+    /// The tiles that lookups can reach. With none, the map only keeps its cache.
+    pub needed: Tiles,
+    pub filter: CasterFilter,
+    /// Damage that only this map's viewers see, from levels of detail that came or went.
+    pub own_damage: Arc<[Damage]>,
+    pub style: DrawStyle,
+    pub use_cache: bool,
+    /// The render-world camera before whose main pass it is drawn.
+    pub drawn_by: Entity,
+}
+
+pub(crate) struct Map {
+    slot: Slot,
+    request: Option<MapRequest>,
+    cache: MapCache,
+    job: MapJob,
+}
+
+impl Map {
+    pub fn slot(&self) -> &Slot {
+        &self.slot
+    }
+
+    /// `None` only between the start of a frame and its light's request.
+    pub fn request(&self) -> Option<&MapRequest> {
+        self.request.as_ref()
+    }
+
+    /// This frame's work.
+    pub fn job(&self) -> &MapJob {
+        &self.job
+    }
+
+    pub fn has_stored_tiles(&self) -> bool {
+        self.cache.has_stored_tiles()
+    }
+}
+
+/// Other threads pay only when there are this many casters to find.
+const CASTERS_WORTH_THREADS: usize = 4096;
+
+#[derive(Resource, Default)]
+pub(crate) struct Maps {
+    atlas: Atlas,
+    maps: SlotMap<MapId, Map>,
+}
+
+impl Maps {
+    /// Maps that no longer fit the limits are dropped, and their ids die with them.
+    pub fn begin_frame(&mut self, limits: AtlasLimits) {
+        self.atlas.begin_frame(limits);
+        self.maps.retain(|_, map| {
+            map.request = None;
+            self.atlas.holds(&map.slot)
+        });
+    }
+
+    /// `None` if the pool has no room.
+    pub fn create(&mut self, pool: Pool, size: u32) -> Option<MapId> {
+        let slot = self.atlas.allocate(pool, size)?;
+        Some(self.maps.insert(Map { slot, request: None, cache: default(), job: default() }))
+    }
+
+    pub fn remove(&mut self, id: MapId) {
+        if let Some(map) = self.maps.remove(id) {
+            self.atlas.free(&map.slot);
+        }
+    }
+
+    /// Frees the rest of a pool, so that its room can be used in this frame.
+    pub fn keep_only(&mut self, pool: Pool, kept: &[MapId]) {
+        let is_unwanted = |(id, map): &(MapId, &Map)| map.slot.pool == pool && !kept.contains(id);
+        let unwanted: Vec<MapId> = self.maps.iter().filter(is_unwanted).map(|(id, _)| id).collect();
+        unwanted.into_iter().for_each(|id| self.remove(id));
+    }
+
+    pub fn request(&mut self, id: MapId, request: MapRequest) {
+        if let Some(map) = self.maps.get_mut(id) {
+            map.request = Some(request);
+        }
+    }
+
+    /// Drops the maps that nothing has asked for in this frame.
+    pub fn end_requests(&mut self) {
+        self.maps.retain(|_, map| {
+            if map.request.is_none() {
+                self.atlas.free(&map.slot);
+            }
+            map.request.is_some()
+        });
+    }
+
+    /// Finds every map's job. `can_store` says whether the device can copy tiles.
+    pub fn plan(&mut self, casters: &Casters, can_store: bool) {
+        // A frame is usually like the last.
+        let was_busy = |map: &Map| map.job.resting.casters.len() > CASTERS_WORTH_THREADS;
+        let plan = |map: &mut Map| {
+            if let Some(request) = &map.request {
+                map.job = map.cache.plan(request, casters, can_store);
+            }
+        };
+        let (busy, quiet): (Vec<_>, Vec<_>) = self.maps.values_mut().partition(|map| was_busy(map));
+        quiet.into_iter().for_each(plan);
+        if busy.len() > 1 {
+            ComputeTaskPool::get()
+                .scope(|scope| busy.into_iter().for_each(|map| scope.spawn(async move { plan(map) })));
+        } else {
+            busy.into_iter().for_each(plan);
+        }
+    }
+
+    /// The GPU was not given all of this map's job, say because a pipeline is still compiling.
+    pub fn invalidate_job(&mut self, id: MapId) {
+        if let Some(map) = self.maps.get_mut(id) {
+            map.cache.invalidate(&map.job);
+        }
+    }
+
+    /// The atlas has a new, empty texture.
+    pub fn lose_texels(&mut self) {
+        self.maps.values_mut().for_each(|map| map.cache.lose_texels());
+    }
+
+    pub fn atlas(&self) -> &Atlas {
+        &self.atlas
+    }
+
+    pub fn get(&self, id: MapId) -> Option<&Map> {
+        self.maps.get(id)
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (MapId, &Map)> {
+        self.maps.iter()
+    }
+}

@@ -1,0 +1,28 @@
+//! Which maps each sun wants for each camera: cascades, fitted to the view and held under a turning sun.
+
+mod aim;
+mod fit;
+mod needed;
+mod survey_pass;
+mod turning;
+mod view;
+mod views;
+
+use bevy::{
+    asset::embedded_asset,
+    prelude::*,
+    render::{GpuResourceAppExt, RenderApp},
+};
+
+pub(crate) use fit::WIDEST_PENUMBRA;
+pub(crate) use survey_pass::{Surveyors, make_depth_surveyable, survey_depth};
+pub(crate) use view::SunView;
+pub(crate) use views::{FrozenFit, ShadowReaders, SunViews, fit_suns};
+
+pub(crate) fn plugin(app: &mut App) {
+    embedded_asset!(app, "survey.wgsl");
+    app.sub_app_mut(RenderApp)
+        .init_resource::<FrozenFit>()
+        .init_resource::<ShadowReaders>()
+        .init_gpu_resource::<survey_pass::SurveyPipelines>();
+}

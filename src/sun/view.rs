@@ -1,0 +1,301 @@
+//! One sun as one camera sees it: its fit, and the maps that the fit has been given.
+
+use std::sync::Arc;
+
+use bevy::prelude::*;
+
+use super::{
+    aim::{Candidate, aim},
+    fit::{CascadeRole, Ceiling, Fit, FitInput, MapSizes, Survey},
+    needed::needed_tiles,
+    turning::SunMotion,
+};
+use crate::{
+    casters::{CasterFilter, Casters, Damage, ShownLevels, Unseen},
+    geometry::{LightCamera, LightSpace, OrthoCamera, ViewShape},
+    lights::{Sun, Viewer},
+    maps::{DrawStyle, Footprints, MapId, MapRequest, Maps, Pool, Tiles, Tiling},
+    settings::{ShadowFit, SunShadows},
+};
+
+/// A cascade, as it is drawn and looked up.
+#[derive(Clone, Copy)]
+pub(crate) struct AimedCascade {
+    role: CascadeRole,
+    pub camera: OrthoCamera,
+    /// The view depth at which its slice ends.
+    pub far: f64,
+    /// `None` if the atlas has no room.
+    pub map: Option<MapId>,
+    needed: Tiles,
+}
+
+/// What a fit is made from. While this and the casters stay the same, so does the fit.
+#[derive(Clone, PartialEq)]
+struct Evidence {
+    settings: SunShadows,
+    sizes: MapSizes,
+    space: LightSpace,
+    viewer: Viewer,
+    survey: Option<u32>,
+    unseen: Unseen,
+}
+
+pub(crate) struct SunView {
+    /// In the render world, and in the main world.
+    light: [Entity; 2],
+    viewer: Viewer,
+    settings: SunShadows,
+    filter: CasterFilter,
+    evidence: Option<Evidence>,
+    fit: Fit,
+    cascades: Vec<AimedCascade>,
+    levels: ShownLevels,
+    level_damage: Arc<[Damage]>,
+    /// Frames since the camera last rendered.
+    frames_idle: u32,
+}
+
+/// What [`SunView::update`] is to do about the fit.
+pub(super) struct Frame<'a> {
+    pub sizes: MapSizes,
+    pub motion: &'a SunMotion,
+    pub casters: &'a Casters,
+    pub survey: Option<&'a Survey>,
+    /// The inspector holds the boxes still.
+    pub frozen: bool,
+}
+
+impl SunView {
+    pub(super) fn new(sun: &Sun, viewer: &Viewer) -> Self {
+        Self {
+            light: [sun.light, sun.main_entity],
+            viewer: viewer.clone(),
+            settings: sun.settings.clone(),
+            filter: default(),
+            evidence: None,
+            fit: default(),
+            cascades: Vec::new(),
+            levels: default(),
+            level_damage: default(),
+            frames_idle: 0,
+        }
+    }
+
+    /// Takes in this frame's sun and camera.
+    pub(super) fn update(&mut self, sun: &Sun, settings: SunShadows, viewer: &Viewer, frame: &Frame) {
+        let filter = CasterFilter {
+            layers: sun.layers.clone(),
+            viewer_layers: viewer.settings.own_layers_only.then(|| viewer.layers.clone()),
+            eyes: [viewer.shape.eye().as_vec3()].into(),
+            exempt: None,
+        };
+        let casters_changed =
+            frame.casters.changed() || self.frames_idle > 0 || !filter.selects_as(&self.filter);
+        self.level_damage = self.levels.update(frame.casters, &filter.eyes);
+        (self.filter, self.viewer, self.settings, self.frames_idle) = (filter, viewer.clone(), settings, 0);
+        if frame.frozen && self.evidence.as_ref().is_some_and(|old| old.sizes == frame.sizes) {
+            self.cascades
+                .iter_mut()
+                .for_each(|cascade| cascade.needed = Tiling::new(cascade.camera.map_size).all());
+            return;
+        }
+
+        let unseen = self.unseen(frame);
+        let (settings, sizes, space) = (self.settings.clone(), frame.sizes, frame.motion.space);
+        let survey = frame.survey.map(|survey| survey.serial);
+        let evidence = Evidence { settings, sizes, space, viewer: viewer.clone(), survey, unseen };
+        let is_new = casters_changed || self.evidence.as_ref() != Some(&evidence);
+        if is_new {
+            self.refit(evidence, frame);
+        }
+        if is_new || self.cascades.iter().any(|cascade| cascade.camera.space != space) {
+            self.aim(frame);
+        }
+    }
+
+    /// A frame in which the camera does not render. Returns how many there have been in a row.
+    pub(super) fn idle(&mut self) -> u32 {
+        (self.frames_idle, self.level_damage) = (self.frames_idle + 1, default());
+        self.frames_idle
+    }
+
+    fn unseen(&self, frame: &Frame) -> Unseen {
+        let Viewer { shape, layers, .. } = &self.viewer;
+        match frame.survey {
+            _ if frame.sizes.floor.is_none() => Unseen::In(Vec::new()),
+            Some(survey) if survey.describes(shape) => {
+                frame.casters.unseen_receivers(shape, layers, super::fit::FLOOR_DEPTH, survey.frame)
+            }
+            _ => Unseen::Anywhere,
+        }
+    }
+
+    fn refit(&mut self, evidence: Evidence, frame: &Frame) {
+        // New settings give the fit that a fresh start would.
+        let shape_of_fit = |Evidence { settings: s, sizes, .. }: &Evidence| {
+            (
+                s.fit,
+                s.cascades,
+                s.splits.clone(),
+                s.selection,
+                s.blend,
+                s.filter_width(),
+                s.max_distance,
+                s.angular_diameter,
+                *sizes,
+            )
+        };
+        if self.evidence.as_ref().map(shape_of_fit) != Some(shape_of_fit(&evidence)) {
+            self.fit = default();
+        }
+        let Viewer { shape, layers, .. } = &self.viewer;
+        self.fit = self.fit.next(&FitInput {
+            settings: &self.settings,
+            sizes: evidence.sizes,
+            space: evidence.space,
+            view: shape,
+            scene: frame.casters.scene_bounds(&self.filter, shape, layers),
+            survey: frame.survey,
+            unseen: &evidence.unseen,
+        });
+        self.evidence = Some(evidence);
+    }
+
+    fn aim(&mut self, frame: &Frame) {
+        let held = |role| self.cascades.iter().find(|cascade| cascade.role == role);
+        let may_hold =
+            self.settings.cache && self.settings.angle_step == 0.0 && self.settings.fixed_box().is_none();
+        let is_behind = self.cascades.iter().any(|cascade| cascade.camera.space != frame.motion.space);
+        let cameras: Vec<OrthoCamera> = if may_hold && is_behind {
+            let candidates = self.fit.cascades.iter().map(|cascade| {
+                let footprints = Footprints::new(&LightCamera::Orthographic(cascade.camera));
+                let all = Tiling::new(cascade.camera.map_size).all();
+                Candidate {
+                    cascade,
+                    held: held(cascade.role).map(|held| held.camera),
+                    casters: frame
+                        .casters
+                        .caster_bounds(&self.filter, |bounds| footprints.overlap(bounds, &all)),
+                    receivers: self.fit.receiver_bounds(),
+                    pixel_size: self.viewer.shape.pixel_size_at(cascade.near),
+                }
+            });
+            aim(&candidates.collect::<Vec<_>>(), frame.motion)
+        } else {
+            self.fit.cascades.iter().map(|cascade| cascade.camera).collect()
+        };
+        let needed = needed_tiles(&cameras, &self.fit, &self.settings);
+        let aimed = self.fit.cascades.iter().zip(cameras).zip(needed).map(|((cascade, camera), needed)| {
+            let map = held(cascade.role).and_then(|held| held.map);
+            AimedCascade { role: cascade.role, camera, far: cascade.far, map, needed }
+        });
+        self.cascades = aimed.collect();
+    }
+
+    /// Forgets the maps that are gone or of the wrong size.
+    pub(super) fn check_maps(&mut self, maps: &Maps) {
+        for cascade in &mut self.cascades {
+            cascade
+                .map
+                .take_if(|id| maps.get(*id).is_none_or(|map| map.slot().size != cascade.camera.map_size));
+        }
+    }
+
+    /// False if the atlas has no room for a fitted cascade. The others can be done without.
+    pub(super) fn create_maps(&mut self, maps: &mut Maps) -> bool {
+        // The fitted ones outlast the others, so they should not share pages with them.
+        [true, false].into_iter().all(|fitted| {
+            let missing = self
+                .cascades
+                .iter_mut()
+                .filter(|c| c.map.is_none() && matches!(c.role, CascadeRole::Fitted(_)) == fitted);
+            missing.into_iter().all(|cascade| {
+                cascade.map = maps.create(Pool::Free, cascade.camera.map_size);
+                cascade.map.is_some() || !fitted
+            })
+        })
+    }
+
+    /// False if it had none.
+    pub(super) fn remove_maps(&mut self, maps: &mut Maps) -> bool {
+        self.cascades.iter_mut().filter_map(|cascade| cascade.map.take()).map(|id| maps.remove(id)).count()
+            > 0
+    }
+
+    pub(super) fn request_maps(&self, maps: &mut Maps) {
+        for (cascade, id) in self.cascades.iter().filter_map(|cascade| Some((cascade, cascade.map?))) {
+            let request = MapRequest {
+                camera: LightCamera::Orthographic(cascade.camera),
+                needed: if self.is_active() { cascade.needed } else { default() },
+                filter: self.filter.clone(),
+                own_damage: self.level_damage.clone(),
+                style: DrawStyle { two_sided: self.settings.two_sided, dithered: self.settings.partial },
+                use_cache: self.settings.cache,
+                drawn_by: self.viewer.camera,
+            };
+            maps.request(id, request);
+        }
+    }
+
+    /// The largest map that it has, or may soon need.
+    pub(super) fn page_size(&self) -> u32 {
+        self.evidence.as_ref().map_or(1, |Evidence { sizes, .. }| sizes.fitted.max(sizes.floor.unwrap_or(0)))
+    }
+
+    pub(super) fn wants_surveys(&self) -> bool {
+        self.settings.fit == ShadowFit::Visible
+    }
+
+    /// Whether its last survey still gives a good fit.
+    pub(super) fn is_well_surveyed(&self, survey: Option<&Survey>) -> bool {
+        self.fit.has_seen(survey, &self.viewer.shape)
+    }
+
+    /// Whether so much has changed since its last survey that any receiver may be new.
+    pub(super) fn has_unseen_news(&self) -> bool {
+        self.evidence.as_ref().is_some_and(|evidence| evidence.unseen == Unseen::Anywhere)
+    }
+
+    /// Whether its camera renders in this frame.
+    pub fn is_active(&self) -> bool {
+        self.frames_idle == 0
+    }
+
+    pub fn light(&self) -> Entity {
+        self.light[0]
+    }
+
+    pub fn main_light(&self) -> Entity {
+        self.light[1]
+    }
+
+    pub fn viewer(&self) -> &Viewer {
+        &self.viewer
+    }
+
+    /// The sun's own, as the camera and the device limit them.
+    pub fn settings(&self) -> &SunShadows {
+        &self.settings
+    }
+
+    pub fn ceiling(&self) -> Ceiling {
+        self.fit.ceiling
+    }
+
+    /// How many pixels a texel covers, typically.
+    pub fn pixels_per_texel(&self) -> f64 {
+        self.fit.pixels_per_texel
+    }
+
+    /// The view that the fit was made for. It lags the camera while the inspector freezes the fit.
+    #[cfg_attr(not(feature = "egui"), expect(dead_code))]
+    pub fn fitted_shape(&self) -> &ViewShape {
+        &self.evidence.as_ref().map_or(&self.viewer, |evidence| &evidence.viewer).shape
+    }
+
+    /// Those that have a map, in the order in which lookups try them.
+    pub fn cascades(&self) -> impl Iterator<Item = (&AimedCascade, MapId)> {
+        self.cascades.iter().filter_map(|cascade| Some((cascade, cascade.map?)))
+    }
+}

@@ -1,0 +1,204 @@
+//! Pairs each camera with the suns that it sees, and shares the atlas among the pairs.
+
+use std::cmp::Reverse;
+
+use bevy::{ecs::entity::EntityHashMap, prelude::*};
+
+use super::{
+    SunView, Surveyors,
+    fit::{MapSizes, automatic_map_size},
+    survey_pass::SurveyRate,
+    turning::SunMotion,
+    view::Frame,
+};
+use crate::{
+    casters::Casters,
+    engine::{Capabilities, LightUniform},
+    lights::{Lights, Sun, Viewer, Viewers},
+    maps::{Maps, Pool},
+    settings::{CascadeSelection, ShadowFit, Splits, SunShadows},
+    stopwatch::Stopwatch,
+};
+
+/// The most texels in the suns' maps: 1 GiB. The stores can take as much again.
+const MAX_TEXELS: u64 = 1 << 28;
+/// A camera that skips frames keeps its maps and its survey for this long.
+const MOST_IDLE_FRAMES: u32 = 60;
+
+/// The sun and the camera, in the main world, whose fit the inspector holds still.
+#[derive(Resource, Default)]
+pub(crate) struct FrozenFit(pub Option<(Entity, Entity)>);
+
+/// Whether any shader may show the shadows of a sun that gives no light.
+#[derive(Resource, Default)]
+pub(crate) struct ShadowReaders(pub bool);
+
+#[derive(Resource, Default)]
+pub(crate) struct SunViews {
+    /// In the cameras' drawing order.
+    views: Vec<SunView>,
+    motions: EntityHashMap<SunMotion>,
+    is_short_of_layers: bool,
+}
+
+impl SunViews {
+    /// Those whose camera renders in this frame.
+    pub fn active(&self) -> impl Iterator<Item = &SunView> {
+        self.views.iter().filter(|view| view.is_active())
+    }
+
+    /// The size that the atlas's pages must have.
+    pub fn page_size(&self) -> u32 {
+        self.views.iter().map(SunView::page_size).max().unwrap_or(1)
+    }
+
+    /// When layers run out, the smallest viewports go without.
+    pub fn request_maps(&mut self, maps: &mut Maps, max_layers: u32) {
+        let mut views: Vec<&mut SunView> = self.views.iter_mut().collect();
+        views.sort_by_key(|view| Reverse((view.is_active(), view.viewer().shape.viewport.element_product())));
+        views.iter_mut().for_each(|view| view.check_maps(maps));
+        let kept: Vec<_> = views.iter().flat_map(|view| view.cascades().map(|(_, id)| id)).collect();
+        maps.keep_only(Pool::Free, &kept);
+
+        let (mut rest, mut is_short) = (&mut views[..], false);
+        while let [view, smaller @ ..] = rest {
+            while view.is_active() && !view.create_maps(maps) {
+                is_short = true;
+                if !smaller.iter_mut().rev().any(|other| other.remove_maps(maps)) {
+                    view.remove_maps(maps);
+                    break;
+                }
+            }
+            view.request_maps(maps);
+            rest = smaller;
+        }
+        if is_short && !self.is_short_of_layers {
+            warn!(
+                "shadow maps need more than the limit of {max_layers} texture layers; the smallest cameras go without some suns' shadows"
+            );
+        }
+        self.is_short_of_layers = is_short;
+    }
+}
+
+pub(crate) fn fit_suns(
+    (mut views, mut surveyors): (ResMut<SunViews>, ResMut<Surveyors>),
+    (lights, viewers, casters): (Res<Lights>, Res<Viewers>, Res<Casters>),
+    (capabilities, uniform): (Res<Capabilities>, LightUniform),
+    (frozen, readers, stopwatch): (Res<FrozenFit>, Res<ShadowReaders>, Res<Stopwatch>),
+) {
+    let _timed = stopwatch.time_work();
+    let SunViews { views, motions, .. } = &mut *views;
+    motions.retain(|&light, _| lights.suns.iter().any(|sun| sun.light == light));
+    for sun in &lights.suns {
+        let to_sun = sun.to_sun.as_dvec3();
+        motions.entry(sun.light).or_insert_with(|| SunMotion::new(to_sun)).update(to_sun, &sun.settings);
+    }
+    surveyors.collect();
+
+    let mut pairs = Vec::new();
+    for viewer in viewers.shadowed() {
+        for sun in lights
+            .suns
+            .iter()
+            .filter(|sun| sun.layers.intersects(&viewer.layers) && (readers.0 || !sun.is_dark))
+        {
+            let room = uniform.room_for_records(viewer.camera, sun.light) as u32;
+            pairs.extend(
+                (room > 0).then(|| (sun, viewer, limited(sun, viewer, room, lights.scale, &capabilities))),
+            );
+        }
+    }
+    cap_texels(pairs.iter_mut().map(|(.., (settings, sizes))| (settings.cascades, sizes)).collect());
+
+    let mut previous = std::mem::take(views);
+    for (sun, viewer, (settings, sizes)) in pairs {
+        let kept = previous
+            .iter()
+            .position(|view| (view.viewer().camera, view.light()) == (viewer.camera, sun.light));
+        let mut view = kept.map_or_else(|| SunView::new(sun, viewer), |index| previous.swap_remove(index));
+        let survey = surveyors.latest(viewer.camera);
+        let frozen = frozen.0 == Some((sun.main_entity, viewer.main_entity));
+        view.update(
+            sun,
+            settings,
+            viewer,
+            &Frame { sizes, motion: &motions[&sun.light], casters: &casters, survey, frozen },
+        );
+        if view.wants_surveys() && capabilities.surveys_depth {
+            let rate = match view.is_well_surveyed(survey) {
+                true if view.has_unseen_news() => SurveyRate::AtOnce,
+                true if viewers.changed() || casters.changed() => SurveyRate::Often,
+                true => SurveyRate::Seldom,
+                false => SurveyRate::AtOnce,
+            };
+            surveyors.request(viewer, rate, casters.frame());
+        }
+        views.push(view);
+    }
+    previous.retain_mut(|view| {
+        let camera = view.viewer().main_entity;
+        let is_resting = lights.cameras.get(&camera).is_some_and(|settings| settings.enabled)
+            && viewers.shadowed().all(|viewer| viewer.main_entity != camera);
+        is_resting && motions.contains_key(&view.light()) && view.idle() <= MOST_IDLE_FRAMES
+    });
+    views.append(&mut previous);
+    surveyors
+        .keep_only(|camera| views.iter().any(|view| view.viewer().camera == camera && view.wants_surveys()));
+}
+
+/// A sun's settings and map sizes, as a camera, the quality level and the device limit them.
+fn limited(
+    sun: &Sun,
+    viewer: &Viewer,
+    room: u32,
+    quality: f32,
+    capabilities: &Capabilities,
+) -> (SunShadows, MapSizes) {
+    let mut settings = sun.settings.clone();
+    settings.max_distance =
+        settings.max_distance.into_iter().chain(viewer.settings.max_distance).reduce(f32::min);
+    settings.cascades = settings.cascades.min(room);
+    let scale = quality * viewer.settings.scale;
+    let scaled = |size: u32| {
+        let scaled = if scale == 1.0 { size } else { ((size as f32 * scale) as u32 / 16 * 16).max(16) };
+        scaled.min(capabilities.max_map_size)
+    };
+    let size = settings.map_size.unwrap_or_else(|| automatic_map_size(viewer.shape.viewport));
+    let is_automatic = settings.fit == ShadowFit::Visible
+        && settings.map_size.is_none()
+        && settings.splits == Splits::Adaptive
+        && settings.selection == CascadeSelection::Map
+        && settings.cascades >= SunShadows::default().cascades;
+    let floor = (is_automatic && capabilities.surveys_depth).then(|| scaled(MapSizes::floor_for(size)));
+    (settings, MapSizes { fitted: scaled(size), floor, most_maps: room as usize })
+}
+
+/// Halves the largest maps until all fit. Each size comes with the number of maps that have it.
+fn cap_texels(mut sizes: Vec<(u32, &mut MapSizes)>) {
+    loop {
+        let texels: u64 =
+            sizes.iter().map(|(count, sizes)| u64::from(*count) * u64::from(sizes.fitted).pow(2)).sum();
+        let largest = sizes.iter().map(|(_, sizes)| sizes.fitted).max().unwrap_or(0);
+        if texels <= MAX_TEXELS || largest <= 512 {
+            return;
+        }
+        warn_once!("shadow maps need {texels} texels, above the limit of {MAX_TEXELS}; using smaller maps");
+        for (_, sizes) in &mut sizes {
+            (sizes.fitted, sizes.floor) =
+                (sizes.fitted.min(largest / 2), sizes.floor.map(|size| size.min(largest / 2)));
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn too_many_texels_shrink_the_largest_maps() {
+        let mut sizes = [16384, 1024].map(|fitted| MapSizes { fitted, floor: None, most_maps: 8 });
+        cap_texels([8, 4].into_iter().zip(&mut sizes).collect());
+        assert_eq!(sizes.map(|sizes| sizes.fitted), [4096, 1024]);
+    }
+}
