@@ -2,23 +2,23 @@
 
 #[path = "render/support/mod.rs"]
 mod support;
-
-use std::collections::HashMap;
+#[allow(dead_code, reason = "the translation test uses the rest")]
+#[path = "translation/variants.rs"]
+mod variants;
 
 use bevy::{
     log::Level,
     prelude::*,
     render::{
         RenderPlugin,
-        render_resource::{PipelineCache, PipelineDescriptor},
         settings::{WgpuSettings, WgpuSettingsPriority},
     },
-    shader::{ShaderDefVal, ShaderImport},
+    shader::ShaderDefVal,
 };
 use bevy_gnomon::prelude::*;
-use naga::{ShaderStage, back::glsl, valid};
-use naga_oil::compose::{Composer, NagaModuleDescriptor, ShaderDefValue};
-use support::{props::*, *};
+use naga::{Expression, SampleLevel, back::glsl};
+use support::{lamps::*, props::*, *};
+use variants::Variant;
 
 #[test]
 fn shadows_remain_and_the_shaders_translate_to_glsl() {
@@ -71,90 +71,87 @@ fn shadows_remain_and_the_shaders_translate_to_glsl() {
     rig.set_material(catcher, ShadowCatcher::default());
     rig.set_material(probe, Probe { question: UVec4::ZERO });
     rig.picture();
+
+    sixteen_lamps_give_the_base_result(&mut rig);
     translate_to_glsl(&mut rig);
+}
+
+fn sixteen_lamps_give_the_base_result(rig: &mut Rig) {
+    rig.reset(SunShadows::default());
+    let first = rig.use_lamp(Kind::Point, ());
+    rig.despawn(first);
+    rig.despawn(rig.cube);
+    rig.despawn(rig.camera);
+    rig.insert(rig.ground, Transform::from_scale(Vec3::splat(2.0)));
+    // From 45 degrees up, no card hides its own shadow.
+    rig.camera = rig.add_camera(UVec2::new(1200, 800), view_from(Vec3::new(0.0, 44.0, 44.0)));
+    rig.insert(rig.camera, fixed_clusters());
+    let sites = (0..16_u8).map(|i| Vec3::new(f32::from(i % 4) - 1.5, 0.0, f32::from(i / 4) - 1.5) * 10.0);
+    let mut lamps = Vec::new();
+    for (site, kind) in sites.clone().zip([Kind::Point, NARROW, WIDE].into_iter().cycle()) {
+        rig.add_card(site);
+        let lamp = rig.add_lamp(kind, site + LAMP, LampShadows::default());
+        *rig.bulb(lamp).range = 6.0;
+        lamps.push(lamp);
+    }
+    let shadows = rig.shadows();
+    sites.for_each(|site| assert_base(&shadows, site));
+    let stats = rig.stats();
+    assert!(lamps.iter().all(|&lamp| fade_of(&stats, lamp) == 1.0), "{:?}", stats.lamps);
+    assert_eq!(stats.casters_drawn(), 0, "still lamps are cached even here");
+
+    rig.set_material(rig.ground, LampProbe { question: UVec4::ZERO });
+    rig.picture();
 }
 
 /// Bevy builds its WebGL2 paths only for wasm, so the shaders that were just used are composed again
 /// with that build's definitions.
 fn translate_to_glsl(rig: &mut Rig) {
-    let shaders: HashMap<_, _> =
-        rig.world().resource::<Assets<Shader>>().iter().map(|(id, s)| (id, s.clone())).collect();
-    let mut stages = Vec::new();
-    for pipeline in rig.render_world().unwrap().resource::<PipelineCache>().pipelines() {
-        if let PipelineDescriptor::RenderPipelineDescriptor(pipeline) = &pipeline.descriptor {
-            stages.push((
-                ShaderStage::Vertex,
-                pipeline.vertex.shader.id(),
-                pipeline.vertex.shader_defs.clone(),
-            ));
-            stages.extend(
-                pipeline
-                    .fragment
-                    .iter()
-                    .map(|f| (ShaderStage::Fragment, f.shader.id(), f.shader_defs.clone())),
+    let flags =
+        ["WEBGL2", "NO_ARRAY_TEXTURES_SUPPORT", "NO_CUBE_ARRAY_TEXTURES_SUPPORT", "SIXTEEN_BYTE_ALIGNMENT"];
+    let numbers = [
+        ("AVAILABLE_STORAGE_BUFFER_BINDINGS", 0),
+        ("MAX_CASCADES_PER_LIGHT", 1),
+        ("MAX_DIRECTIONAL_LIGHTS", 1),
+    ];
+    let numbers = numbers.map(|(name, value)| ShaderDefVal::UInt(name.into(), value));
+    let variants = variants::collect(rig, &[&flags.map(Into::into)[..], &numbers].concat());
+
+    for variant in &variants {
+        let (Variant { module, info, .. }, entry) = (variant, variant.entry_point());
+        let options =
+            glsl::Options { version: glsl::Version::Embedded { version: 300, is_webgl: true }, ..default() };
+        let pipeline = glsl::PipelineOptions {
+            shader_stage: entry.stage,
+            entry_point: entry.name.clone(),
+            multiview: None,
+        };
+        let mut source = String::new();
+        let written = glsl::Writer::new(&mut source, module, info, &options, &pipeline, default())
+            .and_then(|mut w| w.write());
+        assert!(written.is_ok(), "{variant}: {:?}", written.err());
+        for lookup in ["sun_at_surface", "lamp_at_surface"] {
+            assert!(variant.file != "pbr.wgsl" || source.contains(lookup), "{lookup} is not in {variant}");
+        }
+        for function in module.functions.iter().map(|(_, function)| function).chain([&entry.function]) {
+            assert!(
+                !function.expressions.iter().any(|(_, expression)| compares_at_a_level(expression)),
+                "{variant}: {} calls textureSampleCompareLevel, which breaks in ANGLE on Windows",
+                variants::name_of(function)
             );
         }
     }
-
-    let mut composer = Composer::default();
-    let mut translated = Vec::new();
-    for (stage, id, defs) in stages {
-        let shader = &shaders[&id];
-        let name = shader.path.rsplit('/').next().unwrap();
-        if !(shader.path.contains("gnomon") || ["pbr.wgsl", "probe.wgsl"].contains(&name)) {
-            continue;
-        }
-        add_imports(&mut composer, &shaders, shader);
-        let webgl2 = [
-            "WEBGL2",
-            "NO_ARRAY_TEXTURES_SUPPORT",
-            "NO_CUBE_ARRAY_TEXTURES_SUPPORT",
-            "SIXTEEN_BYTE_ALIGNMENT",
-        ];
-        let no_storage = ShaderDefVal::UInt("AVAILABLE_STORAGE_BUFFER_BINDINGS".into(), 0);
-        let defs = defs.into_iter().chain(webgl2.map(Into::into)).chain([no_storage]).map(|def| match def {
-            ShaderDefVal::Bool(name, value) => (name, ShaderDefValue::Bool(value)),
-            ShaderDefVal::Int(name, value) => (name, ShaderDefValue::Int(value)),
-            ShaderDefVal::UInt(name, value) => (name, ShaderDefValue::UInt(value)),
-        });
-        let module =
-            composer.make_naga_module(NagaModuleDescriptor { shader_defs: defs.collect(), ..shader.into() });
-        let module = module.unwrap_or_else(|error| panic!("{}", error.emit_to_string(&composer)));
-        let info = valid::Validator::new(valid::ValidationFlags::all(), default()).validate(&module).unwrap();
-
-        let entry_point = module.entry_points.iter().find(|entry| entry.stage == stage).unwrap().name.clone();
-        let version = glsl::Version::Embedded { version: 300, is_webgl: true };
-        let options = (
-            glsl::Options { version, ..default() },
-            glsl::PipelineOptions { shader_stage: stage, entry_point, multiview: None },
+    for name in ["pbr", "plain", "tiles", "partial", "material", "catcher", "probe", "lamp_probe"] {
+        assert!(
+            variants.iter().any(|variant| variant.file == format!("{name}.wgsl")),
+            "{name} was never used"
         );
-        let mut source = String::new();
-        let written = glsl::Writer::new(&mut source, &module, &info, &options.0, &options.1, default())
-            .and_then(|mut w| w.write());
-        assert!(written.is_ok(), "{name}: {:?}", written.err());
-        assert!(name != "pbr.wgsl" || source.contains("surface_visibility"), "our lookup is not in it");
-        translated.push(name.to_owned());
-    }
-    for name in ["pbr", "plain", "tiles", "partial", "material", "catcher", "probe"] {
-        assert!(translated.contains(&format!("{name}.wgsl")), "{name} is not among {translated:?}");
     }
 }
 
-fn add_imports(composer: &mut Composer, shaders: &HashMap<AssetId<Shader>, Shader>, shader: &Shader) {
-    for import in &shader.imports {
-        let ShaderImport::Custom(name) = import else { continue };
-        if composer.contains_module(name) {
-            continue;
-        }
-        let mut module = shaders.values().find(|module| module.import_path == *import).unwrap().clone();
-        add_imports(composer, shaders, &module);
-        for def in &mut module.shader_defs {
-            if let ShaderDefVal::UInt(name, value) = def
-                && ["MAX_CASCADES_PER_LIGHT", "MAX_DIRECTIONAL_LIGHTS"].contains(&name.as_str())
-            {
-                *value = 1;
-            }
-        }
-        composer.add_composable_module((&module).into()).unwrap();
-    }
+fn compares_at_a_level(expression: &Expression) -> bool {
+    matches!(
+        expression,
+        Expression::ImageSample { depth_ref: Some(_), level: SampleLevel::Zero, gather: None, .. }
+    )
 }
