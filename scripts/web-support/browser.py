@@ -1,5 +1,6 @@
 """Headless Chromium, which fails at the first error in its console."""
 
+import base64
 import io
 import os
 import re
@@ -39,6 +40,15 @@ WEBGPU_FLAGS = [
     "--use-vulkan=swiftshader",
 ]
 
+# Lets the driver hold the page's frames back. Without a GPU, they would keep a screenshot waiting.
+FRAME_GATE = """
+window.nextFrame = requestAnimationFrame.bind(window);
+window.gate = Promise.resolve();
+window.closeGate = () => { window.gate = new Promise((resolve) => { window.openGate = resolve; }); };
+window.openGate = () => {};
+window.requestAnimationFrame = (draw) => nextFrame((time) => gate.then(() => draw(time)));
+"""
+
 
 def is_error(level: str, message: str) -> bool:
     # Bevy logs all its levels alike, and Chromium reports the faults of WebGL and WebGPU as warnings.
@@ -52,6 +62,7 @@ class Browser:
         self.out = out
 
     def open(self, address: str) -> None:
+        self.driver.execute_cdp_cmd("Page.addScriptToEvaluateOnNewDocument", {"source": FRAME_GATE})
         self.driver.get(address)
         self.wait_for("window.app && document.querySelector('canvas') && true")
 
@@ -60,18 +71,21 @@ class Browser:
         deadline = time.monotonic() + PATIENCE
         while time.monotonic() < deadline:
             self.read_console()
-            if value := self.driver.execute_script(f"return {expression}"):
+            if value := self.driver.execute_script(f"openGate(); return {expression}"):
                 return value
             time.sleep(0.2)
         raise Failure(f"waited {PATIENCE} seconds in vain for {expression}")
 
     def wait_frames(self, frames: int) -> None:
         for _ in range(frames):
-            self.driver.execute_async_script("requestAnimationFrame(arguments[0])")
+            self.driver.execute_async_script("openGate(); nextFrame(arguments[0])")
         self.read_console()
 
     def shot(self, name: str) -> Image.Image:
-        picture = Image.open(io.BytesIO(self.driver.get_screenshot_as_png())).convert("RGB")
+        """The page then rests until it is next waited for."""
+        self.driver.execute_async_script("openGate(); closeGate(); nextFrame(() => nextFrame(arguments[0]))")
+        png = base64.b64decode(self.driver.execute_cdp_cmd("Page.captureScreenshot", {})["data"])
+        picture = Image.open(io.BytesIO(png)).convert("RGB")
         picture.save(self.out / f"{name}.png")
         self.read_console()
         return picture

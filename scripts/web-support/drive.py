@@ -9,7 +9,7 @@ from hosting import Failure, serve_example
 SIZE = (1280, 720)
 STEP = re.compile(r"click( \d+){2}|drag( \d+){4}|scroll( \d+){2} -?\d+|wait \d+|shot [\w.-]+")
 # Enough for an example to load its scene and compile its shaders.
-OPENING_FRAMES = 30
+OPENING_FRAMES = 15
 
 
 def mouse(browser: Browser, kind: str, x: int, y: int, **more: object) -> None:

@@ -21,6 +21,8 @@ use wasm_bindgen::prelude::wasm_bindgen;
 /// As many as the accuracy benchmark allows.
 const SETTLING_FRAMES: u32 = 12;
 const STILL_FRAMES: u32 = 3;
+/// For a change to reach the screen and the statistics. Only our shadows need longer.
+const FRAMES_TO_SHOW: u32 = 5;
 
 static ORDER: Mutex<Option<String>> = Mutex::new(None);
 static REPORT: Mutex<Option<String>> = Mutex::new(None);
@@ -137,7 +139,9 @@ fn watch(
     if progress.calm_frames > SETTLING_FRAMES {
         progress.casters_drawn_when_still += stats.casters_drawn();
     }
-    if progress.calm_frames < SETTLING_FRAMES + STILL_FRAMES || ORDER.lock().unwrap().is_some() {
+    let is_ours = !stats.cascades.is_empty() || !stats.lamps.is_empty();
+    let frames = if is_ours { SETTLING_FRAMES + STILL_FRAMES } else { FRAMES_TO_SHOW };
+    if progress.calm_frames < frames || ORDER.lock().unwrap().is_some() {
         return;
     }
 
