@@ -56,10 +56,7 @@ impl Town {
             let (shadows, in_view, stats) =
                 (self.rig.shadows_from(view), self.in_view(view), self.rig.stats());
             assert_within(&stats, budget);
-            let clear_of_cards =
-                |point: Vec3| (point.xz().rem_euclid(Vec2::splat(12.0)) - 6.0).abs().max_element() > 2.8;
-            let lit = share(&shadows.on_ground(clear_of_cards), |v| v >= 0.95);
-            assert_eq!(lit, 1.0, "a lamp went dark: {}", shadows.picture.save("town"));
+            assert_eq!(dark_away_from_cards(&shadows), [], "{}", shadows.picture.save("town"));
             check(&shadows, &in_view, stats);
         }
     }
@@ -67,6 +64,16 @@ impl Town {
     fn views_of_the_flight(&mut self) -> Vec<Picture> {
         self.rig.unshadowed_along(&(0..36).map(flight).collect::<Vec<_>>())
     }
+}
+
+/// The pixels that have lost light where no card's shadow can fall.
+fn dark_away_from_cards(shadows: &Shadows) -> Vec<UVec2> {
+    let Shadows { picture, unshadowed } = shadows;
+    let is_clear = |point: Vec3| (point.xz().rem_euclid(Vec2::splat(12.0)) - 6.0).abs().max_element() > 2.8;
+    // At the dim rim of a lamp's reach, one level of rounding is more than a twentieth of the light.
+    let is_rounding = |UVec2 { x, y }| unshadowed.image[(x, y)][1].abs_diff(picture.image[(x, y)][1]) <= 1;
+    let dark = picture.pixels().filter(|&pixel| !is_rounding(pixel) && shadows.of_pixel(pixel) < 0.95);
+    dark.filter(|&pixel| picture.ground_at(pixel).is_some_and(is_clear)).collect()
 }
 
 /// Along the middle street, with the whole town ahead.

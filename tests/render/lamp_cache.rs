@@ -110,7 +110,9 @@ fn markers_and_the_cache_setting_decide_what_a_still_frame_draws() {
     };
     assert_eq!(drawing_frames(&mut rig, CasterMotion::Moving), 3);
     assert_eq!(drawing_frames(&mut rig, CasterMotion::Automatic), 0);
-    rig.skin_cube();
+    // In the card's place, where it does not hide the origin.
+    let bone = rig.skin_cube();
+    rig.insert(bone, Transform::from_translation(LAMP / 2.0));
     assert_eq!(drawing_frames(&mut rig, CasterMotion::Automatic), 3);
     assert_eq!(drawing_frames(&mut rig, CasterMotion::Static), 0);
     rig.insert(lamp, LampShadows::default().with_cache(false));

@@ -8,8 +8,8 @@ use bevy::{
     },
     core_pipeline::prepass::{DeferredPrepass, DepthPrepass},
     light::{
-        FogVolume, NotShadowCaster, PointLightTexture, SpotLightTexture, TransmittedShadowReceiver,
-        VolumetricFog, VolumetricLight,
+        FogVolume, NotShadowCaster, PointLightShadowMap, PointLightTexture, SpotLightTexture,
+        TransmittedShadowReceiver, VolumetricFog, VolumetricLight, cluster::GlobalClusterSettings,
     },
     material::OpaqueRendererMethod,
     pbr::ContactShadows,
@@ -32,7 +32,8 @@ fn total_light(picture: &Picture) -> f32 {
 /// Light adds up, so the picture under all six lights must be the sum of those under each.
 fn assert_each_light_is_as_alone(receive: impl FnOnce(&mut Rig)) {
     let (mut rig, spot) = lamp_scene(NARROW);
-    rig.shrink_bevys_maps(512);
+    // Bevy's other maps keep their size, which is that of the layers that they get beside our lamps.
+    rig.world().insert_resource(PointLightShadowMap { size: 512 });
     receive(&mut rig);
     let lamps = [
         spot,
@@ -40,16 +41,17 @@ fn assert_each_light_is_as_alone(receive: impl FnOnce(&mut Rig)) {
         rig.add_lamp(Kind::Point, LAMP + Vec3::Z * 0.5, ()),
         rig.add_lamp(Kind::Spot(50.0), LAMP - Vec3::Z * 0.5, ()),
     ];
+    // Bevy's sun goes first: once hidden and shown again, it has each view twice and draws no casters.
     let suns = [
-        rig.add_sun(Vec3::new(0.2, -1.0, 0.1), SunShadows::default()),
         rig.add_sun(Vec3::new(-0.2, -1.0, -0.1), ()),
+        rig.add_sun(Vec3::new(0.2, -1.0, 0.1), SunShadows::default()),
     ];
     lamps.into_iter().for_each(|lamp| *rig.bulb(lamp).intensity = LUMENS / 4.0);
     suns.into_iter().for_each(|sun| rig.edit::<DirectionalLight>(sun, |light| light.illuminance = 500.0));
     let together = rig.picture();
     assert!(rig.stats().lamps.len() == 2 && !rig.stats().cascades.is_empty() && rig.bevys_lamp_views() == 7);
 
-    let (lights, mut alone) = ([&lamps[..], &suns].concat(), Vec::new());
+    let (lights, mut alone) = ([&suns[..], &lamps].concat(), Vec::new());
     for (index, &solo) in lights.iter().enumerate() {
         for &light in &lights {
             rig.insert(light, if light == solo { Visibility::Inherited } else { Visibility::Hidden });
@@ -104,6 +106,7 @@ fn glass_and_blended_ground_receive() {
     };
     for kind in KINDS {
         let (mut rig, _) = lamp_scene(kind);
+        rig.world().insert_resource(ClearColor(BEHIND_GLASS.into()));
         for material in [&glass, &blended] {
             rig.set_material(rig.ground, material.clone());
             rig.assert_lamp_is_right();
@@ -181,7 +184,9 @@ fn a_light_texture_shows_as_under_bevy() {
             Kind::Spot(_) => rig.insert(lamp, SpotLightTexture { image }),
         }
         let ours = rig.picture();
-        assert!(ours.differences(&plain, 20) > 1000, "the texture does not show: {}", ours.save("plain"));
+        // On a device without binding arrays, Bevy ignores the texture.
+        let can_show = rig.world().resource::<GlobalClusterSettings>().clustered_decals_are_usable;
+        assert_eq!(ours.differences(&plain, 20) > 1000, can_show, "{}", ours.save("textured"));
         rig.insert(lamp, LampShadows::default().with_enabled(false));
         let bevys = rig.picture();
         let on_the_edge = |point: Vec3| (1.7..2.3).contains(&point.abs().max_element());

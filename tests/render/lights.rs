@@ -51,7 +51,8 @@ fn stock_lights_cast_as_they_do_without_the_plugin() {
             let soft_pixels = |picture: &Picture| {
                 picture.pixels().filter(|&p| (0.005..0.03).contains(&picture.color_of(p).red)).count()
             };
-            stock.assert_like(&alone, Tolerance::REFITTED, "4096");
+            // Bevy's filter blurs an edge over seven pixels here, and over half as many with these.
+            stock.assert_like(&alone, Tolerance { shift: 2, ..Tolerance::REFITTED }, "4096");
             assert!(soft_pixels(&stock) <= soft_pixels(&alone));
         } else {
             stock.assert_same(&alone, &format!("{settings:?}"));

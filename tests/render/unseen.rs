@@ -187,8 +187,8 @@ fn a_clear_sheet_far_above_its_bed_has_a_sharp_shadow() {
     let mut rig = Rig::base();
     let (bed, beam) = (rig.ground, rig.cube);
     rig.insert(bed, Transform::from_xyz(0.0, -60.0, 0.0).with_scale(Vec3::splat(50.0)));
-    // It is black, so that all the light in the picture is the sheet's.
-    rig.set_material(bed, StandardMaterial { base_color: Color::BLACK, ..matte() });
+    // It reflects nothing, so that all the sunlight in the picture is the sheet's.
+    rig.set_material(bed, StandardMaterial { base_color: Color::BLACK, emissive: BEHIND_GLASS, ..matte() });
     rig.insert(beam, Transform::from_xyz(-12.0, 12.0, -4.0).with_scale(Vec3::new(0.3, 0.3, 20.0)));
     let sheet = rig.add_mesh(Plane3d::new(Vec3::Y, Vec2::splat(200.0)), Vec3::ZERO);
     rig.insert(sheet, NotShadowCaster);

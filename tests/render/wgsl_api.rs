@@ -135,7 +135,10 @@ fn lamp_visibility_works_with_our_shadows_bevys_and_none() {
         assert!(ask_lamps(&mut rig, 0, true)(Vec3::ZERO).abs_diff_eq(Vec3::new(1.0, 0.25, 0.0), 0.01));
         assert_eq!(ask_lamps(&mut rig, 1, false)(Vec3::ZERO).x, 1.0);
         rig.despawn(lamp);
-        assert_eq!(ask_lamps(&mut rig, 0, true)(Vec3::ZERO), Vec3::X, "there is no lamp");
+        let without = ask_lamps(&mut rig, 0, true);
+        assert_eq!(without(LIT), Vec3::X, "there is no lamp");
+        // Bevy pads an empty list with a black lamp at the origin, which must shade nothing.
+        assert_eq!(without(Vec3::ZERO).xz(), Vec2::X);
     }
 }
 

@@ -20,6 +20,9 @@ pub const LATE: Handle<Shader> = uuid_handle!("0c2f6f0e-52b5-4d0c-9f5a-1d7b2a8e6
 const PROBE: Handle<Shader> = uuid_handle!("0c2f6f0e-52b5-4d0c-9f5a-1d7b2a8e6c02");
 const LAMP_PROBE: Handle<Shader> = uuid_handle!("0c2f6f0e-52b5-4d0c-9f5a-1d7b2a8e6c04");
 
+/// Almost black. Pure black behind glass makes Bevy divide 0 by 0, and the glass goes black too.
+pub const BEHIND_GLASS: LinearRgba = LinearRgba::rgb(0.002, 0.002, 0.002);
+
 pub fn plugin(app: &mut App) {
     app.add_plugins((
         MaterialPlugin::<Lifted>::default(),
