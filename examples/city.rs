@@ -1,11 +1,9 @@
 //! A city that is drawn once, under traffic that is drawn in every frame. Nothing marks which is
-//! which. B switches to Bevy's shadows; the panel's "Cost and cache" shows the difference.
+//! which. B switches to Bevy's shadows; the panel's "Cost" tab shows the difference.
 
 mod common;
 
-use bevy::{
-    input::common_conditions::input_just_pressed, prelude::*, render::diagnostic::RenderDiagnosticsPlugin,
-};
+use bevy::{input::common_conditions::input_just_pressed, prelude::*};
 use bevy_gnomon::prelude::*;
 use common::{
     Orbit,
@@ -19,7 +17,6 @@ struct Speed(f32);
 
 fn main() -> AppExit {
     common::app()
-        .add_plugins(RenderDiagnosticsPlugin)
         .add_systems(Startup, (setup, scenes::spawn_city))
         .add_systems(Update, (drive, switch_shadows.run_if(input_just_pressed(KeyCode::KeyB))))
         .run()

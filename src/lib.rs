@@ -61,7 +61,10 @@ use bevy::{
 pub use bevy_egui;
 pub use inspect::{AtlasPlace, CascadeStats, FaceStats, LampStats, ShadowStats};
 #[cfg(feature = "egui")]
-pub use inspect::{GnomonInspectorPlugin, Inspector};
+pub use inspect::{
+    GnomonInspectorPlugin, Inspector, LightAnswer, MapAnswer, MeshAnswer, NotCached, NotCasting,
+    NotReceiving, PointAnswer, Shading, ShadowAnswer, ShadowQuestion,
+};
 pub use lookup::{ShadowCatcher, ShadowMask, ShadowMaterial};
 pub use maps::RefreshCause;
 pub use settings::{

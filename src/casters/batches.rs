@@ -75,6 +75,12 @@ impl Batch {
         self.findings.method.zip(self.material.as_ref())
     }
 
+    /// Whether one of its assets has yet to reach the GPU.
+    #[cfg(feature = "egui")]
+    pub fn is_waiting(&self) -> bool {
+        self.findings.is_waiting
+    }
+
     /// Changes whenever its shadows may have.
     pub fn version(&self) -> u32 {
         self.version

@@ -1,6 +1,8 @@
 //! Looking at the shadows: statistics for any game, and the egui inspector.
 
 #[cfg(feature = "egui")]
+mod explain;
+#[cfg(feature = "egui")]
 mod panel;
 mod report;
 mod stats;
@@ -11,6 +13,11 @@ use bevy::{
     render::{Render, RenderApp, RenderSystems},
 };
 
+#[cfg(feature = "egui")]
+pub use explain::{
+    LightAnswer, MapAnswer, MeshAnswer, NotCached, NotCasting, NotReceiving, PointAnswer, Shading,
+    ShadowAnswer, ShadowQuestion,
+};
 #[cfg(feature = "egui")]
 pub use panel::{GnomonInspectorPlugin, Inspector};
 pub use stats::{AtlasPlace, CascadeStats, FaceStats, LampStats, ShadowStats};

@@ -14,6 +14,8 @@ use bevy::{prelude::*, render::RenderApp};
 pub(crate) use libraries::load_libraries;
 pub use mask::ShadowMask;
 pub use materials::{ShadowCatcher, ShadowMaterial};
+#[cfg(feature = "egui")]
+pub(crate) use pack_sun::NOMINAL_DEPTH;
 pub(crate) use readers::find_readers;
 
 use crate::{

@@ -13,7 +13,7 @@ use crate::{
 };
 
 /// How deep a cascade counts as being, when an epsilon is given: as deep as the default box.
-const NOMINAL_DEPTH: f32 = 100.0;
+pub(crate) const NOMINAL_DEPTH: f32 = 100.0;
 /// A map's size and its layer share a float, as size + layer * this. Whole numbers so small are exact.
 pub(super) const LAYER_FACTOR: u32 = 1 << 16;
 

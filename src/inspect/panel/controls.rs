@@ -1,4 +1,4 @@
-//! A control for every setting. Each tooltip says what too little and too much look like.
+//! A control for every setting of a sun, and those that lamps share. Each tooltip says what too little and too much look like.
 
 use bevy::prelude::*;
 use bevy_egui::egui::{DragValue, Ui};
@@ -22,15 +22,17 @@ pub(super) fn common(ui: &mut Ui, settings: &mut SunShadows, sun: &mut Transform
         );
         epsilon(ui, settings);
     }
-    let name = |size: Option<u32>| size.map_or("automatic".into(), |size| size.to_string());
-    let sizes = [None, Some(256), Some(512), Some(1024), Some(2048), Some(3072), Some(4096)];
-    let tip = "Texels along the side of each map.\nToo few: blocky, blurred edges.\nToo many: memory, and slower redraws.";
-    if let Some(size) =
-        choice(ui, ("map size", tip), &name(settings.map_size), sizes.map(|size| (name(size), size)))
-    {
-        settings.map_size = size;
-    }
+    map_size(ui, &mut settings.map_size, &[256, 512, 1024, 2048, 3072, 4096]);
     sun_angles(ui, sun);
+}
+
+pub(super) fn map_size(ui: &mut Ui, size: &mut Option<u32>, sizes: &[u32]) {
+    let name = |size: Option<u32>| size.map_or("automatic".into(), |size| size.to_string());
+    let sizes = std::iter::once(None).chain(sizes.iter().copied().map(Some));
+    let tip = "Texels along the side of each map.\nToo few: blocky, blurred edges.\nToo many: memory, and slower redraws.";
+    if let Some(chosen) = choice(ui, ("map size", tip), &name(*size), sizes.map(|size| (name(size), size))) {
+        *size = chosen;
+    }
 }
 
 fn epsilon(ui: &mut Ui, settings: &mut SunShadows) {
@@ -66,7 +68,7 @@ pub(super) fn fit(ui: &mut Ui, settings: &mut SunShadows) {
         return fixed_box(ui, fixed);
     }
     ui.add(slider(&mut settings.cascades, 1..=MAX_CASCADES, "cascades"))
-        .on_hover_text("Maps for each camera.\nToo few: near shadows are blurred.\nToo many: memory and passes, for little gain.");
+        .on_hover_text("Maps for each camera. Glass, fog and cuts may add more, up to 8, while they need them.\nToo few: near shadows are blurred.\nToo many: memory and passes, for little gain.");
     splits(ui, settings);
     let tip = "Which cascade shades a point.\nMap: the finest that holds it, which is sharper.\nInterval: by \
                depth alone, with straight borders.";
@@ -141,17 +143,35 @@ fn splits(ui: &mut Ui, settings: &mut SunShadows) {
     }
 }
 
-pub(super) fn look(ui: &mut Ui, settings: &mut SunShadows) {
+pub(super) fn filter(ui: &mut Ui, filter: &mut ShadowFilter) {
     let tip = "How edges are smoothed.\nToo little: steps.\nToo much: thin shadows fade, and each pixel costs more.";
-    variants(
-        ui,
-        ("filter", tip),
-        &mut settings.filter,
-        [ShadowFilter::Hard, ShadowFilter::Bilinear, ShadowFilter::Pcf(3)],
-    );
-    if let ShadowFilter::Pcf(width) = &mut settings.filter {
+    variants(ui, ("filter", tip), filter, [ShadowFilter::Hard, ShadowFilter::Bilinear, ShadowFilter::Pcf(3)]);
+    if let ShadowFilter::Pcf(width) = filter {
         ui.add(slider(width, 3..=MAX_FILTER_WIDTH, "width")).on_hover_text(tip);
     }
+}
+
+pub(super) fn strength(ui: &mut Ui, strength: &mut f32) {
+    ui.add(slider(strength, 0.0..=1.0, "strength")).on_hover_text(
+        "Too little: things seem to float.\nToo much, with no ambient light: shadows are pitch black.",
+    );
+}
+
+pub(super) fn two_sided(ui: &mut Ui, two_sided: &mut bool) {
+    ui.checkbox(two_sided, "two-sided").on_hover_text(
+        "Off: light passes through the back of a one-sided wall or ground.\nOn: every triangle casts, for more \
+         to draw.",
+    );
+}
+
+pub(super) fn keep(ui: &mut Ui, cache: &mut bool) {
+    ui.checkbox(cache, "cache").on_hover_text(
+        "Off: every caster is drawn in every frame.\nOn: only what changed, for up to twice the memory.",
+    );
+}
+
+pub(super) fn look(ui: &mut Ui, settings: &mut SunShadows) {
+    filter(ui, &mut settings.filter);
     let tip = "The sun's width in the sky; Earth's is 0.53°.\nToo little: every shadow is razor sharp.\nToo much: \
                shadows wash out, and cost more.";
     angle(
@@ -161,9 +181,7 @@ pub(super) fn look(ui: &mut Ui, settings: &mut SunShadows) {
         "softness",
         tip,
     );
-    ui.add(slider(&mut settings.strength, 0.0..=1.0, "strength")).on_hover_text(
-        "Too little: things seem to float.\nToo much, with no ambient light: shadows are pitch black.",
-    );
+    strength(ui, &mut settings.strength);
     ui.horizontal(|ui| {
         let mut tint = settings.tint.to_linear().to_f32_array_no_alpha();
         let tip = "The colour that shadows let through.\nBlack: plain shadows.\nToo bright: they vanish.";
@@ -172,6 +190,7 @@ pub(super) fn look(ui: &mut Ui, settings: &mut SunShadows) {
         }
         ui.label("tint");
     });
+    two_sided(ui, &mut settings.two_sided);
     ui.checkbox(&mut settings.partial, "partial shadows").on_hover_text(
         "Off: glass casts a solid shadow.\nOn: it casts by its alpha, and all edges soften a little.",
     );
@@ -184,10 +203,8 @@ pub(super) fn look(ui: &mut Ui, settings: &mut SunShadows) {
 }
 
 pub(super) fn cache(ui: &mut Ui, settings: &mut SunShadows) {
-    ui.checkbox(&mut settings.cache, "cache").on_hover_text(
-        "Off: every caster is drawn in every frame.\nOn: only what changed, for twice the memory.",
-    );
-    let tip = "Shadows wait until the sun has turned this far.\nToo little: a turning sun redraws everything in \
-               every frame.\nToo much: shadows visibly jump.";
+    keep(ui, &mut settings.cache);
+    let tip = "Shadows wait until the sun has turned this far, and then all move at once.\nAt 0, the cascades \
+               take turns to follow it, within about a pixel.\nToo much: shadows visibly jump.";
     angle(ui, &mut settings.angle_step, 0.0..=2.0, "sun step", tip);
 }

@@ -1,101 +1,93 @@
-//! What the shadows cost: beside Bevy's, now, and over time.
+//! What the shadows cost, now and over time.
 
 use std::collections::VecDeque;
 
-use bevy::{diagnostic::DiagnosticsStore, prelude::*};
+use bevy::{diagnostic::DiagnosticsStore, ecs::entity::EntityHashMap, prelude::*};
 use bevy_egui::egui::{Grid, Ui};
 use egui_plot::{Corner, Legend, Line, Plot, PlotPoints, log_grid_spacer};
 
-use super::{Inspector, gizmos::cascade_color, widgets::color32};
-use crate::{CascadeStats, RefreshCause, ShadowStats, SunShadows, settings::MAX_CASCADES};
+use super::{
+    Inspector,
+    gizmos::cascade_color,
+    gpu_time,
+    switch::Switch,
+    widgets::{color32, mebibytes},
+};
+use crate::{
+    inspect::{CascadeStats, LampStats, ShadowStats},
+    maps::RefreshCause,
+    settings::MAX_CASCADES,
+};
 
 const PLOTTED_FRAMES: usize = 240;
-/// Frames just after a switch compile pipelines and fill caches, so they are not counted.
-const UNSETTLED_FRAMES: u32 = 10;
 
-/// Whose shadows a light has.
-#[derive(Clone, Copy, Default, PartialEq)]
-pub(super) enum Source {
-    #[default]
-    Ours,
-    Bevy,
-    None,
-}
+/// The cause of the last refresh that the panel saw, and the frames since.
+#[derive(Clone, Copy, Default)]
+pub(super) struct LastRefresh(Option<(RefreshCause, u32)>);
 
-impl Source {
-    pub fn of(settings: &SunShadows, light: &DirectionalLight) -> Self {
-        match (light.shadow_maps_enabled, settings.enabled) {
-            (false, _) => Self::None,
-            (true, true) => Self::Ours,
-            (true, false) => Self::Bevy,
-        }
+impl LastRefresh {
+    fn next(self, cause: Option<RefreshCause>) -> Self {
+        Self(cause.map(|cause| (cause, 0)).or(self.0.map(|(cause, age)| (cause, age.saturating_add(1)))))
+    }
+
+    pub fn brief(self) -> String {
+        self.0.map_or("none seen".into(), |(cause, age)| format!("{cause:?}, {age} ago"))
+    }
+
+    pub fn sentence(self) -> String {
+        let Some((cause, age)) = self.0 else { return "Not redrawn while the panel was open.".into() };
+        let reason = match cause {
+            RefreshCause::Settings => "the map was new, or the settings changed",
+            RefreshCause::Sun => "the sun turned",
+            RefreshCause::Rescale => "the map changed its size or its box",
+            RefreshCause::Casters => "a caster changed, came, went or came to rest",
+            RefreshCause::View => "more of it came into view",
+            RefreshCause::CacheOff => "its cache is off",
+            RefreshCause::Lamp => "the lamp moved, or its range or cone changed",
+        };
+        format!("Redrawn {age} frames ago: {reason}.")
     }
 }
 
 #[derive(Resource, Default)]
 pub(super) struct History {
-    source: Source,
-    frames_since_switch: u32,
-    /// The smoothed frame time under each source, in milliseconds.
-    frame_times: [Option<f64>; 3],
-    alternate: bool,
     /// Milliseconds of CPU and of GPU time.
     samples: VecDeque<[f64; 2]>,
-    /// For each cascade, its last refresh and the frames since.
-    refreshes: [Option<(RefreshCause, u32)>; MAX_CASCADES as usize],
+    cascades: [LastRefresh; MAX_CASCADES as usize],
+    lamps: EntityHashMap<LastRefresh>,
 }
 
-fn gpu_time(diagnostics: &DiagnosticsStore) -> Option<f64> {
-    diagnostics.get(&ShadowStats::GPU_TIME)?.value()
+impl History {
+    pub fn of_lamp(&self, lamp: Entity) -> LastRefresh {
+        self.lamps.get(&lamp).copied().unwrap_or_default()
+    }
 }
 
 pub(super) fn measure(
-    mut history: ResMut<History>,
+    (mut history, mut switch): (ResMut<History>, ResMut<Switch>),
     (inspector, stats, diagnostics): (Res<Inspector>, Res<ShadowStats>, Res<DiagnosticsStore>),
     time: Res<Time<Real>>,
-    suns: Query<(&SunShadows, &DirectionalLight)>,
 ) {
-    let Some((settings, light)) = inspector.sun.and_then(|sun| suns.get(sun).ok()) else { return };
-    let source = Source::of(settings, light);
-    if std::mem::replace(&mut history.source, source) != source {
-        history.frames_since_switch = 0;
-    }
-    history.frames_since_switch = history.frames_since_switch.saturating_add(1);
-    if history.frames_since_switch > UNSETTLED_FRAMES {
-        let now = time.delta_secs_f64() * 1000.0;
-        let smoothed = history.frame_times[source as usize].get_or_insert(now);
-        *smoothed += (now - *smoothed) * 0.05;
-    }
+    switch.measure([
+        Some(time.delta_secs_f64() * 1000.0),
+        gpu_time::read(&diagnostics, &gpu_time::WHOLE_FRAME),
+    ]);
     if history.samples.len() == PLOTTED_FRAMES {
         history.samples.pop_front();
     }
-    history.samples.push_back([stats.cpu_time.as_secs_f64() * 1000.0, gpu_time(&diagnostics).unwrap_or(0.0)]);
-    for (last, cascade) in history.refreshes.iter_mut().zip(inspector.cascades(&stats)) {
-        *last = cascade
-            .refresh
-            .map(|cause| (cause, 0))
-            .or(last.map(|(cause, age)| (cause, age.saturating_add(1))));
+    let gpu = maps_gpu_time(&stats, &diagnostics).unwrap_or(0.0);
+    history.samples.push_back([stats.cpu_time.as_secs_f64() * 1000.0, gpu]);
+    for (last, cascade) in history.cascades.iter_mut().zip(inspector.cascades(&stats)) {
+        *last = last.next(cascade.refresh);
     }
+    let next =
+        |lamp: &LampStats| history.of_lamp(lamp.lamp).next(lamp.faces.iter().find_map(|face| face.refresh));
+    history.lamps = stats.lamps.iter().map(|lamp| (lamp.lamp, next(lamp))).collect();
 }
 
-/// The switch between our shadows, Bevy's and none, each with its frame time. Returns the choice.
-pub(super) fn compare(ui: &mut Ui, mut source: Source, history: &mut History) -> Source {
-    let tip = "The whole frame's time, as last seen with these shadows. Vsync hides any difference below the \
-               display's period.";
-    ui.horizontal(|ui| {
-        for (option, name) in [(Source::Ours, "ours"), (Source::Bevy, "Bevy's"), (Source::None, "none")] {
-            let time =
-                history.frame_times[option as usize].map_or("not run".into(), |time| format!("{time:.1} ms"));
-            ui.selectable_value(&mut source, option, format!("{name}\n{time}")).on_hover_text(tip);
-        }
-        ui.checkbox(&mut history.alternate, "alternate")
-            .on_hover_text("Switch between ours and Bevy's every 90 frames.");
-    });
-    match source {
-        _ if !history.alternate || history.source != source || history.frames_since_switch < 90 => source,
-        Source::Ours => Source::Bevy,
-        _ => Source::Ours,
-    }
+/// Bevy keeps the last measurement for ever, even when there are no maps to time.
+fn maps_gpu_time(stats: &ShadowStats, diagnostics: &DiagnosticsStore) -> Option<f64> {
+    gpu_time::read(diagnostics, &ShadowStats::GPU_TIME).map(|time| if stats.memory == 0 { 0.0 } else { time })
 }
 
 pub(super) fn show(
@@ -105,26 +97,38 @@ pub(super) fn show(
     diagnostics: &DiagnosticsStore,
     history: &History,
 ) {
-    let gpu = gpu_time(diagnostics);
+    let gpu = maps_gpu_time(stats, diagnostics);
     ui.label(format!(
         "CPU {:.2} ms, of which scans {:.2}\nGPU {}\n{} casters drawn, {} cached, {:.0} MiB",
         stats.cpu_time.as_secs_f64() * 1000.0,
         stats.scan_time.as_secs_f64() * 1000.0,
-        gpu.map_or("time needs RenderDiagnosticsPlugin".into(), |time| format!(
+        gpu.map_or("time has not been measured on this device".into(), |time| format!(
             "{time:.2} ms, without the lookup"
         )),
         stats.casters_drawn(),
         stats.casters_cached,
-        stats.memory as f64 / f64::from(1 << 20),
+        mebibytes(stats.memory),
     ));
+    if !stats.lamps.is_empty() {
+        let faces = stats.lamps.iter().flat_map(|lamp| &lamp.faces);
+        ui.label(format!(
+            "Lamps: {} maps, of which {} drew {} casters",
+            faces.clone().count(),
+            faces.clone().filter(|face| face.casters_drawn > 0).count(),
+            faces.map(|face| face.casters_drawn).sum::<usize>(),
+        ));
+    }
     Grid::new("cascades").striped(true).min_col_width(24.0).show(ui, |ui| {
+        if cascades.is_empty() {
+            return;
+        }
         ["map", "ends at", "drawn", "last refresh"].into_iter().for_each(|title| _ = ui.strong(title));
         ui.end_row();
-        for (cascade, refresh) in cascades.iter().zip(history.refreshes) {
+        for (cascade, refresh) in cascades.iter().zip(history.cascades) {
             ui.colored_label(color32(cascade_color(cascade.index)), cascade.index.to_string());
             ui.label(format!("{:.1}", cascade.far));
             ui.label(cascade.casters_drawn.to_string());
-            ui.label(refresh.map_or("none".into(), |(cause, age)| format!("{cause:?}, {age} ago")));
+            ui.label(refresh.brief()).on_hover_text(refresh.sentence());
             ui.end_row();
         }
     });

@@ -1,4 +1,4 @@
-//! Draws a map's depth into an image that egui can show.
+//! Draws the depth of a map, or of a layer of the atlas, into an image that egui can show.
 
 use bevy::{
     asset::{embedded_asset, load_embedded_asset},
@@ -9,6 +9,7 @@ use bevy::{
         render_asset::RenderAssets,
         render_resource::{binding_types::*, *},
         renderer::{CurrentView, RenderContext, RenderQueue},
+        sync_world::MainEntity,
         texture::GpuImage,
     },
 };
@@ -17,7 +18,7 @@ use super::requests::Requests;
 use crate::{
     draw::{AtlasTextures, fill_image},
     engine::EngineSystems,
-    maps::Maps,
+    maps::{Maps, PageId, Pool},
     sun::SunViews,
 };
 
@@ -58,26 +59,42 @@ impl FromWorld for Painter {
     }
 }
 
+/// The page to picture, and the texels of its texture.
+fn wanted(
+    requests: &Requests,
+    views: &SunViews,
+    maps: &Maps,
+    atlas: &AtlasTextures,
+) -> Option<(PageId, Vec4)> {
+    let (page, corner, size, part) = match requests.layer {
+        Some((layer, part)) => {
+            let page = maps.atlas().pages_of(Pool::Gridded).find(|&page| atlas.layer_of(page) == layer)?;
+            (page, atlas.target_of(page)?.1.min, maps.atlas().page_size(), part)
+        }
+        None => {
+            let slot = requests.map(views, maps)?.slot();
+            (slot.page, atlas.corner_of(slot), slot.size, requests.picture?)
+        }
+    };
+    Some((page, Vec4::from((corner.as_vec2() + part.min * size as f32, part.size() * size as f32))))
+}
+
 fn paint(
     (requests, views, camera): (Res<Requests>, Res<SunViews>, Res<CurrentView>),
-    maps: Res<Maps>,
+    (maps, cameras): (Res<Maps>, Query<&MainEntity>),
     (atlas, target, images): (Res<AtlasTextures>, Res<Target>, Res<RenderAssets<GpuImage>>),
     (cache, queue): (Res<PipelineCache>, Res<RenderQueue>),
     mut painter: ResMut<Painter>,
     mut context: RenderContext,
 ) {
-    let is_shown = requests.view(&views).is_some_and(|view| view.viewer().camera == camera.0);
-    let Some((map, part)) = requests.map(&views, &maps).filter(|_| is_shown).zip(requests.picture) else {
-        return;
-    };
-    let slot = map.slot();
+    let is_shown = cameras.get(camera.0).is_ok_and(|camera| Some(camera.id()) == requests.camera);
+    let Some((page, texels)) = wanted(&requests, &views, &maps, &atlas).filter(|_| is_shown) else { return };
     let (Some((layer, _)), Some(image), Some(pipeline)) =
-        (atlas.target_of(slot.page), images.get(target.0), cache.get_render_pipeline(painter.pipeline))
+        (atlas.target_of(page), images.get(target.0), cache.get_render_pipeline(painter.pipeline))
     else {
         return;
     };
-    let size = slot.size as f32;
-    painter.part.set(Vec4::from((atlas.corner_of(slot).as_vec2() + part.min * size, part.size() * size)));
+    painter.part.set(texels);
     painter.part.write_buffer(context.render_device(), &queue);
     let entries = BindGroupEntries::sequential((layer, &painter.part));
     let layout = cache.get_bind_group_layout(&painter.layout);

@@ -1,4 +1,4 @@
-// A picture of a map: white is near the sun, and dark blue is nothing.
+// A picture of a map: white is near the light, and dark blue is nothing.
 
 @group(0) @binding(0) var layer: texture_depth_2d;
 // The part to show, in texels of the layer: its corner and its size.
@@ -29,6 +29,8 @@ fn vertex(@builtin(vertex_index) index: u32) -> Fragment {
 @fragment
 fn fragment(in: Fragment) -> @location(0) vec4<f32> {
     let depth = depth_at(in.uv);
-    let grey = mix(0.15, 1.0, saturate((depth - in.range.x) / max(in.range.y - in.range.x, 1e-7)));
+    // By ratios, since a lamp's depth is the inverse of a distance.
+    let share = log2(max(depth, 1e-30) / in.range.x) / max(log2(max(in.range.y / in.range.x, 1.0)), 1e-7);
+    let grey = mix(0.15, 1.0, saturate(share));
     return vec4(select(vec3(0.003, 0.005, 0.03), vec3(grey * grey), depth > 0.0), 1.0);
 }

@@ -1,4 +1,4 @@
-//! Controls for what belongs to meshes and cameras, not to the sun.
+//! Controls for what belongs to cameras and meshes, not to a light.
 
 use bevy::{ecs::system::SystemParam, prelude::*};
 use bevy_egui::{
@@ -6,7 +6,12 @@ use bevy_egui::{
     egui::{self, Ui},
 };
 
-use crate::{ShadowCatcher, ShadowMask, engine::RevealShadowOnly};
+use super::widgets::{log_slider, optional};
+use crate::{
+    engine::RevealShadowOnly,
+    lookup::{ShadowCatcher, ShadowMask},
+    settings::CameraShadows,
+};
 
 #[derive(SystemParam)]
 pub(super) struct Extras<'w, 's> {
@@ -14,11 +19,17 @@ pub(super) struct Extras<'w, 's> {
     catchers: ResMut<'w, Assets<ShadowCatcher>>,
     reveal: Option<Res<'w, RevealShadowOnly>>,
     masks: Query<'w, 's, (&'static ShadowMask, &'static Camera)>,
+    cameras: Query<'w, 's, &'static CameraShadows>,
     textures: ResMut<'w, bevy_egui::EguiUserTextures>,
 }
 
 impl Extras<'_, '_> {
     pub fn show(&mut self, ui: &mut Ui, camera: Option<Entity>) {
+        if let Some(camera) = camera {
+            self.camera_settings(ui, camera);
+            self.mask(ui, camera);
+            ui.separator();
+        }
         for id in self.catchers.ids().collect::<Vec<_>>() {
             let mut color = self
                 .catchers
@@ -47,8 +58,27 @@ impl Extras<'_, '_> {
                 self.commands.remove_resource::<RevealShadowOnly>()
             }
         }
-        if let Some(camera) = camera {
-            self.mask(ui, camera);
+    }
+
+    fn camera_settings(&mut self, ui: &mut Ui, camera: Entity) {
+        let before = self.cameras.get(camera).cloned().unwrap_or_default();
+        let mut settings = before.clone();
+        ui.checkbox(&mut settings.enabled, "shadows in this camera")
+            .on_hover_text("Off: it shows none of our shadows, and no map is drawn for it.");
+        ui.add(log_slider(&mut settings.scale, 0.05..=4.0, "scale")).on_hover_text(
+            "A factor on the width of the maps that it asks for.\nToo little: blurred edges.\nToo much: memory and time.",
+        );
+        let tip = "Off: each light's own limit holds.\nOn: shadows fade out there, or sooner.";
+        if let Some(distance) = optional(ui, ("limit the distance", tip), &mut settings.max_distance, 100.0) {
+            ui.add(log_slider(distance, 0.1..=10_000.0, "max distance")).on_hover_text(
+                "Too little: shadows end in plain view.\nToo much: far casters cost time and texels.",
+            );
+        }
+        ui.checkbox(&mut settings.own_layers_only, "own layers only").on_hover_text(
+            "Off: all casters on a sun's RenderLayers cast.\nOn: only those that this camera could see.",
+        );
+        if settings != before {
+            self.commands.entity(camera).try_insert(settings);
         }
     }
 

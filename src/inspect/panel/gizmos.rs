@@ -1,9 +1,18 @@
-//! Lines in the scene: the light cameras' boxes, the frozen frustum, and the casters.
+//! Lines in the scene: the light cameras' boxes, the frozen frustum, the casters, the chosen lamp, and
+//! the rays of an answer.
 
 use bevy::prelude::*;
 
-use super::{Inspector, requests::Details, ui::PanelState};
-use crate::{ShadowStats, SunShadows, geometry::box_edges};
+use super::{
+    Inspector,
+    requests::Details,
+    ui::{PanelState, Tab},
+};
+use crate::{
+    geometry::box_edges,
+    inspect::{Shading, ShadowAnswer, ShadowStats},
+    settings::SunShadows,
+};
 
 /// The same as in `tint.wgsl`.
 const CASCADE_COLORS: [[f32; 3]; 8] = [
@@ -46,6 +55,48 @@ pub(super) fn draw(
     }
     for &(bounds, redrawn) in details.casters.iter().filter(|_| state.casters) {
         gizmos.cube(bounds, if redrawn { LinearRgba::RED } else { LinearRgba::GREEN });
+    }
+}
+
+/// The pyramids of the chosen lamp's faces, cut short.
+pub(super) fn draw_lamp(
+    mut gizmos: Gizmos,
+    inspector: Res<Inspector>,
+    state: Res<PanelState>,
+    stats: Res<ShadowStats>,
+) {
+    let chosen =
+        stats.lamps.iter().find(|lamp| Some(lamp.lamp) == inspector.lamp && state.tab == Some(Tab::Lamps));
+    for face in chosen.into_iter().flat_map(|lamp| &lamp.faces) {
+        let (half_width, color) = ((face.fov / 2.0).tan() * 0.5, Color::linear_rgb(1.0, 0.8, 0.1));
+        let corners = [[-1.0, -1.0], [1.0, -1.0], [1.0, 1.0], [-1.0, 1.0]]
+            .map(|corner| face.pose.transform_point((Vec2::from(corner) * half_width).extend(-0.5)));
+        gizmos.lineloop(corners, color);
+        corners.into_iter().for_each(|corner| gizmos.line(face.pose.translation, corner, color));
+    }
+}
+
+/// A line from the explained point to each light: green if the light arrives, and red if it is blocked.
+pub(super) fn draw_answer(
+    mut gizmos: Gizmos,
+    (inspector, state, answer): (Res<Inspector>, Res<PanelState>, Res<ShadowAnswer>),
+    poses: Query<(&GlobalTransform, Has<DirectionalLight>)>,
+) {
+    let Some(point) = answer.point.as_ref().filter(|_| state.tab == Some(Tab::Explain)) else { return };
+    let Some((camera, _)) = inspector.camera.and_then(|camera| poses.get(camera).ok()) else { return };
+    let distance = camera.translation().distance(point.position);
+    gizmos.sphere(point.position, distance * 0.006, Color::WHITE);
+    for light in &point.lights {
+        let color = match light.shading {
+            Shading::Lit => LinearRgba::GREEN,
+            Shading::BlockedBy(_) => LinearRgba::RED,
+            _ => continue,
+        };
+        match poses.get(light.light) {
+            Ok((sun, true)) => gizmos.ray(point.position, sun.rotation() * Vec3::Z * distance, color),
+            Ok((lamp, false)) => gizmos.line(point.position, lamp.translation(), color),
+            Err(_) => {}
+        }
     }
 }
 

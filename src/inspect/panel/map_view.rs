@@ -10,14 +10,17 @@ use bevy_egui::{
 };
 
 use super::{Inspector, depth_picture, ui::PanelState, widgets::log_slider};
-use crate::{CascadeStats, ShadowStats, engine::Capabilities};
+use crate::{
+    engine::Capabilities,
+    inspect::{CascadeStats, ShadowStats},
+};
 
 const SIDE: u32 = 512;
 
 #[derive(Resource)]
 pub(super) struct MapPictures {
     /// `None` on a device that cannot read depth.
-    depth: Option<TextureId>,
+    pub depth: Option<TextureId>,
     scene: (Handle<Image>, TextureId),
 }
 
@@ -38,28 +41,54 @@ pub(super) fn install(app: &mut App) {
     }
 }
 
+/// The part of a picture that is shown.
+pub(super) struct Zoom {
+    factor: f32,
+    /// In the picture's uv.
+    center: Vec2,
+}
+
+impl Default for Zoom {
+    fn default() -> Self {
+        Self { factor: 1.0, center: Vec2::splat(0.5) }
+    }
+}
+
+impl Zoom {
+    pub fn part(&self) -> Rect {
+        Rect::from_center_size(self.center, Vec2::splat(1.0 / self.factor))
+    }
+
+    /// Fills the picture with a square.
+    pub fn frame(&mut self, square: Rect) {
+        *self = Self { factor: square.width().recip(), center: square.center() };
+    }
+
+    /// A picture that can be dragged, and its slider. Returns the picture's response.
+    pub fn show(&mut self, ui: &mut Ui, texture: TextureId) -> egui::Response {
+        let side = ui.available_width().min(220.0);
+        let picture =
+            ui.add(egui::Image::new((texture, egui::Vec2::splat(side))).sense(Sense::click_and_drag()));
+        let dragged = picture.drag_delta() / side / self.factor;
+        ui.add(log_slider(&mut self.factor, 1.0..=64.0, "zoom"))
+            .on_hover_text("Drag the picture to move.\nLittle: all of it.\nMuch: single texels.");
+        let margin = Vec2::splat(0.5 / self.factor.max(1.0));
+        self.center = (self.center - Vec2::new(dragged.x, dragged.y)).clamp(margin, 1.0 - margin);
+        picture
+    }
+}
+
+#[derive(Default)]
 pub(super) struct MapView {
     pub is_open: bool,
     pub cascade: usize,
     through_camera: bool,
-    zoom: f32,
-    /// In the map's uv.
-    center: Vec2,
-}
-
-impl Default for MapView {
-    fn default() -> Self {
-        Self { is_open: false, cascade: 0, through_camera: false, zoom: 1.0, center: Vec2::splat(0.5) }
-    }
+    zoom: Zoom,
 }
 
 impl MapView {
-    fn part(&self) -> Rect {
-        Rect::from_center_size(self.center, Vec2::splat(1.0 / self.zoom))
-    }
-
     pub fn wanted_picture(&self) -> Option<Rect> {
-        (self.is_open && !self.through_camera).then(|| self.part())
+        (self.is_open && !self.through_camera).then(|| self.zoom.part())
     }
 
     pub fn show(&mut self, ui: &mut Ui, cascades: &[&CascadeStats], pictures: &MapPictures) {
@@ -76,8 +105,9 @@ impl MapView {
             ui.selectable_value(&mut self.through_camera, true, "light camera")
                 .on_hover_text("The scene as the light camera sees it. It can see no shadow.");
             for index in (0..cascades.len()).filter(|_| cascades.len() > 1) {
-                ui.selectable_value(&mut self.cascade, index, index.to_string())
-                    .on_hover_text("The cascade; 0 is the finest.");
+                ui.selectable_value(&mut self.cascade, index, index.to_string()).on_hover_text(
+                    "The map; 0 is the finest. Those past the cascades are for glass, fog and cuts.",
+                );
             }
         });
         let Some(texture) = (if self.through_camera { Some(pictures.scene.1) } else { pictures.depth })
@@ -85,13 +115,7 @@ impl MapView {
             ui.label("This device cannot read depth.");
             return;
         };
-        let side = ui.available_width().min(220.0);
-        let picture = ui.add(egui::Image::new((texture, egui::Vec2::splat(side))).sense(Sense::drag()));
-        let dragged = picture.drag_delta() / side / self.zoom;
-        ui.add(log_slider(&mut self.zoom, 1.0..=64.0, "zoom"))
-            .on_hover_text("Drag the picture to move.\nLittle: the whole map.\nMuch: single texels.");
-        let margin = Vec2::splat(0.5 / self.zoom);
-        self.center = (self.center - Vec2::new(dragged.x, dragged.y)).clamp(margin, 1.0 - margin);
+        self.zoom.show(ui, texture);
         let texel = cascade.bounds.scale / cascade.map_size as f32;
         ui.label(format!("{0} x {0} texels of {1:.4} x {2:.4}", cascade.map_size, texel.x, texel.y));
     }
@@ -120,7 +144,7 @@ pub(super) fn update_light_camera_view(
             .spawn((LightCameraView, Camera3d::default(), Camera { order: -99, ..default() }, target))
             .id()
     });
-    let (bounds, part) = (cascade.bounds, state.map.part());
+    let (bounds, part) = (cascade.bounds, state.map.zoom.part());
     let eye = bounds.transform_point(((part.center() - 0.5) * Vec2::new(1.0, -1.0)).extend(0.5));
     let size = bounds.scale.xy() * part.size();
     let scaling_mode = ScalingMode::Fixed { width: size.x, height: size.y };

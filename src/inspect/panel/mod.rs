@@ -1,21 +1,30 @@
 //! The egui inspector.
 
+mod answers;
+mod atlas_view;
 mod controls;
 mod cost;
 mod depth_picture;
 mod extras;
 mod gizmos;
+mod gpu_time;
+mod lamp_tab;
 mod map_view;
 mod requests;
+mod sun_tab;
+mod switch;
 mod ui;
 mod widgets;
 
 use bevy::{ecs::system::InMut, prelude::*};
 use bevy_egui::{EguiContext, EguiPlugin, EguiPrimaryContextPass, PrimaryEguiContext, egui};
 
+use super::explain::{self, Asked, ShadowAnswer, ShadowQuestion};
+
 /// Adds the shadow inspector, which F9 hides and shows. Add it after [`GnomonPlugin`](crate::GnomonPlugin).
 ///
-/// The game may add its own `EguiPlugin`, before or after. If it adds none, this adds one.
+/// The game may add its own `EguiPlugin`, before or after. If it adds none, this adds one. The same
+/// goes for Bevy's `RenderDiagnosticsPlugin`, on a device that can measure GPU time.
 ///
 /// ```no_run
 /// # use bevy::prelude::*;
@@ -30,20 +39,32 @@ pub struct GnomonInspectorPlugin {}
 #[derive(Resource, Clone, Debug)]
 #[non_exhaustive]
 pub struct Inspector {
-    /// Whether its own window is open. Closed, it costs nothing, unless the game draws it with
-    /// [`show`](Self::show). Default: `true`.
+    /// Whether its own window is open. Closed, it costs only Bevy's render diagnostics, unless the game
+    /// draws it with [`show`](Self::show). Default: `true`.
     pub open: bool,
     /// Opens and closes that window. Default: F9.
     pub toggle_key: Option<KeyCode>,
-    /// The light being inspected. Default: the first with [`SunShadows`](crate::SunShadows).
+    /// The sun being inspected. Default: the first that has our shadows.
     pub sun: Option<Entity>,
     /// The camera whose maps are shown. Default: the first active 3D camera.
     pub camera: Option<Entity>,
+    /// The lamp being inspected. Default: the nearest that has our shadows.
+    pub lamp: Option<Entity>,
+    /// What to explain, as a click does. It is taken at the end of the frame, open or closed, and the next
+    /// frame has the [`ShadowAnswer`], which describes the last frame rendered. Default: `None`.
+    pub question: Option<ShadowQuestion>,
 }
 
 impl Default for Inspector {
     fn default() -> Self {
-        Self { open: true, toggle_key: Some(KeyCode::F9), sun: None, camera: None }
+        Self {
+            open: true,
+            toggle_key: Some(KeyCode::F9),
+            sun: None,
+            camera: None,
+            lamp: None,
+            question: None,
+        }
     }
 }
 
@@ -87,7 +108,11 @@ impl Inspector {
 
 impl Plugin for GnomonInspectorPlugin {
     fn build(&self, app: &mut App) {
-        app.init_resource::<Inspector>().init_resource::<ui::PanelState>().init_resource::<cost::History>();
+        app.init_resource::<Inspector>()
+            .init_resource::<ui::PanelState>()
+            .init_resource::<cost::History>()
+            .init_resource::<switch::Switch>()
+            .init_resource::<ShadowAnswer>();
     }
 
     // Only now is it known whether the game brings its own `EguiPlugin`, which may be added once.
@@ -105,10 +130,13 @@ impl Plugin for GnomonInspectorPlugin {
         }
         requests::install(app);
         map_view::install(app);
+        gpu_time::install(app);
+        explain::install(app);
         app.add_systems(
             EguiPrimaryContextPass,
             show_window.run_if(|inspector: Res<Inspector>| inspector.open),
         )
+        .add_systems(Last, take_question)
         .add_systems(
             Update,
             (
@@ -116,7 +144,9 @@ impl Plugin for GnomonInspectorPlugin {
                 (
                     requests::update,
                     map_view::update_light_camera_view,
-                    (cost::measure, gizmos::draw).run_if(ui::is_shown),
+                    (switch::update, cost::measure, gizmos::draw, gizmos::draw_lamp, gizmos::draw_answer)
+                        .chain()
+                        .run_if(ui::is_shown),
                 )
                     .chain()
                     .run_if(ui::is_or_was_shown),
@@ -133,10 +163,17 @@ fn toggle_on_key(keys: Option<Res<ButtonInput<KeyCode>>>, mut inspector: ResMut<
     }
 }
 
+fn take_question(mut inspector: ResMut<Inspector>, mut asked: ResMut<Asked>, cameras: ui::Cameras) {
+    let question = inspector.bypass_change_detection().question.take();
+    asked.set_if_neq(Asked(
+        question.map(|question| (question, inspector.camera.or_else(|| cameras.active().first().copied()))),
+    ));
+}
+
 fn show_window(world: &mut World, contexts: &mut QueryState<&mut EguiContext, With<PrimaryEguiContext>>) {
     let Ok(context) = contexts.single_mut(world).map(|mut context| context.get_mut().clone()) else { return };
-    let size = [290.0, context.content_rect().height() - 30.0];
-    egui::Window::new("Sun shadows").default_pos([8.0, 8.0]).default_size(size).show(&context, |ui| {
+    let size = [300.0, context.content_rect().height() - 30.0];
+    egui::Window::new("Shadows").default_pos([8.0, 8.0]).default_size(size).show(&context, |ui| {
         egui::ScrollArea::vertical().show(ui, |ui| Inspector::show(world, ui));
     });
 }

@@ -20,11 +20,15 @@ const MOST_CACHED_BOXES: usize = 3000;
 /// Empty while the panel is hidden.
 #[derive(Resource, Clone, Default)]
 pub(super) struct Requests {
+    pub is_shown: bool,
+    pub camera: Option<Entity>,
     /// The sun and the camera.
     subject: Option<(Entity, Entity)>,
     pub cascade: usize,
-    /// The part of the map to picture.
+    /// The part of the sun's map to picture.
     pub picture: Option<Rect>,
+    /// Or a layer of the lamps' maps, and the part of that.
+    pub layer: Option<(u32, Rect)>,
     frozen: bool,
     casters: bool,
 }
@@ -58,8 +62,15 @@ pub(super) fn install(app: &mut App) {
 }
 
 pub(super) fn update(mut requests: ResMut<Requests>, inspector: Res<Inspector>, state: Res<PanelState>) {
+    if !state.is_shown() {
+        *requests = default();
+        return;
+    }
     *requests = Requests {
-        subject: inspector.sun.zip(inspector.camera).filter(|_| state.is_shown()),
+        is_shown: true,
+        camera: inspector.camera,
+        subject: inspector.sun.zip(inspector.camera),
+        layer: state.atlas.wanted_picture(),
         cascade: state.map.cascade,
         picture: state.map.wanted_picture(),
         frozen: state.frozen,

@@ -1,29 +1,46 @@
-//! The panel's layout: the common controls first, and the rest folded away.
+//! The panel's layout: what holds for all lights, and under it one tab at a time.
 
 use bevy::{
-    diagnostic::DiagnosticsStore,
-    ecs::{entity::EntityHashMap, system::SystemParam},
-    prelude::*,
+    camera::RenderTarget, diagnostic::DiagnosticsStore, ecs::system::SystemParam, prelude::*,
+    window::WindowRef,
 };
-use bevy_egui::egui::{CollapsingHeader, RichText, Ui};
+use bevy_egui::egui::Ui;
 
 use super::{
-    Inspector, controls,
-    cost::{self, History, Source},
+    Inspector,
+    answers::ExplainTab,
+    atlas_view::AtlasView,
+    cost::{self, History},
     extras::Extras,
-    gizmos::cascade_color,
-    map_view::{LightCameraView, MapPictures, MapView},
-    widgets::{choice, color32},
+    gpu_time::MeasuresGpu,
+    lamp_tab::LampTab,
+    map_view::{LightCameraView, MapView},
+    sun_tab::SunTab,
+    switch::Switch,
+    widgets::{choice, name_of},
 };
-use crate::{CascadeStats, ShadowDebug, ShadowStats, SunShadows, settings::MAX_CASCADES};
+use crate::{
+    inspect::{CascadeStats, ShadowStats},
+    settings::ShadowQuality,
+};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Tab {
+    Sun,
+    Lamps,
+    Camera,
+    Explain,
+    Cost,
+}
 
 #[derive(Resource, Default)]
 pub(super) struct PanelState {
     /// How many more frames the panel counts as shown. It is 1 in the frame that cleans up.
     shown: u8,
-    /// Each sun as the panel first found it.
-    originals: EntityHashMap<(SunShadows, Quat)>,
+    /// `None` until there is a light to show, or the user chooses.
+    pub tab: Option<Tab>,
     pub map: MapView,
+    pub atlas: AtlasView,
     pub frozen: bool,
     /// `None` until the user chooses: then a fixed box is drawn, and cascades are not.
     pub boxes: Option<bool>,
@@ -57,162 +74,126 @@ impl Inspector {
     }
 }
 
+/// The game's 3D cameras.
+#[derive(SystemParam)]
+pub(super) struct Cameras<'w, 's>(
+    Query<
+        'w,
+        's,
+        (Entity, &'static Camera, &'static RenderTarget),
+        (With<Camera3d>, Without<LightCameraView>),
+    >,
+);
+
+impl Cameras<'_, '_> {
+    /// In the order in which they render.
+    pub fn active(&self) -> Vec<Entity> {
+        let mut cameras: Vec<_> = self.0.iter().filter(|(_, camera, _)| camera.is_active).collect();
+        cameras.sort_by_key(|(_, camera, _)| camera.order);
+        cameras.into_iter().map(|(camera, ..)| camera).collect()
+    }
+
+    /// The topmost camera at a physical pixel of the window, and the same place in its logical pixels.
+    pub fn at(&self, pixel: Vec2) -> Option<(Entity, Vec2)> {
+        let under = self.0.iter().filter_map(|(entity, camera, target)| {
+            let logical = pixel / camera.target_scaling_factor()?;
+            let rank = (matches!(target, RenderTarget::Window(WindowRef::Primary)), camera.order);
+            (camera.is_active && camera.logical_viewport_rect()?.contains(logical))
+                .then_some((rank, (entity, logical)))
+        });
+        under.max_by_key(|(rank, _)| *rank).map(|(_, place)| place)
+    }
+}
+
 #[derive(SystemParam)]
 pub(super) struct Panel<'w, 's> {
     inspector: ResMut<'w, Inspector>,
     state: ResMut<'w, PanelState>,
-    history: ResMut<'w, History>,
-    pictures: Res<'w, MapPictures>,
+    switch: ResMut<'w, Switch>,
+    quality: ResMut<'w, ShadowQuality>,
+    history: Res<'w, History>,
     stats: Res<'w, ShadowStats>,
     diagnostics: Res<'w, DiagnosticsStore>,
-    suns: Query<
-        'w,
-        's,
-        (Entity, &'static mut SunShadows, &'static mut DirectionalLight, &'static mut Transform),
-    >,
-    cameras: Query<'w, 's, (Entity, &'static Camera), (With<Camera3d>, Without<LightCameraView>)>,
-    names: Query<'w, 's, NameOrEntity>,
+    measures_gpu: Option<Res<'w, MeasuresGpu>>,
+    cameras: Cameras<'w, 's>,
+    names: Query<'w, 's, &'static Name>,
+    suns: SunTab<'w, 's>,
+    lamps: LampTab<'w, 's>,
+    explain: ExplainTab<'w, 's>,
     extras: Extras<'w, 's>,
 }
 
 impl Panel<'_, '_> {
     pub fn show(&mut self, ui: &mut Ui) {
-        self.state.shown = 2;
-        self.choose_subjects(ui);
-        let Some((sun, mut stored, mut light, mut transform)) =
-            self.inspector.sun.and_then(|sun| self.suns.get_mut(sun).ok())
-        else {
-            ui.label("No light has SunShadows.");
-            return;
-        };
-        // Copies, so that the components count as changed only when they are.
-        let (mut settings, mut pose) = (stored.clone(), *transform);
-        let original = self.state.originals.entry(sun).or_insert_with(|| (settings.clone(), pose.rotation));
-        presets(ui, &mut settings, &mut pose, original);
-
-        let source = Source::of(&settings, &light);
-        let chosen = cost::compare(ui, source, &mut self.history);
-        if chosen != source {
-            (settings.enabled, light.shadow_maps_enabled) = (chosen != Source::Bevy, chosen != Source::None);
-        }
+        (self.state.shown, self.state.map.is_open, self.state.atlas.is_open) = (2, false, false);
+        self.switch.show(ui, self.measures_gpu.is_some());
+        self.choose_quality(ui);
         ui.separator();
-        controls::common(ui, &mut settings, &mut pose);
-        debug_view(ui, &mut settings);
+        let tab = self.choose_tab(ui);
+        ui.separator();
+        self.choose_subjects(ui, tab);
 
-        let (state, cascades) = (&mut *self.state, self.inspector.cascades(&self.stats));
-        state.map.is_open = false;
-        CollapsingHeader::new("Map")
-            .default_open(true)
-            .show(ui, |ui| state.map.show(ui, &cascades, &self.pictures));
-        ui.collapsing("Gizmos", |ui| gizmo_switches(ui, state, &settings));
-        ui.collapsing("Fit and cascades", |ui| controls::fit(ui, &mut settings));
-        ui.collapsing("Filter and look", |ui| controls::look(ui, &mut settings));
-        ui.collapsing("Catcher and mask", |ui| self.extras.show(ui, self.inspector.camera));
-        ui.collapsing("Cost and cache", |ui| {
-            controls::cache(ui, &mut settings);
-            cost::show(ui, &self.stats, &cascades, &self.diagnostics, &self.history);
-        });
-        stored.set_if_neq(settings);
-        transform.set_if_neq(pose);
+        let (inspector, state) = (&mut *self.inspector, &mut *self.state);
+        let cascades = inspector.cascades(&self.stats);
+        match tab {
+            Tab::Sun => self.suns.show(ui, inspector.sun, state, &cascades),
+            Tab::Lamps => self.lamps.show(ui, inspector, &mut state.atlas, *self.quality),
+            Tab::Camera => self.extras.show(ui, inspector.camera),
+            Tab::Explain => self.explain.show(ui, inspector, state),
+            Tab::Cost => cost::show(ui, &self.stats, &cascades, &self.diagnostics, &self.history),
+        }
     }
 
-    fn choose_subjects(&mut self, ui: &mut Ui) {
-        let suns: Vec<Entity> = self.suns.iter().map(|(sun, ..)| sun).collect();
-        let mut cameras: Vec<_> = self.cameras.iter().filter(|(_, camera)| camera.is_active).collect();
-        cameras.sort_by_key(|(_, camera)| camera.order);
-        let cameras = cameras.into_iter().map(|(camera, _)| camera).collect();
+    fn choose_quality(&mut self, ui: &mut Ui) {
+        let mut quality = *self.quality;
+        ui.horizontal(|ui| {
+            ui.label("Quality");
+            for &level in ShadowQuality::LEVELS {
+                ui.selectable_value(&mut quality, level, format!("{level:?}")).on_hover_text(format!(
+                    "The ShadowQuality resource: every map at {} times the width that its light asks for.",
+                    level.scale()
+                ));
+            }
+        });
+        self.quality.set_if_neq(quality);
+    }
+
+    fn choose_tab(&mut self, ui: &mut Ui) -> Tab {
+        let tab = &mut self.state.tab;
+        if tab.is_none() {
+            *tab =
+                (!self.suns.all().is_empty()).then_some(Tab::Sun).or(self.lamps.any().then_some(Tab::Lamps));
+        }
+        ui.horizontal(|ui| {
+            for (option, tip) in [
+                (Tab::Sun, "A sun's settings and maps."),
+                (Tab::Lamps, "The lamps' budget and atlas, and each one's maps and settings."),
+                (Tab::Camera, "A camera's settings and mask, and the shadow catchers."),
+                (Tab::Explain, "Click the scene to find out why it is shaded as it is."),
+                (Tab::Cost, "Time, memory and redraws."),
+            ] {
+                let button = ui.selectable_label(tab.unwrap_or(Tab::Sun) == option, format!("{option:?}"));
+                if button.on_hover_text(tip).clicked() {
+                    *tab = Some(option);
+                }
+            }
+        });
+        tab.unwrap_or(Tab::Sun)
+    }
+
+    fn choose_subjects(&mut self, ui: &mut Ui, tab: Tab) {
         let Inspector { sun, camera, .. } = &mut *self.inspector;
-        let name = |entity| self.names.get(entity).map(|name| name.to_string()).unwrap_or_default();
-        for (text, chosen, all) in [
-            (("sun", "The light to inspect."), sun, suns),
-            (("camera", "The camera whose maps are shown. Each has its own."), camera, cameras),
+        let (name, of_sun) = (|entity| name_of(&self.names, entity), matches!(tab, Tab::Sun | Tab::Cost));
+        let cameras_tip = "The camera to inspect. Each has its own maps of a sun.";
+        for (text, chosen, all, matters) in [
+            (("sun", "The light to inspect."), sun, self.suns.all(), of_sun),
+            (("camera", cameras_tip), camera, self.cameras.active(), of_sun || tab == Tab::Camera),
         ] {
             *chosen = chosen.filter(|chosen| all.contains(chosen)).or(all.first().copied());
-            if let Some(current) = chosen.filter(|_| all.len() > 1) {
+            if let Some(current) = chosen.filter(|_| matters && all.len() > 1) {
                 *chosen = choice(ui, text, &name(current), all.iter().map(|&entity| (name(entity), entity)))
                     .or(*chosen);
             }
         }
     }
-}
-
-fn presets(ui: &mut Ui, settings: &mut SunShadows, pose: &mut Transform, original: &(SunShadows, Quat)) {
-    let tips = [
-        "One hard map in a fixed box, tuned by hand.",
-        "For weak devices: cheaper, and blurrier.",
-        "Cascades that fit themselves.",
-        "For strong devices: sharper and softer, for much more memory.",
-    ];
-    ui.horizontal(|ui| {
-        for ((name, preset), tip) in SunShadows::presets().into_iter().zip(tips) {
-            if ui.selectable_label(*settings == preset, name).on_hover_text(tip).clicked() {
-                *settings = preset;
-            }
-        }
-        if ui
-            .button("Reset")
-            .on_hover_text("Back to the settings and the sun that the game began with.")
-            .clicked()
-        {
-            (*settings, pose.rotation) = original.clone();
-        }
-        if ui
-            .button("Copy")
-            .on_hover_ui(|ui| _ = ui.monospace(format!("// Copies this Rust:\n{}", settings.to_rust())))
-            .clicked()
-        {
-            ui.ctx().copy_text(settings.to_rust());
-        }
-    });
-}
-
-fn debug_view(ui: &mut Ui, settings: &mut SunShadows) {
-    ui.horizontal(|ui| {
-        ui.label("Paint");
-        for (view, name, tip) in [
-            (ShadowDebug::Off, "nothing", "Ordinary light."),
-            (ShadowDebug::Cascades, "cascades", "Which map shades each pixel."),
-            (
-                ShadowDebug::TexelDensity,
-                "texels per pixel",
-                "Red: too few, so edges are blurred.\nBlue: more than can be seen.",
-            ),
-        ] {
-            ui.selectable_value(&mut settings.debug, view, name).on_hover_text(tip);
-        }
-    });
-    let legend: Vec<(String, Color)> = match settings.debug {
-        ShadowDebug::Off => return,
-        ShadowDebug::Cascades => (0..settings.cascades.min(MAX_CASCADES) as usize)
-            .map(|i| (i.to_string(), cascade_color(i)))
-            .collect(),
-        ShadowDebug::TexelDensity => {
-            let steps = [
-                ("¼", [1.0, 0.0, 0.0]),
-                ("½", [0.5, 0.5, 0.0]),
-                ("1", [0.0, 1.0, 0.0]),
-                ("2", [0.0, 0.5, 0.5]),
-                ("4", [0.0, 0.0, 1.0]),
-            ];
-            steps.map(|(name, [r, g, b])| (name.into(), Color::linear_rgb(r, g, b))).into()
-        }
-    };
-    ui.horizontal(|ui| {
-        for (name, color) in legend {
-            ui.label(RichText::new("    ").background_color(color32(color)));
-            ui.label(name);
-        }
-    });
-}
-
-fn gizmo_switches(ui: &mut Ui, state: &mut PanelState, settings: &SunShadows) {
-    let mut boxes = state.boxes.unwrap_or(settings.fixed_box().is_some());
-    if ui.checkbox(&mut boxes, "light cameras' boxes").on_hover_text("What each map covers.").changed() {
-        state.boxes = Some(boxes);
-    }
-    ui.checkbox(&mut state.frozen, "freeze the fit").on_hover_text(
-        "The boxes stay as they are, and are drawn with the frustum. Move the camera to look at them.",
-    );
-    ui.checkbox(&mut state.casters, "cached and redrawn casters")
-        .on_hover_text("In the map shown above.\nGreen: cached.\nRed: drawn in this frame.");
 }

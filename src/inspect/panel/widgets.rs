@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use bevy::color::{Color, ColorToPacked};
+use bevy::{color::ColorToPacked, prelude::*};
 use bevy_egui::egui::{self, Color32, Slider, SliderClamping, Ui, emath::Numeric};
 
 /// A slider that leaves a value outside its range alone until it is dragged.
@@ -75,6 +75,29 @@ pub(super) fn optional<'a, T>(
         *value = on.then_some(initial);
     }
     value.as_mut()
+}
+
+pub(super) fn copy_button(ui: &mut Ui, rust: impl Fn() -> String) {
+    let button =
+        ui.button("Copy").on_hover_ui(|ui| _ = ui.monospace(format!("// Copies this Rust:\n{}", rust())));
+    if button.clicked() {
+        ui.ctx().copy_text(rust());
+    }
+}
+
+pub(super) fn adopted_note(ui: &mut Ui, is_adopted: bool, component: &str) {
+    if is_adopted {
+        ui.weak(format!("Adopted. An edit gives it {component}."));
+    }
+}
+
+/// An entity's name and its number, since many share a name.
+pub(super) fn name_of(names: &Query<&Name>, entity: Entity) -> String {
+    names.get(entity).map_or_else(|_| entity.to_string(), |name| format!("{name} {entity}"))
+}
+
+pub(super) fn mebibytes(bytes: u64) -> f32 {
+    bytes as f32 / (1 << 20) as f32
 }
 
 pub(super) fn color32(color: Color) -> Color32 {

@@ -1,0 +1,232 @@
+//! Which lights and maps shade a pixel, and what blocks each light.
+
+use bevy::{
+    camera::visibility::RenderLayers,
+    ecs::system::SystemParam,
+    math::{DVec3, Vec3Swizzles},
+    prelude::*,
+    render::Extract,
+};
+
+use super::{
+    LightAnswer, MapAnswer, NotCasting, PointAnswer, Shading,
+    scene::{Hit, Rules, Scene},
+};
+use crate::{
+    engine::ReplacedShadows,
+    geometry::{LightCamera, ViewShape},
+    lamps::LampMaps,
+    lights::Lamp,
+    lookup::NOMINAL_DEPTH,
+    maps::Maps,
+    settings::CascadeSelection,
+    sun::{SunView, SunViews},
+};
+
+/// Each costs a ray through the whole scene.
+const MOST_LAMPS: usize = 16;
+
+type AnyLight = (
+    Entity,
+    AnyOf<(&'static DirectionalLight, &'static PointLight, &'static SpotLight)>,
+    (&'static GlobalTransform, &'static InheritedVisibility, Option<&'static RenderLayers>),
+    Has<ReplacedShadows>,
+);
+type AnyCamera = (&'static Camera, &'static GlobalTransform, Option<&'static RenderLayers>);
+
+#[derive(SystemParam)]
+pub(super) struct Lighting<'w, 's> {
+    cameras: Extract<'w, 's, Query<'static, 'static, AnyCamera>>,
+    lights: Extract<'w, 's, Query<'static, 'static, AnyLight>>,
+    suns: Res<'w, SunViews>,
+    lamps: Res<'w, LampMaps>,
+    maps: Res<'w, Maps>,
+}
+
+/// What a pixel shows.
+struct Surface {
+    position: Vec3,
+    /// On the camera's side.
+    normal: Vec3,
+    /// More than rounding can have moved the position.
+    error: f32,
+    receives: bool,
+}
+
+/// One of our lights, as it bears on a point.
+struct Lookup {
+    rules: Rules,
+    map: Option<MapAnswer>,
+    /// A caster nearer than this casts no shadow here.
+    slack: f32,
+}
+
+impl Lighting<'_, '_> {
+    /// The mesh at a pixel, and how it is shaded there.
+    pub fn explain(&self, scene: &Scene, camera: Entity, pixel: Vec2) -> Option<(Entity, PointAnswer)> {
+        let (lens, pose, layers) = self.cameras.get(camera).ok()?;
+        let layers = layers.unwrap_or_default();
+        let in_view = lens.logical_viewport_rect()?.contains(pixel);
+        let ray = lens.viewport_to_world(pose, pixel).ok().filter(|_| in_view)?;
+        let (hit, parts) = scene.hits(ray, f32::MAX).into_iter().find_map(|hit| {
+            let parts = scene.parts.get(hit.mesh).ok()?;
+            let distance = parts.transform.translation().distance(pose.translation());
+            let is_seen = parts.visibility.get()
+                && !(parts.shadow_only || hit.is_cut_out)
+                && parts.layers.unwrap_or_default().intersects(layers)
+                && parts.range.is_none_or(|range| range.is_visible_at_all(distance))
+                && scene.shows_side(&parts, hit.crossing.normal, -*ray.direction);
+            is_seen.then_some((hit, parts))
+        })?;
+        let (position, normal) = (ray.get_point(hit.crossing.distance), hit.crossing.normal);
+        let surface = Surface {
+            position,
+            normal: normal * -normal.dot(*ray.direction).signum(),
+            error: (position.length() + hit.crossing.distance + 1.0) * 2e-5,
+            receives: scene.receives(&parts).is_ok(),
+        };
+
+        let mut point = PointAnswer { position, lights: Vec::new(), is_estimate: hit.is_estimate };
+        for (light, is_bevys) in self.lights_at(position, layers) {
+            let mut answer =
+                LightAnswer { light, shading: Shading::ShadowsOff, map: None, passes_through: None };
+            match self.lookup(scene, light, camera, position.as_dvec3()) {
+                Some(lookup) => point.is_estimate |= shade(scene, &surface, &lookup, &mut answer),
+                None if is_bevys => answer.shading = Shading::LeftToBevy,
+                None => {}
+            }
+            point.lights.push(answer);
+        }
+        Some((hit.mesh, point))
+    }
+
+    /// The lights that reach a point, brightest first, and whether Bevy draws each one's shadows.
+    fn lights_at(&self, point: Vec3, camera_layers: &RenderLayers) -> Vec<(Entity, bool)> {
+        let (mut suns, mut lamps) = (Vec::new(), Vec::new());
+        for (light, kind, (pose, visibility, layers), is_ours) in self.lights.iter() {
+            let offset = point - pose.translation();
+            let falloff =
+                |range: f32| if offset.length() < range { offset.length_squared().recip() } else { 0.0 };
+            let (list, brightness, has_shadows) = match kind {
+                (Some(sun), ..) => (&mut suns, sun.illuminance, sun.shadow_maps_enabled),
+                (_, Some(lamp), _) => {
+                    (&mut lamps, lamp.intensity * falloff(lamp.range), lamp.shadow_maps_enabled)
+                }
+                (.., Some(spot))
+                    if offset.angle_between(pose.affine().transform_vector3(Vec3::NEG_Z))
+                        < spot.outer_angle =>
+                {
+                    (&mut lamps, spot.intensity * falloff(spot.range), spot.shadow_maps_enabled)
+                }
+                _ => continue,
+            };
+            if brightness > 0.0 && visibility.get() && layers.unwrap_or_default().intersects(camera_layers) {
+                list.push((brightness, (light, has_shadows && !is_ours)));
+            }
+        }
+        for list in [&mut suns, &mut lamps] {
+            list.sort_by(|a, b| b.0.total_cmp(&a.0));
+        }
+        suns.into_iter().chain(lamps.into_iter().take(MOST_LAMPS)).map(|(_, light)| light).collect()
+    }
+
+    /// `None` unless this camera shows shadows of ours from this light.
+    fn lookup(&self, scene: &Scene, light: Entity, camera: Entity, point: DVec3) -> Option<Lookup> {
+        let viewer = scene.viewers.shadowed().find(|viewer| viewer.main_entity == camera)?;
+        if let Some(lamp) = scene.lights.lamps.iter().find(|lamp| lamp.main_entity == light) {
+            let map = self.face_at(lamp, &viewer.shape, point);
+            return Some(Lookup { rules: scene.lamp_rules(lamp), map, slack: 0.0 });
+        }
+        let sun = scene.lights.suns.iter().find(|sun| sun.main_entity == light)?;
+        let view =
+            self.suns.active().find(|view| (view.main_light(), view.viewer().main_entity) == (light, camera));
+        let depth = sun.settings.fixed_box().map_or(NOMINAL_DEPTH, |fixed| fixed.far - fixed.near);
+        Some(Lookup {
+            rules: scene.sun_rules(sun, Some(camera))?,
+            map: view.and_then(|view| cascade_at(view, point)),
+            slack: sun.settings.epsilon.map_or(0.0, |epsilon| epsilon * depth),
+        })
+    }
+
+    fn face_at(&self, lamp: &Lamp, view: &ViewShape, point: DVec3) -> Option<MapAnswer> {
+        self.lamps.get(lamp).filter(|state| state.fade() > 0.0)?;
+        let faces = self.lamps.faces(lamp).filter_map(|(index, id, _)| {
+            let LightCamera::Perspective(camera) = self.maps.get(id)?.request()?.camera else { return None };
+            let clip = camera.xyw_from_world().transform_point3(point);
+            (clip.xy().abs().max_element() < clip.z).then_some((index, camera, clip.z))
+        });
+        // Faces overlap at their borders. The point belongs to the one that looks most nearly at it.
+        let (index, camera, depth) = faces.max_by(|a, b| a.2.total_cmp(&b.2))?;
+        let texel = 2.0 * camera.spread * depth / f64::from(camera.map_size);
+        Some(map_answer(index, camera.map_size, texel, view, point))
+    }
+}
+
+/// As `cascade_at` in `lookup/cascades.wgsl` chooses.
+fn cascade_at(view: &SunView, point: DVec3) -> Option<MapAnswer> {
+    let (settings, shape) = (view.settings(), &view.viewer().shape);
+    let (depth, count) = (shape.depth_of(point), view.cascades().count());
+    if settings.fade_distance().is_some_and(|limit| depth >= f64::from(limit)) {
+        return None;
+    }
+    view.cascades().enumerate().find_map(|(index, (cascade, _))| {
+        let camera = &cascade.camera;
+        let in_slice =
+            settings.selection != CascadeSelection::Interval || depth < cascade.far || index + 1 == count;
+        let offset =
+            (camera.space.light_from_world * point - camera.center).abs() + camera.texel().extend(0.0);
+        let texel = camera.texel().element_product().sqrt();
+        (in_slice && offset.cmple(camera.extent / 2.0).all())
+            .then(|| map_answer(index, camera.map_size, texel, shape, point))
+    })
+}
+
+fn map_answer(index: usize, map_size: u32, texel: f64, view: &ViewShape, point: DVec3) -> MapAnswer {
+    MapAnswer { index, map_size, texels_per_pixel: (view.pixel_size_at(view.depth_of(point)) / texel) as f32 }
+}
+
+/// Follows a ray to the light. True if what blocks it is only a bounding box.
+fn shade(scene: &Scene, surface: &Surface, lookup: &Lookup, answer: &mut LightAnswer) -> bool {
+    let origin = surface.position + surface.normal * surface.error;
+    let to_light = lookup.rules.to_light(origin);
+    answer.map = lookup.map;
+    answer.shading = match lookup.map {
+        _ if surface.normal.dot(to_light) <= 0.0 => Shading::FacesAway,
+        _ if !surface.receives => Shading::NotReceiving,
+        None => Shading::NoMap,
+        Some(_) => Shading::Lit,
+    };
+    let (Shading::Lit, Ok((direction, distance))) = (answer.shading, Dir3::new_and_length(to_light)) else {
+        return false;
+    };
+    let ray = Ray3d::new(origin, direction);
+    let length = if lookup.rules.range.is_finite() { distance } else { f32::MAX };
+    for hit in scene.hits(ray, length) {
+        match blocks(scene, &hit, ray, lookup) {
+            Ok(()) => {
+                (answer.shading, answer.passes_through) = (Shading::BlockedBy(hit.mesh), None);
+                return hit.is_estimate;
+            }
+            // A solid is entered through its back. What it does where the ray leaves says more.
+            Err(reason)
+                if answer.passes_through.is_none_or(|old| old == (hit.mesh, NotCasting::FacesAway)) =>
+            {
+                answer.passes_through = Some((hit.mesh, reason));
+            }
+            Err(_) => {}
+        }
+    }
+    false
+}
+
+fn blocks(scene: &Scene, hit: &Hit, ray: Ray3d, lookup: &Lookup) -> Result<(), NotCasting> {
+    let parts = scene.parts.get(hit.mesh).map_err(|_| NotCasting::Hidden)?;
+    lookup.rules.take(scene.caster(&parts)?)?;
+    let plane = (ray.get_point(hit.crossing.distance), hit.crossing.normal);
+    match hit {
+        _ if !scene.casts_side(&parts, plane, &lookup.rules) => Err(NotCasting::FacesAway),
+        _ if hit.is_cut_out => Err(NotCasting::CutOut),
+        _ if hit.crossing.distance < lookup.slack => Err(NotCasting::WithinEpsilon),
+        _ => Ok(()),
+    }
+}
