@@ -21,6 +21,9 @@ pub(crate) struct SunWords {
     pub records: Vec<[[f32; 4]; 4]>,
     /// Bevy's WebGL2 build has room for only the first two.
     pub numbers: [f32; 4],
+    /// The camera's position, and one over the size of a layer. That build finds these elsewhere.
+    pub eye: Vec3,
+    pub texel: f32,
     /// Must not be negative.
     pub size: f32,
     pub scalars: [f32; 2],
@@ -94,9 +97,10 @@ impl LightUniform<'_, '_> {
         let (Some((index, _)), Ok((_, light, _))) = (self.place(camera, sun), self.lights.get(sun)) else {
             return;
         };
+        let numbers = [words.numbers, words.eye.extend(words.texel).into()];
         let cascade = |i: usize| Cascade {
             record: words.records.get(i).copied().unwrap_or_default(),
-            numbers: words.numbers.as_chunks().0.get(i).copied().unwrap_or_default(),
+            numbers: numbers.as_flattened().as_chunks().0.get(i).copied().unwrap_or_default(),
             ..default()
         };
         let cascades: Vec<Cascade> =

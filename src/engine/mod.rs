@@ -78,7 +78,6 @@ pub(crate) fn plugin(app: &mut App) {
             PostUpdate,
             EngineSystems::Adopt.after(VisibilityPropagate).before(UpdateDirectionalLightCascades),
         )
-        .add_systems(First, residency::hide_from_the_game)
         .add_systems(
             PostUpdate,
             (
@@ -98,6 +97,7 @@ pub(crate) fn plugin(app: &mut App) {
             ),
         );
 
+    residency::hide_after_extraction(app.sub_app_mut(RenderApp));
     app.sub_app_mut(RenderApp)
         .configure_sets(
             ExtractSchedule,

@@ -2,8 +2,8 @@
 //! game about what is visible.
 //!
 //! Bevy drops any mesh that nothing has called visible, and a cached map may have to redraw any
-//! caster at any time. So such casters count as visible from the end of `PostUpdate`, through
-//! extraction, and as hidden again from `First`. Most casters are drawn from their mesh alone, and
+//! caster at any time. So such casters count as visible from the end of `PostUpdate`, until
+//! extraction is over, and as hidden again from then on. Most casters are drawn from their mesh alone, and
 //! need none of this.
 
 use std::any::TypeId;
@@ -105,7 +105,18 @@ pub(super) fn hide_shadow_only_meshes(
     }
 }
 
-pub(super) fn hide_from_the_game(residency: Res<Residency>, meshes: Query<&mut ViewVisibility>) {
+/// No system can be ordered after all that extract, so the extraction itself is wrapped.
+pub(super) fn hide_after_extraction(render_app: &mut SubApp) {
+    let mut extract = render_app.take_extract();
+    render_app.set_extract(move |main_world, render_world| {
+        extract.iter_mut().for_each(|extract| extract(main_world, render_world));
+        if let Err(error) = main_world.run_system_cached(hide_from_the_game) {
+            warn_once!("meshes that only cast shadows stay marked as visible: {error}");
+        }
+    });
+}
+
+fn hide_from_the_game(residency: Res<Residency>, meshes: Query<&mut ViewVisibility>) {
     overwrite(&residency.unseen, meshes, ViewVisibility::HIDDEN);
 }
 

@@ -42,12 +42,14 @@ pub(crate) struct ShaderPatch {
     shaders: [Handle<Shader>; EDITS.len()],
     /// For each edit, whether it is in place. `None` until its shader has loaded.
     outcomes: [Option<bool>; EDITS.len()],
+    /// Each edited shader as Bevy made it.
+    originals: [Option<Shader>; EDITS.len()],
 }
 
 impl FromWorld for ShaderPatch {
     fn from_world(world: &mut World) -> Self {
         let assets = world.resource::<AssetServer>();
-        Self { shaders: EDITS.map(|edit| assets.load(edit.path)), outcomes: [None; EDITS.len()] }
+        Self { shaders: EDITS.map(|edit| assets.load(edit.path)), outcomes: default(), originals: default() }
     }
 }
 
@@ -62,10 +64,14 @@ pub(super) fn patch_shaders(mut patch: ResMut<ShaderPatch>, mut shaders: ResMut<
     if !shaders.is_changed() {
         return;
     }
-    let ShaderPatch { shaders: handles, outcomes } = &mut *patch;
+    let ShaderPatch { shaders: handles, outcomes, originals } = &mut *patch;
     for (index, (edit, handle)) in EDITS.iter().zip(handles).enumerate() {
         if index > 0 && outcomes[0] != Some(true) {
-            return;
+            // They would call functions that are not there.
+            if let Some(original) = originals[index].take() {
+                outcomes[index] = shaders.insert(handle, original).err().map(|_| false);
+            }
+            continue;
         }
         let outcome = &mut outcomes[index];
         let Some(shader) = shaders.get(&*handle) else { continue };
@@ -81,6 +87,7 @@ pub(super) fn patch_shaders(mut patch: ResMut<ShaderPatch>, mut shaders: ResMut<
             Ok(source) => {
                 let edited =
                     Shader::from_wgsl_with_defs(source, shader.path.clone(), shader.shader_defs.clone());
+                originals[index] = Some(shader.clone());
                 *outcome = Some(shaders.insert(&*handle, edited).is_ok());
             }
             Err(missing) if outcome.replace(false) != Some(false) => {
@@ -152,7 +159,7 @@ fn hook_lighting(source: &str) -> Result<String, &'static str> {
         "let cluster_index = clustering::view_fragment_cluster_index(in.frag_coord";
     const SUN: &str = " shadow = shadows::fetch_directional_shadow(";
     const USE: &str = "light_contrib * shadow;";
-    let receiver = "let receiver = bevy_gnomon::surface::receiver_at(in.world_position.xyz, in.world_normal, in.frag_coord.xy);";
+    let receiver = "let receiver = bevy_gnomon::surface::pixel_receiver(in.world_position.xyz, in.world_normal, in.frag_coord.xy);";
     let mut source =
         replace_first(source, BEFORE_THE_LIGHTS, &format!("{receiver}\n    {BEFORE_THE_LIGHTS}"))?;
 

@@ -3,11 +3,14 @@
 
 #define_import_path bevy_gnomon::storage
 
-#import bevy_pbr::mesh_view_bindings::{clustered_lights, lights}
+#import bevy_pbr::mesh_view_bindings::{clustered_lights, directional_shadow_textures, lights, view}
 
 // As `SunWords`, but for its records.
 struct SunWords {
     numbers: vec4<f32>,
+    // In Bevy's WebGL2 build, the view and the texture stand in for these.
+    eye: vec3<f32>,
+    texel: vec2<f32>,
     size: f32,
     scalars: vec2<f32>,
     bits: u32,
@@ -25,11 +28,17 @@ fn sun_words(light: u32) -> SunWords {
     let sun = &lights.directional_lights[light];
 #if MAX_CASCADES_PER_LIGHT == 1
     let more = vec2(0.0);
+    let eye = view.world_position;
+    let texel = 1.0 / vec2<f32>(textureDimensions(directional_shadow_textures));
 #else
     let more = vec2((*sun).cascades[1].texel_size, (*sun).cascades[1].far_bound);
+    let eye = vec3((*sun).cascades[2].texel_size, (*sun).cascades[2].far_bound, (*sun).cascades[3].texel_size);
+    let texel = vec2((*sun).cascades[3].far_bound);
 #endif
     return SunWords(
         vec4((*sun).cascades[0].texel_size, (*sun).cascades[0].far_bound, more),
+        eye,
+        texel,
         -1.0 - (*sun).soft_shadow_size,
         vec2((*sun).shadow_normal_bias, (*sun).cascades_overlap_proportion),
         (*sun).depth_texture_base_index,

@@ -10,7 +10,7 @@ use crate::{
 };
 
 /// Texels for each pixel, along a side, where a face's shadows are likely to be seen largest.
-const DENSITY: f64 = 1.5;
+const DENSITY: f64 = 2.0;
 /// Shadows fade over this last part of a distance limit.
 const FADE: f64 = 0.2;
 

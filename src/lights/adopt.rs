@@ -79,6 +79,7 @@ pub(super) fn adopt_lights(
     ),
     mut warnings: ResMut<Warnings>,
     mut lights: Query<Candidate>,
+    cameras: Query<Option<&CameraShadows>, With<Camera3d>>,
     no_longer_lights: Query<
         Entity,
         (With<ReplacedShadows>, Without<DirectionalLight>, Without<PointLight>, Without<SpotLight>),
@@ -86,13 +87,15 @@ pub(super) fn adopt_lights(
 ) {
     // A single layer has no room for a map of Bevy's beside ours.
     let takes_all = !capabilities.has_arrays && lights.iter().any(|light| light.is_ours(rule.0));
+    let any_camera_wants = cameras.iter().any(|settings| settings.is_none_or(|settings| settings.enabled));
+    let is_drawn = *quality != ShadowQuality::Off && (any_camera_wants || cameras.is_empty());
     let (mut suns, mut released) = (0, Vec::from_iter(&no_longer_lights));
     let oldest_first = |a: &Entity, b: &Entity| a.index_u32().cmp(&b.index_u32());
     for light in lights.iter().sort_by::<Entity>(oldest_first) {
         let shares_our_layer = light.is_shadowed() && light.light.1.is_none();
         let mut is_ours = light.is_ours(rule.0) || takes_all && shares_our_layer;
         let mut entity = commands.entity(light.entity);
-        let mut replaced = ReplacedShadows { is_drawn: *quality != ShadowQuality::Off, to_sun: None };
+        let mut replaced = ReplacedShadows { is_drawn, to_sun: None };
         let mut problems = Vec::new();
         if light.light.0.is_some() && (is_ours || light.settings.0.is_some()) {
             let sun = activate_sun(&light, &capabilities, &mut problems);

@@ -8,7 +8,10 @@ use bevy::{
 };
 
 use super::{ActiveLamp, ActiveSun};
-use crate::settings::{CameraShadows, LampBudget, LampShadows, ShadowQuality, SunShadows};
+use crate::{
+    engine::ReplacedShadows,
+    settings::{CameraShadows, LampBudget, LampShadows, ShadowQuality, SunShadows},
+};
 
 pub(crate) struct Sun {
     /// In the render world.
@@ -72,13 +75,14 @@ pub(crate) fn extract_lights(
             Option<&RenderLayers>,
         )>,
     >,
+    replaced: Extract<Query<&ReplacedShadows>>,
     cameras: Extract<Query<(Entity, Option<&CameraShadows>), With<Camera3d>>>,
 ) {
     let scale = settings.0.scale();
     let lamp_budget_bytes =
         (f64::from(settings.1.validated().0.mebibytes << 20) * f64::from(scale * scale)) as u64;
     *lights = Lights { scale, lamp_budget_bytes, ..default() };
-    if scale == 0.0 {
+    if !replaced.iter().any(|light| light.is_drawn) {
         return;
     }
     for (main_entity, light, sun, directional, layers) in suns.iter().sort::<Entity>() {

@@ -5,47 +5,65 @@
 
 #import bevy_gnomon::{
     filters::{Probe, bias_for, compare, filtered, plain_probe, slope_of},
-    packed::{Cascade, Sun, cascade_of, half_view_height, in_cascade, length_at, sun_of, units_of, view_depth},
+    packed::{Cascade, Sun, along_cascade, cascade_of, half_view_height, in_cascade, length_at, sun_of, units_of, view_depth},
     soft::{area_around, soften},
-    surface::{Receiver, is_turned_away, raised_to_curve, receiver_in_air},
+    storage::sun_record,
+    surface::{Receiver, is_turned_away, receiver_in_air, toward_light},
 }
 #import bevy_pbr::mesh_view_bindings::lights
 
 // Shadows fade over this last part of the maximum distance.
 const FADE = 0.1;
 
-// How many texels a point is inside its map. Negative outside.
-fn inset(cascade: Cascade, point: vec3<f32>, reach: vec2<f32>) -> f32 {
-    let farthest = abs(point.xy) + reach;
-    return select(-1.0, cascade.half_size - max(farthest.x, farthest.y), abs(point.z) < 0.5);
+// How far a point is from a map's middle, along the farther axis. The edge is at 1.
+fn distance_out(point: vec2<f32>) -> f32 {
+    return max(abs(point.x), abs(point.y));
+}
+
+// The first cascade from `first` on whose sides hold a point; `cascade_count` if there is none.
+fn first_around(light: u32, sun: Sun, world_position: vec3<f32>, first: u32) -> u32 {
+    let offset = vec4(world_position - sun.eye, 1.0);
+    var index = first;
+    for (; index < sun.cascade_count; index++) {
+        let record = sun_record(light, index);
+        if distance_out(vec2(dot(offset, record[0]), dot(offset, record[1]))) <= 1.0 {
+            break;
+        }
+    }
+    return index;
 }
 
 // `reach` is the filter's, in texels.
-fn probe_for(sun: Sun, cascade: Cascade, receiver: Receiver, point: vec3<f32>, units: vec3<f32>, reach: f32) -> Probe {
-    let room = inset(cascade, point, vec2(0.0));
+fn probe_for(sun: Sun, cascade: Cascade, receiver: Receiver, point: vec3<f32>, reach: f32) -> Probe {
+    let room = (1.0 - distance_out(point.xy)) * cascade.inner + 1.5;
     if sun.epsilon >= 0.0 {
-        return plain_probe(point.xy + cascade.middle, point.z + 0.5 + sun.epsilon / units.z, cascade.layer, room);
+        return plain_probe(point.xy * cascade.inner + cascade.middle, point.z + sun.epsilon / units_of(cascade).z, cascade.layer, room);
     }
-    let face = receiver.face * cascade.rows;
-    let slope = slope_of(face * units);
-    let texel_depth = units.xy / units.z;
-    let lifted = point + face * (receiver.lift * reach * sqrt(units.x * units.y));
-    let farthest = vec2(cascade.half_size - 1.5);
+    let face = along_cascade(cascade, receiver.face);
+    let slope = slope_of(vec3(face.xy * cascade.inner * cascade.texel_depth, face.z));
+    var lifted = point;
+    if receiver.lift > 0.0 {
+        let units = units_of(cascade);
+        lifted = clamp(point + face * (receiver.lift * reach * sqrt(units.x * units.y)), vec3(-1.0), vec3(1.0));
+    }
+    let depth_row = abs(cascade.rows[2].xyz);
+    let error = receiver.error * 1.3 * max(depth_row.x, max(depth_row.y, depth_row.z));
     return Probe(
-        clamp(lifted.xy, -farthest, farthest) + cascade.middle,
-        lifted.z + 0.5 + bias_for(slope, texel_depth, receiver.error / units.z),
-        slope * texel_depth,
+        lifted.xy * cascade.inner + cascade.middle,
+        lifted.z + bias_for(slope, cascade.texel_depth, error),
+        slope * cascade.texel_depth,
         cascade.layer,
-        texel_depth,
-        (receiver.right * cascade.rows).xy,
-        (receiver.down * cascade.rows).xy,
+        sun.texel,
+        cascade.texel_depth,
+        along_cascade(cascade, receiver.right).xy * cascade.inner,
+        along_cascade(cascade, receiver.down).xy * cascade.inner,
         room,
     );
 }
 
-// A cascade's weight at a point that is `inside` texels within it, from 0 to 1.
-fn weight_of(sun: Sun, cascade: Cascade, inside: f32, depth: f32) -> f32 {
-    var weight = inside / max(sun.blend * cascade.half_size, 1e-6);
+// A cascade's weight at a point, from 0 to 1. `margin` is the room that the filter needs there.
+fn weight_of(sun: Sun, cascade: Cascade, point: vec3<f32>, margin: vec2<f32>, depth: f32) -> f32 {
+    var weight = (1.0 - distance_out(abs(point.xy) + margin)) / max(sun.blend, 1e-6);
     if sun.by_interval {
         weight = min(weight, (cascade.far - depth) / max(abs(cascade.far) * sun.blend, 1e-6));
     }
@@ -68,30 +86,33 @@ fn visibility(light: u32, sun: Sun, receiver: Receiver, depth: f32, blur: f32) -
     }
     var lit = 0.0;
     var undecided = 1.0;
-    for (var index = 0u; index < sun.cascade_count && undecided > 0.0; index++) {
-        let cascade = cascade_of(light, index);
-        let point = in_cascade(cascade, receiver.position);
-        if inset(cascade, point, vec2(0.0)) < 0.0 {
-            continue;
+    // Finding the cascade is a loop of its own, so that pixels in different ones still filter together.
+    for (var index = 0u; undecided > 0.0; index++) {
+        index = first_around(light, sun, receiver.position, index);
+        if index >= sun.cascade_count {
+            break;
         }
-        let units = units_of(cascade);
-        // A wide filter has one width on screen, however large this map's texels are.
+        let cascade = cascade_of(light, index);
+        let point = in_cascade(sun, cascade, receiver.position);
         var scale = vec2(1.0);
-        if sun.filter_width > 3u && sun.typical_texel != 0.0 {
-            scale = min(length_at(sun.typical_texel, depth) / units.xy, vec2(3.0));
+        var margin = vec2(0.0);
+        if sun.filter_width > 3u || radius > 0.0 {
+            // A wide filter has one width on screen, however large this map's texels are.
+            let texel = units_of(cascade).xy;
+            let steady = sun.filter_width > 3u && sun.typical_texel != 0.0;
+            scale = select(scale, min(length_at(sun.typical_texel, depth) / texel, vec2(3.0)), steady);
+            margin = (max(f32(sun.filter_width) * 0.5 * scale - 1.5, vec2(0.0)) + radius / texel) / cascade.inner;
         }
         let is_last = index + 1u == sun.cascade_count;
-        let reach = f32(sun.filter_width) * 0.5 * scale;
-        let inside = inset(cascade, point, select(reach + radius / units.xy, vec2(0.5), is_last));
-        let weight = select(weight_of(sun, cascade, inside, depth), f32(inside >= 0.0), is_last);
-        if weight == 0.0 {
+        let weight = select(weight_of(sun, cascade, point, margin, depth), 1.0, is_last);
+        if weight == 0.0 || abs(point.z - 0.5) >= 0.5 {
             continue;
         }
 
-        let probe = probe_for(sun, cascade, receiver, point, units, sqrt(reach.x * reach.y));
+        let probe = probe_for(sun, cascade, receiver, point, f32(sun.filter_width) * 0.5 * sqrt(scale.x * scale.y));
         var here = filtered(probe, sun.filter_width, scale);
         if radius > 0.0 {
-            let area = area_around(cascade.middle, cascade.half_size, 1.0 / units);
+            let area = area_around(cascade.middle, cascade.inner + 1.5, 1.0 / units_of(cascade));
             here = soften(probe, area, here, radius, select(sun.spread, 0.0, blur > 0.0), sun.filter_width);
         }
         lit += undecided * weight * here;
@@ -103,17 +124,17 @@ fn visibility(light: u32, sun: Sun, receiver: Receiver, depth: f32, blur: f32) -
 
 // The sun's strength, which fades out towards the maximum distance.
 fn strength_at(sun: Sun, depth: f32) -> f32 {
-    return sun.strength * saturate((1.0 - depth / sun.max_distance) / FADE);
+    return sun.strength * saturate((1.0 - depth * sun.inverse_max_distance) / FADE);
 }
 
 // What the maps say of any point, at a view depth.
 fn sun_at(light: u32, receiver: Receiver, depth: f32) -> f32 {
     let sun = sun_of(light);
-    var raised = receiver;
+    var ready = receiver;
     if sun.epsilon < 0.0 {
-        raised = raised_to_curve(receiver, lights.directional_lights[light].direction_to_light);
+        ready = toward_light(receiver, lights.directional_lights[light].direction_to_light, sun.filter_width > 3u);
     }
-    return mix(1.0, visibility(light, sun, raised, depth, 0.0), strength_at(sun, depth));
+    return mix(1.0, visibility(light, sun, ready, depth, 0.0), strength_at(sun, depth));
 }
 
 // The same for a surface that is lit from its front, which needs no map if it faces away.
@@ -151,7 +172,8 @@ fn cascade_at(light: u32, sun: Sun, world_position: vec3<f32>, depth: f32) -> u3
     for (; index < sun.cascade_count; index++) {
         let cascade = cascade_of(light, index);
         let in_slice = !sun.by_interval || depth < cascade.far || index + 1u == sun.cascade_count;
-        if in_slice && inset(cascade, in_cascade(cascade, world_position), vec2(1.0)) >= 0.0 {
+        let point = in_cascade(sun, cascade, world_position);
+        if in_slice && distance_out(point.xy) <= 1.0 && abs(point.z - 0.5) < 0.5 {
             break;
         }
     }
@@ -167,6 +189,6 @@ fn sun_in_fog(light: u32, world_position: vec3<f32>) -> f32 {
         return 1.0;
     }
     let cascade = cascade_of(light, index);
-    let point = in_cascade(cascade, world_position);
-    return mix(1.0, compare(point.xy + cascade.middle, cascade.layer, point.z + 0.5), strength_at(sun, depth));
+    let point = in_cascade(sun, cascade, world_position);
+    return mix(1.0, compare(point.xy * cascade.inner + cascade.middle, cascade.layer, point.z), strength_at(sun, depth));
 }

@@ -4,11 +4,11 @@
 #define_import_path bevy_gnomon::faces
 
 #import bevy_gnomon::{
-    filters::{Probe, bias_for, compare, filtered, slope_of},
+    filters::{Probe, bias_for, compare, filtered, slope_of, texel_of_layer},
     packed::{field, share_field},
     soft::{area_around, soften},
     storage::{cone_factor, lamp_words, lamps_are_off},
-    surface::{Receiver, is_turned_away, raised_to_curve, receiver_by_normal},
+    surface::{Receiver, is_turned_away, receiver_by_normal, toward_light},
 }
 #import bevy_pbr::mesh_view_bindings::{clustered_lights, directional_shadow_textures}
 
@@ -130,6 +130,7 @@ fn visibility(lamp: u32, receiver: Receiver) -> f32 {
         depth + bias,
         slope * texel_depth,
         face.layer,
+        texel_of_layer(),
         texel_depth,
         (right.xy - local.xy * inverse_z * right.z) * zoom,
         (down.xy - local.xy * inverse_z * down.z) * zoom,
@@ -154,7 +155,8 @@ fn lamp_lookup(lamp: u32, receiver: Receiver, shades_itself: bool) -> f32 {
     if strength == 0.0 || (shades_itself && is_turned_away(receiver, -offset)) {
         return 1.0 - strength;
     }
-    return mix(1.0, visibility(lamp, raised_to_curve(receiver, -normalize(offset))), strength);
+    let has_wide_filter = filter_width_of(clustered_lights.data[lamp].flags) > 3u;
+    return mix(1.0, visibility(lamp, toward_light(receiver, -normalize(offset), has_wide_filter)), strength);
 }
 
 // What the maps say of any point.

@@ -14,6 +14,11 @@ impl Field {
         value.min(self.largest()) << self.shift
     }
 
+    /// Packs as many of the lowest bits as fit.
+    pub fn pack_bits(self, bits: u32) -> u32 {
+        self.pack(bits & self.largest())
+    }
+
     /// Packs a number from 0 to 1. The top value is a power of two, so that halves are exact.
     pub fn pack_share(self, share: f32) -> u32 {
         self.pack((share * (1 << (self.width - 1)) as f32).round() as u32)
@@ -34,6 +39,7 @@ macro_rules! fields {
 }
 
 fields! {
+    9 { LOW_BITS: 0 + 9 }
     32 { SUN_COUNT: 0 + 4, SUN_FILTER: 4 + 6, SUN_INTERVAL: 10 + 1, SUN_AXIS: 11 + 2, SUN_STRENGTH: 13 + 10, SUN_BLEND: 23 + 9 }
     32 { LAMP_OURS: 6 + 1, LAMP_SINGLE: 7 + 1, LAMP_STRENGTH: 8 + 8, LAMP_FILTER: 16 + 5, LAMP_RADIUS: 21 + 11 }
     20 { FACE_STEP: 0 + 3, FACE_X: 3 + 6, FACE_Y: 9 + 6, FACE_PAGE: 15 + 5 }

@@ -24,6 +24,8 @@ struct Probe {
     // How its plane's depth changes from one texel to the next.
     slope: vec2<f32>,
     layer: i32,
+    // One over the size of the layer.
+    texel: vec2<f32>,
     // The depth of one texel's width and of its height. Zero if the bias is not automatic.
     texel_depth: vec2<f32>,
     // The pixel's footprint, in texels.
@@ -33,8 +35,12 @@ struct Probe {
     room: f32,
 }
 
+fn texel_of_layer() -> vec2<f32> {
+    return 1.0 / vec2<f32>(textureDimensions(bindings::directional_shadow_textures));
+}
+
 fn plain_probe(position: vec2<f32>, depth: f32, layer: i32, room: f32) -> Probe {
-    return Probe(position, depth, vec2(0.0), layer, vec2(0.0), vec2(0.0), vec2(0.0), room);
+    return Probe(position, depth, vec2(0.0), layer, texel_of_layer(), vec2(0.0), vec2(0.0), vec2(0.0), room);
 }
 
 // How a plane with this normal rises towards the light along x and y, where z points at the light.
@@ -44,15 +50,19 @@ fn slope_of(normal: vec3<f32>) -> vec2<f32> {
 
 // The automatic bias, in depth. `error` is the position's, in depth too.
 fn bias_for(slope: vec2<f32>, texel_depth: vec2<f32>, error: f32) -> f32 {
-    // The rasteriser snaps vertices to 1/256 of a texel, which can lift a steep plane.
-    let snapping = dot(abs(slope), texel_depth) / 64.0;
-    return BEND_TEXELS * sqrt(texel_depth.x) * sqrt(texel_depth.y) + snapping + error * (1.0 + abs(slope.x) + abs(slope.y));
+    // The rasteriser snaps vertices to 1/256 of a texel, which can lift a steep plane, and the slope
+    // itself is known to only one part in a hundred.
+    let snapping = dot(abs(slope), texel_depth) / 48.0;
+    return BEND_TEXELS * sqrt(texel_depth.x * texel_depth.y + 1e-36) + snapping + error * (1.0 + abs(slope.x) + abs(slope.y));
 }
 
 // The share of the four texels around `position` that hold nothing nearer the light than `depth`.
 // The sampler compares first and then blends; blending depths would mean nothing.
 fn compare(position: vec2<f32>, layer: i32, depth: f32) -> f32 {
-    let uv = position / vec2<f32>(textureDimensions(bindings::directional_shadow_textures));
+    return compare_at_uv(position * texel_of_layer(), layer, depth);
+}
+
+fn compare_at_uv(uv: vec2<f32>, layer: i32, depth: f32) -> f32 {
 #ifdef NO_ARRAY_TEXTURES_SUPPORT
     // ANGLE on Windows miscompiles the other form.
     return textureSampleCompare(bindings::directional_shadow_textures, bindings::directional_shadow_textures_comparison_sampler, uv, depth);
@@ -69,7 +79,7 @@ fn rise(probe: Probe, position: vec2<f32>) -> vec2<f32> {
 // Tests at `position`, where the plane is `up` nearer the light. A plane that falls away is not
 // followed: in a crease it would dive under the other side.
 fn test(probe: Probe, position: vec2<f32>, up: f32) -> f32 {
-    return compare(position, probe.layer, probe.depth + max(up, 0.0));
+    return compare_at_uv(position * probe.texel, probe.layer, probe.depth + max(up, 0.0));
 }
 
 // Tests the four texels around `position` at once, against the plane at the highest of them.

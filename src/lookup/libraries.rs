@@ -6,7 +6,7 @@ use bevy::{
     shader::{ShaderDefVal, load_shader_library},
 };
 
-use super::{fields, pack_lamp, pack_sun};
+use super::{fields, pack_lamp};
 use crate::{
     engine::{Capabilities, EngineSystems, load_storage_library},
     lamps::{NARROW_BORDER_DIVISOR, SOFT_BORDER_DIVISOR},
@@ -24,7 +24,6 @@ struct RootLibrary(Handle<Shader>);
 pub(crate) fn load_libraries(app: &mut App, capabilities: Capabilities) {
     let numbers = [
         ("WIDEST_PENUMBRA_PERCENT", (WIDEST_PENUMBRA * 100.0) as u32),
-        ("LAYER_FACTOR", pack_sun::LAYER_FACTOR),
         ("RADIUS_STEPS", pack_lamp::RADIUS_STEPS),
         ("RADIUS_OCTAVES", pack_lamp::RADIUS_OCTAVES),
         ("NARROW_BORDER", NARROW_BORDER_DIVISOR),

@@ -5,7 +5,7 @@
     cascades::sun_at_surface,
     packed::view_depth,
     storage::is_our_sun,
-    surface::{depth_at, plane_from_depth, receiver_at, unproject},
+    surface::{depth_at, receiver_from_depth, unproject},
 }
 #import bevy_pbr::mesh_view_bindings::{depth_prepass_texture, lights, view}
 
@@ -31,16 +31,16 @@ fn fragment(in: FullscreenVertexOutput) -> @location(0) vec4<f32> {
         return mask;
     }
     let position = (view.world_from_view * vec4(unproject(pixel, depth), 1.0)).xyz;
-    let plane = plane_from_depth(position, pixel);
-    let face = cross(plane.down, plane.right);
-    let is_known = dot(face, face) > 0.0;
+    var receiver = receiver_from_depth(position, vec3(0.0), pixel);
+    receiver.radius = 0.0;
+    let is_known = dot(receiver.face, receiver.face) > 0.0;
 
     var channel = 0;
     for (var light = 0u; light < lights.n_directional_lights && channel < 4; light++) {
         if is_our_sun(light) {
             // What is too thin to show its plane is taken to face the sun.
-            let normal = select(lights.directional_lights[light].direction_to_light, normalize(face), is_known);
-            let visibility = sun_at_surface(light, receiver_at(position, normal, pixel), view_depth(position));
+            receiver.normal = select(lights.directional_lights[light].direction_to_light, normalize(receiver.face), is_known);
+            let visibility = sun_at_surface(light, receiver, view_depth(position));
             // FXC cannot assign to a component that is chosen at run time.
             mask = select(mask, vec4(visibility), vec4(channel) == vec4(0, 1, 2, 3));
             channel++;

@@ -14,14 +14,16 @@ use crate::{
 
 /// How deep a cascade counts as being, when an epsilon is given: as deep as the default box.
 pub(crate) const NOMINAL_DEPTH: f32 = 100.0;
-/// A map's size and its layer share a float, as size + layer * this. Whole numbers so small are exact.
-pub(super) const LAYER_FACTOR: u32 = 1 << 16;
+/// Texels at each edge of a map that only the narrow filter's own reach falls on.
+const MARGIN: f64 = 1.5;
 
 pub(super) fn pack_sun(view: &SunView, maps: &Maps, textures: &AtlasTextures) -> SunWords {
     let (settings, shape) = (view.settings(), &view.viewer().shape);
     let records = view.cascades().filter_map(|(cascade, id)| {
         let slot = maps.get(id)?.slot();
-        Some(record(&cascade.camera, textures.corner_of(slot), textures.layer_of(slot.page), cascade.far))
+        let place = (textures.corner_of(slot), textures.layer_of(slot.page));
+        let far = (settings.selection == CascadeSelection::Interval).then_some(cascade.far);
+        Some(record(&cascade.camera, shape.eye(), place, far))
     });
     let records: Vec<_> = records.collect();
 
@@ -40,11 +42,13 @@ pub(super) fn pack_sun(view: &SunView, maps: &Maps, textures: &AtlasTextures) ->
     };
     SunWords {
         numbers: [
-            settings.fade_distance().unwrap_or(1e30),
+            settings.fade_distance().map_or(0.0, f32::recip),
             screen_length(shape, texel),
             ceiling.position.clamp(-1e30, 1e30) as f32,
             screen_length(shape, penumbra),
         ],
+        eye: shape.eye().as_vec3(),
+        texel: (maps.atlas().page_size() as f32).recip(),
         size: (settings.angular_diameter / 2.0).tan(),
         scalars: [settings.epsilon.map_or(-1.0, |epsilon| epsilon * depth), paint],
         bits: SUN_COUNT.pack(records.len() as u32)
@@ -62,11 +66,37 @@ fn screen_length(view: &ViewShape, pixels: f64) -> f32 {
     (view.pixel_size_at(1.0) * if view.is_perspective() { pixels } else { -pixels }) as f32
 }
 
-/// Positions are measured from an anchor in the map's middle, which keeps them exact far from the origin.
-fn record(camera: &OrthoCamera, corner: UVec2, layer: u32, far: f64) -> [[f32; 4]; 4] {
-    let (anchor, map_from_world) = (camera.world_center().as_vec3(), camera.map_from_world());
-    let row = |index: usize| map_from_world.matrix3.row(index).as_vec3().extend(anchor[index]).into();
-    let middle = map_from_world.transform_point3(DVec3::from(anchor)).xy() + corner.as_dvec2();
-    let place = camera.map_size + layer * LAYER_FACTOR;
-    [row(0), row(1), row(2), [middle.x as f32, middle.y as f32, place as f32, far.min(1e30) as f32]]
+/// Three rows, and then where the map lies. Positions are measured from the eye, which keeps them
+/// exact far from the origin. All that a pixel would otherwise work out for itself is here.
+fn record(
+    camera: &OrthoCamera,
+    eye: DVec3,
+    (corner, layer): (UVec2, u32),
+    far: Option<f64>,
+) -> [[f32; 4]; 4] {
+    let half = f64::from(camera.map_size) / 2.0;
+    let inner = half - MARGIN;
+    let (clip_from_world, scale) = (camera.clip_from_world(), DVec3::new(half / inner, -half / inner, 1.0));
+    let offset = clip_from_world.transform_point3(eye);
+    let row = |i: usize| (clip_from_world.matrix3.row(i).extend(offset[i]) * scale[i]).as_vec4().into();
+
+    // Places are whole or half texels, so the low bits of their floats are free for other numbers.
+    let with_low_bits =
+        |number: f64, bits: u32| f32::from_bits((number as f32).to_bits() | LOW_BITS.pack_bits(bits));
+    let top_bits =
+        |number: f64, count: u32| ((number as f32).to_bits() + (1 << (31 - count))) >> (32 - count);
+    let far = far.map_or(0, |far| top_bits(far.min(1e30), 18));
+    let (middle, texel_depth) = (corner.as_dvec2() + half, camera.texel() / camera.extent.z);
+    let texel_depths = f32::from_bits(top_bits(texel_depth.x, 16) << 16 | top_bits(texel_depth.y, 16));
+    [
+        row(0),
+        row(1),
+        row(2),
+        [
+            with_low_bits(middle.x, far >> 9),
+            with_low_bits(middle.y, far),
+            with_low_bits(inner, layer),
+            texel_depths,
+        ],
+    ]
 }

@@ -12,12 +12,16 @@ fn field(word: u32, place: u32) -> u32 {
 
 // A field that holds a number from 0 to 1.
 fn share_field(word: u32, place: u32) -> f32 {
-    return f32(field(word, place)) / f32(1u << ((place & 255u) - 1u));
+    // As the mantissa of a float from 2 to 4, which is cheaper than a conversion.
+    return bitcast<f32>(0x40000000u | (field(word, place) << (23u - (place & 255u)))) - 2.0;
 }
 
 struct Sun {
     cascade_count: u32,
-    max_distance: f32,
+    eye: vec3<f32>,
+    // One over the size of a layer.
+    texel: vec2<f32>,
+    inverse_max_distance: f32,
     blend: f32,
     strength: f32,
     filter_width: u32,
@@ -40,6 +44,8 @@ fn sun_of(light: u32) -> Sun {
     let words = sun_words(light);
     return Sun(
         field(words.bits, #{GNOMON_SUN_COUNT}u),
+        words.eye,
+        words.texel,
         words.numbers.x,
         share_field(words.bits, #{GNOMON_SUN_BLEND}u),
         share_field(words.bits, #{GNOMON_SUN_STRENGTH}u),
@@ -72,38 +78,52 @@ fn length_at(on_screen: f32, depth: f32) -> f32 {
 }
 
 struct Cascade {
-    // An offset from `anchor`, times this, is in texels from the map's middle and depth from 0.5.
-    rows: mat3x3<f32>,
-    anchor: vec3<f32>,
+    // An offset from the eye, times this, runs from -1 to 1 across the map, and gives its depth.
+    rows: mat3x4<f32>,
     // In texels of the layer.
     middle: vec2<f32>,
-    half_size: f32,
+    // Texels from the middle to 1. The map goes on for 1.5 more, which the narrow filter reaches.
+    inner: f32,
     layer: i32,
-    // The view depth at which its slice ends.
+    // The depth of one texel's width and of its height, to two digits.
+    texel_depth: vec2<f32>,
+    // The view depth at which its slice ends, if cascades are chosen by that.
     far: f32,
 }
 
 fn cascade_of(light: u32, index: u32) -> Cascade {
     let record = sun_record(light, index);
-    let layer = floor(record[3].z / f32(#{GNOMON_LAYER_FACTOR}));
+    let words = bitcast<vec4<u32>>(record[3]);
+    let low_bits = (1u << (#{GNOMON_LOW_BITS}u & 255u)) - 1u;
+    let low = words.xyz & vec3(low_bits);
+    let high = bitcast<vec3<f32>>(words.xyz - low);
     return Cascade(
-        mat3x3(record[0].xyz, record[1].xyz, record[2].xyz),
-        vec3(record[0].w, record[1].w, record[2].w),
+        mat3x4(record[0], record[1], record[2]),
+#ifdef GNOMON_OPTIONS
+        high.xy,
+#else
         record[3].xy,
-        (record[3].z - layer * f32(#{GNOMON_LAYER_FACTOR})) * 0.5,
-        i32(layer),
-        record[3].w,
+#endif
+        high.z,
+        i32(low.z),
+        bitcast<vec2<f32>>(vec2(words.w & 0xffff0000u, words.w << 16u)),
+        bitcast<f32>((low.x << 23u) | (low.y << 14u)),
     );
 }
 
-fn in_cascade(cascade: Cascade, world_position: vec3<f32>) -> vec3<f32> {
-    return (world_position - cascade.anchor) * cascade.rows;
+fn in_cascade(sun: Sun, cascade: Cascade, world_position: vec3<f32>) -> vec3<f32> {
+    return vec4(world_position - sun.eye, 1.0) * cascade.rows;
+}
+
+fn along_cascade(cascade: Cascade, vector: vec3<f32>) -> vec3<f32> {
+    return vec3(dot(vector, cascade.rows[0].xyz), dot(vector, cascade.rows[1].xyz), dot(vector, cascade.rows[2].xyz));
 }
 
 // World units for each texel along x and y, and for the whole range of depth.
 fn units_of(cascade: Cascade) -> vec3<f32> {
     let rows = cascade.rows;
-    return inverseSqrt(vec3(dot(rows[0], rows[0]), dot(rows[1], rows[1]), dot(rows[2], rows[2])));
+    let squares = vec3(dot(rows[0].xyz, rows[0].xyz), dot(rows[1].xyz, rows[1].xyz), dot(rows[2].xyz, rows[2].xyz));
+    return inverseSqrt(squares) / vec3(cascade.inner, cascade.inner, 1.0);
 }
 
 // The lookups that Bevy calls do without the functions below, since a compute shader may not bind the view.

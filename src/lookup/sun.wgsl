@@ -97,15 +97,15 @@ fn blocker_distance(sun: u32, world_position: vec3<f32>) -> f32 {
         return 0.0;
     }
     let cascade = packed::cascade_of(sun, camera.cascade);
-    let point = packed::in_cascade(cascade, world_position);
-    let first = point.xy + cascade.middle - 0.5;
+    let point = packed::in_cascade(packed::sun_of(sun), cascade, world_position);
+    let first = point.xy * cascade.inner + cascade.middle - 0.5;
     let depths = vec4(
         soft::stored_depth(first, cascade.layer),
         soft::stored_depth(first + vec2(1.0, 0.0), cascade.layer),
         soft::stored_depth(first + vec2(0.0, 1.0), cascade.layer),
         soft::stored_depth(first + 1.0, cascade.layer),
     );
-    let distances = max(depths - 0.5 - point.z, vec4(0.0)) * packed::units_of(cascade).z;
+    let distances = max(depths - point.z, vec4(0.0)) * packed::units_of(cascade).z;
     let rows = mix(distances.xz, distances.yw, fract(first.x));
     return mix(rows.x, rows.y, fract(first.y));
 }
@@ -137,13 +137,13 @@ fn light_camera_at(sun: u32, world_position: vec3<f32>) -> LightCamera {
         return camera;
     }
     let cascade = packed::cascade_of(sun, camera.cascade);
-    let scale = vec3(1.0 / cascade.half_size, -1.0 / cascade.half_size, 1.0);
+    let scale = vec3(vec2(1.0, -1.0) * cascade.inner / (cascade.inner + 1.5), 1.0);
     let columns = transpose(cascade.rows);
     camera.clip_from_world = mat4x4(
         vec4(columns[0] * scale, 0.0),
         vec4(columns[1] * scale, 0.0),
         vec4(columns[2] * scale, 0.0),
-        vec4(packed::in_cascade(cascade, vec3(0.0)) * scale + vec3(0.0, 0.0, 0.5), 1.0),
+        vec4(packed::in_cascade(data, cascade, vec3(0.0)) * scale, 1.0),
     );
     camera.epsilon = select(-1.0, data.epsilon / packed::units_of(cascade).z, data.epsilon >= 0.0);
     return camera;
@@ -155,8 +155,9 @@ fn compare_with_map(camera: LightCamera, uv: vec2<f32>, depth: f32) -> f32 {
     let data = packed::sun_of(camera.sun);
     let cascade = packed::cascade_of(camera.sun, camera.cascade);
     let reach = f32(data.filter_width) / 2.0;
-    let farthest = vec2(max(cascade.half_size - reach, 0.0));
-    let texel = clamp((uv * 2.0 - 1.0) * cascade.half_size, -farthest, farthest) + cascade.middle;
+    let half_size = cascade.inner + 1.5;
+    let farthest = vec2(max(half_size - reach, 0.0));
+    let texel = clamp((uv * 2.0 - 1.0) * half_size, -farthest, farthest) + cascade.middle;
     let probe = filters::plain_probe(texel, depth, cascade.layer, reach);
     return mix(1.0, filters::filtered(probe, data.filter_width, vec2(1.0)), data.strength);
 }

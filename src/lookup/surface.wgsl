@@ -4,30 +4,58 @@
 
 #define_import_path bevy_gnomon::surface
 
-#import bevy_gnomon::packed::{pixel_size_at, view_depth}
+#import bevy_gnomon::storage
 #import bevy_pbr::mesh_view_bindings as bindings
 
 // Past this sine, a normal says nothing about the mesh's shape, as on grass whose normals point up.
 const WIDEST_BEND = 0.66;
+// A smooth mesh needs care only where the cosine of the light is below this.
+const GRAZING = 0.55;
 
-struct Plane {
+// A point to shade. All vectors are in world space.
+struct Receiver {
     position: vec3<f32>,
-    // The steps across it to the next pixel, in world space. Zero if it is unknown.
+    normal: vec3<f32>,
+    // The triangle's normal. At first it points to the camera's side, and its length is the area that
+    // the pixel covers, or zero if it is unknown.
+    face: vec3<f32>,
+    // The steps across the triangle to the next pixels.
     right: vec3<f32>,
     down: vec3<f32>,
-    // The squares of the normal's changes over those two steps, added up.
-    turn: f32,
+    // Of the curve that a smooth mesh stands for. 0 on a flat one.
+    radius: f32,
+    // How far off its true surface the position may be.
+    error: f32,
+    // How far to stand off the surface, in reaches of the filter.
+    lift: f32,
 }
 
-var<private> taken: Plane;
+var<private> taken: Receiver;
+
+// The error of a 32-bit world position, after the few operations that made it.
+fn rounding_at(position: vec3<f32>) -> f32 {
+    return max(abs(position.x), max(abs(position.y), abs(position.z))) * 2.4e-7;
+}
+
+fn receiver_by_normal(position: vec3<f32>, normal: vec3<f32>) -> Receiver {
+    return Receiver(position, normal, vec3(0.0), vec3(0.0), vec3(0.0), 0.0, rounding_at(position), 0.0);
+}
+
+fn receiver_in_air(position: vec3<f32>) -> Receiver {
+    return receiver_by_normal(position, vec3(0.0));
+}
 
 // Call this once at the top of a fragment shader, before any branch, loop or `discard`: derivatives
 // are defined only there. Every later lookup near this position then knows the triangle's plane.
 fn take_receiver_plane(world_position: vec3<f32>, world_normal: vec3<f32>) {
 #ifndef MESHLET_MESH_MATERIAL_PASS
-    let turn_right = dpdx(world_normal);
-    let turn_down = dpdy(world_normal);
-    taken = Plane(world_position, dpdx(world_position), dpdy(world_position), dot(turn_right, turn_right) + dot(turn_down, turn_down));
+    let right = dpdx(world_position);
+    let down = dpdy(world_position);
+    // Along a step, the normal turns by the step's length over the radius.
+    let turn = abs(dpdx(dot(world_normal, right))) + abs(dpdy(dot(world_normal, down)));
+    let squares = dot(right, right) + dot(down, down);
+    let radius = select(0.0, squares / turn, turn * turn > squares * 1e-11);
+    taken = Receiver(world_position, world_normal, cross(down, right), right, down, radius, 0.0, 0.0);
 #endif
 }
 
@@ -59,8 +87,8 @@ fn unproject(pixel: vec2<f32>, depth: f32) -> vec3<f32> {
 }
 
 // A full-screen pass has no triangle to take derivatives across, so it asks the depth buffer.
-// The steps are zero if the surface is too thin there to tell.
-fn plane_from_depth(position: vec3<f32>, pixel: vec2<f32>) -> Plane {
+// Its face is unknown if the surface is too thin there to tell.
+fn receiver_from_depth(position: vec3<f32>, normal: vec3<f32>, pixel: vec2<f32>) -> Receiver {
     let depth = depth_at(vec2<i32>(pixel));
     let x = depth_gradient(vec2<i32>(pixel), depth, vec2(1, 0));
     let y = depth_gradient(vec2<i32>(pixel), depth, vec2(0, 1));
@@ -68,112 +96,91 @@ fn plane_from_depth(position: vec3<f32>, pixel: vec2<f32>) -> Plane {
     let doubt = distance(unproject(pixel, depth + max(x.y, y.y)), center);
     let pixel_size = distance(unproject(pixel + vec2(1.0, 0.0), depth), center);
     let is_known = f32(doubt < 2.0 * pixel_size);
-    let right = bindings::view.world_from_view * vec4(unproject(pixel + vec2(1.0, 0.0), depth + x.x) - center, 0.0);
-    let down = bindings::view.world_from_view * vec4(unproject(pixel + vec2(0.0, 1.0), depth + y.x) - center, 0.0);
-    // The normals' turn is unknown here, and is taken to be that of a ball 100 pixels in radius.
-    return Plane(position, right.xyz * is_known, down.xyz * is_known, 2e-4);
+    let right = (bindings::view.world_from_view * vec4(unproject(pixel + vec2(1.0, 0.0), depth + x.x) - center, 0.0)).xyz * is_known;
+    let down = (bindings::view.world_from_view * vec4(unproject(pixel + vec2(0.0, 1.0), depth + y.x) - center, 0.0)).xyz * is_known;
+    // The view's rasteriser had snapped the vertices that this depth came from.
+    let error = max(rounding_at(position), rounding_at(bindings::view.world_position)) + pixel_size / 128.0;
+    // The curve is unknown here, and is taken for a ball 100 pixels in radius.
+    return Receiver(position, normal, cross(down, right), right, down, 100.0 * pixel_size, error, 0.0);
 }
 #endif
 #endif
 #endif
 #endif
 
-// A point to shade. All vectors are in world space.
-struct Receiver {
-    position: vec3<f32>,
-    normal: vec3<f32>,
-    // The triangle's normal, on the same side. Zero for a point in the air.
-    face: vec3<f32>,
-    // The pixel's footprint.
-    right: vec3<f32>,
-    down: vec3<f32>,
-    // How far off its true surface the position may be.
-    error: f32,
-    // The sine between the two normals: 0 on a flat mesh, and most near the edges of a smooth one's facets.
-    bend: f32,
-    // About how wide the facet is.
-    facet: f32,
-    // How far to stand off the surface, in reaches of the filter.
-    lift: f32,
-}
-
-// The error of a 32-bit world position, after the few operations that made it.
-fn rounding_at(position: vec3<f32>) -> f32 {
-    return max(abs(position.x), max(abs(position.y), abs(position.z))) * 2.4e-7;
-}
-
-fn receiver_in_air(position: vec3<f32>) -> Receiver {
-    return Receiver(position, vec3(0.0), vec3(0.0), vec3(0.0), vec3(0.0), rounding_at(position), 0.0, 0.0, 0.0);
-}
-
-// Without the triangle's plane, any mesh must be taken for a coarse and smooth one.
-fn receiver_by_normal(position: vec3<f32>, normal: vec3<f32>) -> Receiver {
-    let unit = normal * inverseSqrt(max(dot(normal, normal), 1e-20));
-    return Receiver(position, unit, unit, vec3(0.0), vec3(0.0), rounding_at(position), 0.5, 0.0, 1.0);
-}
-
-fn receiver_on(plane: Plane, position: vec3<f32>, normal: vec3<f32>) -> Receiver {
-    var receiver = receiver_by_normal(position, normal);
-    let squares = vec2(dot(plane.right, plane.right), dot(plane.down, plane.down));
-    let offset = position - plane.position;
-    if !(min(squares.x, squares.y) > 0.0 && dot(offset, offset) <= 16.0 * (squares.x + squares.y)) {
-        return receiver;
-    }
-    let inverse_pixel = inverseSqrt(min(squares.x, squares.y));
-    let face = normalize(cross(plane.right * inverse_pixel, plane.down * inverse_pixel));
-    let cosine = dot(face, receiver.normal);
-    let sine = sqrt(saturate(1.0 - cosine * cosine));
-    receiver.right = plane.right;
-    receiver.down = plane.down;
-    receiver.bend = 0.0;
-    receiver.lift = 0.0;
-    // Far from the origin, a face's normal is noisy. If the shading normal lies within that noise,
-    // it is the better of the two.
-    if sine > 2.0 * receiver.error * inverse_pixel + 1e-3 {
-        receiver.face = select(face, -face, cosine < 0.0);
-        if sine < WIDEST_BEND {
-            let radius = sqrt((squares.x + squares.y) / max(plane.turn, 1e-12));
-            receiver.bend = sine;
-            receiver.facet = min(radius * min(10.0 * sine, 0.6), 400.0 / inverse_pixel);
-            receiver.lift = min(2.0 * sine, 1.0);
-        }
-    }
-    return receiver;
-}
-
-fn receiver_at(position: vec3<f32>, normal: vec3<f32>, pixel: vec2<f32>) -> Receiver {
+// The surface that this pixel shows.
+fn pixel_receiver(position: vec3<f32>, normal: vec3<f32>, pixel: vec2<f32>) -> Receiver {
+    var receiver = Receiver(position, normal, taken.face, taken.right, taken.down, taken.radius, rounding_at(position), 0.0);
 #ifdef DEFERRED_LIGHTING_PIPELINE
-    var plane: Plane;
 #ifdef DEPTH_PREPASS
 #ifndef WEBGL2
 #ifndef GNOMON_COMPARE_ONLY
-    plane = plane_from_depth(position, pixel);
+    receiver = receiver_from_depth(position, normal, pixel);
 #endif
 #endif
 #endif
-    var receiver = receiver_on(plane, position, normal);
-    // This position was rebuilt from depth, for which the view's rasteriser had snapped the vertices.
-    receiver.error += rounding_at(bindings::view.world_position) + pixel_size_at(view_depth(position)) / 128.0;
+#endif
+    return receiver;
+}
+
+// For a caller that may mean another point, or pass a normal that is not the mesh's, as fog does.
+fn receiver_at(position: vec3<f32>, normal: vec3<f32>, pixel: vec2<f32>) -> Receiver {
+#ifdef DEFERRED_LIGHTING_PIPELINE
+    var receiver = pixel_receiver(position, normal, pixel);
+    receiver.radius = 0.0;
     return receiver;
 #else
-    return receiver_on(taken, position, normal);
+    let offset = position - taken.position;
+    if dot(offset, offset) < 16.0 * length(taken.face) {
+        return pixel_receiver(position, select(taken.normal, -taken.normal, dot(taken.normal, normal) < 0.0), pixel);
+    }
+    return receiver_by_normal(position, normal);
 #endif
 }
 
 // A face turned from the light shades itself, whatever the maps hold.
 fn is_turned_away(receiver: Receiver, to_light: vec3<f32>) -> bool {
-    return dot(receiver.face, to_light) <= 0.0 && dot(receiver.normal, to_light) < 0.0;
+    return dot(receiver.normal, to_light) < 0.0 && dot(receiver.face, to_light) <= 0.0;
 }
 
-// A smooth mesh is lit a little way past the edge where its facets turn from the light. So that they
-// do not show there, the point is raised until its ray clears the facet, as the curve it stands for would.
-fn raised_to_curve(receiver: Receiver, to_light: vec3<f32>) -> Receiver {
-    var raised = receiver;
-    let cosine = dot(receiver.face, to_light);
-    if receiver.bend > 0.0 && cosine < 0.25 {
-        raised.position += receiver.face * (receiver.facet * max(-cosine, 0.0));
-        raised.lift += 1.5 * saturate(1.0 - cosine * 4.0) * saturate(receiver.bend * 10.0);
-        raised.face = select(receiver.face, receiver.normal, cosine < 0.0);
+// Makes a receiver ready for one light. A flat mesh near the origin needs nothing, nor does a smooth
+// one that faces the light under a narrow filter.
+fn toward_light(receiver: Receiver, to_light: vec3<f32>, has_wide_filter: bool) -> Receiver {
+    let square = dot(receiver.face, receiver.face);
+    let noisy_area = receiver.error * receiver.error * 4096.0;
+    let shading_cosine = dot(receiver.normal, to_light);
+    if square > noisy_area * noisy_area && (receiver.radius == 0.0 || (shading_cosine > GRAZING && !has_wide_filter)) {
+        return receiver;
     }
-    return raised;
+    var ready = receiver;
+    let normal = receiver.normal * inverseSqrt(max(dot(receiver.normal, receiver.normal), 1e-20));
+    ready.face = normal;
+    if !(square > 1e-36) {
+        // Without the triangle's plane, any mesh must be taken for a coarse and smooth one.
+        ready.lift = 1.0 + 1.5 * saturate(1.0 - shading_cosine * 4.0);
+        return ready;
+    }
+    let inverse_area = inverseSqrt(square);
+    let inverse_pixel = sqrt(inverse_area);
+    let agreement = dot(receiver.face, normal) * inverse_area;
+    let bend = sqrt(saturate(1.0 - agreement * agreement));
+    // Far from the origin, a face's normal is noisy. If the shading normal lies within that noise,
+    // it is the better of the two.
+    if bend <= 3.0 * receiver.error * inverse_pixel + 1e-3 {
+        return ready;
+    }
+    let face = receiver.face * select(inverse_area, -inverse_area, agreement < 0.0);
+    ready.face = face;
+    if bend < WIDEST_BEND && receiver.radius > 0.0 && shading_cosine > 0.0 {
+        // A smooth mesh is lit a little way past the edge where its facets turn from the light. So that
+        // they do not show there, the point is raised until its ray clears the facet, as the curve's would.
+        let cosine = dot(face, to_light);
+        let facet = min(receiver.radius * min(10.0 * bend, 0.6), 400.0 / inverse_pixel);
+        ready.position += face * (facet * clamp(-cosine, 0.0, 0.35));
+        // Neighbouring facets leave the plane most where the two normals differ most.
+        let grazing = saturate((GRAZING - shading_cosine) * 5.0);
+        ready.lift = min(2.0 * bend, 1.0) * max(grazing, f32(has_wide_filter)) + 1.5 * saturate(1.0 - cosine * 4.0) * saturate(bend * 10.0);
+        ready.face = select(face, normal, cosine < 0.0);
+    }
+    return ready;
 }

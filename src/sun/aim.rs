@@ -18,7 +18,7 @@ const PIXELS: f64 = 0.7;
 /// Or in texels, where those are so large that redrawing would move it as much.
 const TEXELS: f64 = 0.5;
 /// No cascade is held further off than this, in radians: surfaces are lit from the true direction.
-const WIDEST_ANGLE: f64 = 0.01;
+const WIDEST_ANGLE: f64 = 0.007;
 /// Less than this, in radians, is not worth a redraw even once the sun has stopped.
 const NEGLIGIBLE_ANGLE: f64 = 2e-5;
 

@@ -38,7 +38,6 @@ pub(crate) struct SunViews {
     /// In the cameras' drawing order.
     views: Vec<SunView>,
     motions: EntityHashMap<SunMotion>,
-    is_short_of_layers: bool,
 }
 
 impl SunViews {
@@ -72,12 +71,11 @@ impl SunViews {
             view.request_maps(maps);
             rest = smaller;
         }
-        if is_short && !self.is_short_of_layers {
-            warn!(
+        if is_short {
+            warn_once!(
                 "shadow maps need more than the limit of {max_layers} texture layers; the smallest cameras go without some suns' shadows"
             );
         }
-        self.is_short_of_layers = is_short;
     }
 }
 

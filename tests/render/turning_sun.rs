@@ -77,8 +77,10 @@ fn cached_edges_stay_within_a_pixel_and_catch_up_when_the_sun_stops() {
     let mut rig = Rig::new(settings.clone());
     let (cached_camera, cached_sun) = (rig.camera, rig.sun);
     let view = *rig.world().get::<Transform>(cached_camera).unwrap();
-    let (camera, sun) =
-        (rig.add_camera(SIZE, view), rig.add_sun(elevation(45.0), settings.with_cache(false)));
+    // Light that ran exactly along the boxes' sides would put a whole side on a shadow's edge.
+    let along = Vec3::new(1.0, -1.0, -0.3);
+    rig.shine(along);
+    let (camera, sun) = (rig.add_camera(SIZE, view), rig.add_sun(along, settings.with_cache(false)));
     [camera, sun].into_iter().for_each(|twin| rig.insert(twin, RenderLayers::layer(1)));
     let pole = |(x, z)| Transform::from_xyz(x, 1.5, z).with_scale(Vec3::new(0.3, 3.0, 0.3));
     let poles = rig.add_cubes([(-3.0, 3.0), (-4.0, -2.0), (2.0, -6.0), (-6.0, -11.0)].map(pole));
