@@ -195,13 +195,16 @@ impl Desktop {
 }
 
 // Places in the 1280x720 window of `car_and_pole`.
-const RESET: [u32; 2] = [223, 58];
-const SLIDER_ROWS: [u32; 3] = [123, 144, 165];
+const RESET: [u32; 2] = [223, 168];
+const SLIDER_ROWS: [u32; 3] = [189, 210, 231];
+const ACNE: [u32; 2] = [72, 315];
+const GO_BACK: [u32; 2] = [222, 315];
+const EXPLAIN_TAB: [u32; 2] = [190, 138];
 const SCENE: [u32; 4] = [400, 250, 880, 470];
 /// The flag against the sky, which only moving the camera changes.
 const FLAG: [u32; 4] = [600, 110, 90, 80];
 /// Road in the car's shadow, and road in the sun.
-const SHADE: (u32, u32) = (800, 505);
+const SHADE: (u32, u32) = (740, 515);
 const SUNNY: (u32, u32) = (500, 560);
 
 #[test]
@@ -212,7 +215,7 @@ fn dragging_the_sliders_changes_the_shadows_and_never_the_camera() {
     let mut program = Running(command.spawn().unwrap());
     let has_shadow =
         |screen: &RgbImage| screen[SHADE][1] > 60 && screen[SHADE][1] < screen[SUNNY][1].saturating_sub(8);
-    desktop.wait_for("start", |screen| has_shadow(screen) && screen[(200, 20)][2] < 120);
+    desktop.wait_for("start", |screen| has_shadow(screen) && screen[(260, 20)][2] < 120);
     sleep(Duration::from_secs(2));
     let start = desktop.wait_for("start", has_shadow);
 
@@ -234,8 +237,23 @@ fn dragging_the_sliders_changes_the_shadows_and_never_the_camera() {
         });
     }
 
+    desktop.click(ACNE);
+    desktop.wait_for("acne_on_purpose", acne);
+    desktop.click(GO_BACK);
+    desktop.wait_for("gone_back", |screen| change(screen, &start, SCENE) < 0.001);
+
+    // A red line runs from a shadowed point towards the sun, and so across the sky.
+    let has_red_ray =
+        |screen: &RgbImage| (400..1280).any(|x| screen[(x, 60)][0] > screen[(x, 60)][1].saturating_add(60));
+    assert!(!has_red_ray(&start));
+    desktop.click(EXPLAIN_TAB);
+    // That tab is short, and uncovers the grass.
+    desktop.wait_for("explain_tab", |screen| screen[(280, 670)][1] > 150);
+    desktop.click(SHADE.into());
+    desktop.wait_for("explained", has_red_ray);
+
     desktop.run("xdotool", "mousemove 900 100 search --name car_and_pole windowfocus sleep 1 key F9");
-    desktop.wait_for("hidden", |screen| screen[(200, 20)][2] > 150);
+    desktop.wait_for("hidden", |screen| screen[(260, 20)][2] > 150);
     desktop.run("xdotool", "key m");
     let standard = desktop
         .wait_for("standard_material", |screen| has_shadow(screen) && change(screen, &start, SCENE) > 0.3);

@@ -15,6 +15,8 @@ mod compute;
 mod edges;
 mod effects;
 #[cfg(feature = "egui")]
+mod explain;
+#[cfg(feature = "egui")]
 mod inspector;
 mod lamp_budget;
 mod lamp_cache;

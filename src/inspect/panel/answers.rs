@@ -29,7 +29,7 @@ pub(super) struct ExplainTab<'w, 's> {
 
 impl ExplainTab<'_, '_> {
     pub fn show(&mut self, ui: &mut Ui, inspector: &mut Inspector, state: &mut PanelState) {
-        ui.weak("Click the scene to ask about a pixel and its mesh.");
+        ui.label("Click the scene to ask about a pixel and its mesh.");
         if let Some(mesh) = &self.answer.mesh {
             self.mesh(ui, mesh);
         } else if self.answer.question.is_some() {
@@ -119,10 +119,10 @@ impl ExplainTab<'_, '_> {
             }
             if let Some((mesh, reason)) = answer.passes_through {
                 ui.horizontal_wrapped(|ui| {
-                    ui.label("It passes through");
+                    ui.label("The light passes through");
                     mesh_link(ui, mesh);
-                    ui.label(reason.to_string());
                 });
+                ui.label(reason.to_string());
             }
         });
         if is_chosen && is_sun {

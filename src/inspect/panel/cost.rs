@@ -35,9 +35,11 @@ impl LastRefresh {
     }
 
     pub fn sentence(self) -> String {
-        let Some((cause, age)) = self.0 else { return "Not redrawn while the panel was open.".into() };
+        let Some((cause, age)) = self.0 else {
+            return "Its resting casters have not been redrawn\nwhile the panel was open.".into();
+        };
         let reason = match cause {
-            RefreshCause::Settings => "the map was new, or the settings changed",
+            RefreshCause::Settings => "the map was new, or its settings changed",
             RefreshCause::Sun => "the sun turned",
             RefreshCause::Rescale => "the map changed its size or its box",
             RefreshCause::Casters => "a caster changed, came, went or came to rest",
@@ -45,7 +47,7 @@ impl LastRefresh {
             RefreshCause::CacheOff => "its cache is off",
             RefreshCause::Lamp => "the lamp moved, or its range or cone changed",
         };
-        format!("Redrawn {age} frames ago: {reason}.")
+        format!("Redrawn {age} frames ago, because\n{reason}.")
     }
 }
 

@@ -6,7 +6,7 @@ use bevy::{
     ecs::{entity::EntityHashMap, system::SystemParam},
     prelude::*,
 };
-use bevy_egui::egui::{Align2, Button, CollapsingHeader, ProgressBar, ScrollArea, TextStyle, Ui, vec2};
+use bevy_egui::egui::{self, Align2, Button, CollapsingHeader, ProgressBar, ScrollArea, TextStyle, Ui, vec2};
 
 use super::{
     Inspector,
@@ -15,7 +15,7 @@ use super::{
     cost::History,
     map_view::MapPictures,
     switch::Switched,
-    widgets::{adopted_note, copy_button, log_slider, mebibytes, name_of, optional},
+    widgets::{adopted_note, copy_button, log_slider, mebibytes, name_of, optional, slider},
 };
 use crate::{
     inspect::{LampStats, ShadowStats},
@@ -23,9 +23,9 @@ use crate::{
     settings::{LampBudget, LampShadows, ShadowQuality},
 };
 
-const LISTED_ROWS: f32 = 5.0;
+const LISTED_ROWS: f32 = 4.0;
 /// The list's titles, and where each column starts as a part of its width.
-const COLUMNS: [(&str, f32); 4] = [("lamp", 0.01), ("size", 0.42), ("drawn", 0.54), ("last redraw", 0.68)];
+const COLUMNS: [(&str, f32); 4] = [("lamp", 0.01), ("size", 0.41), ("drawn", 0.53), ("last redraw", 0.68)];
 
 type OurLamp =
     (Or<(With<PointLight>, With<SpotLight>)>, Or<(With<LampShadows>, With<ActiveLamp>, With<Switched>)>);
@@ -99,12 +99,13 @@ impl LampTab<'_, '_> {
         let allowed = budget.validated().0.mebibytes as f32 * quality.scale().powi(2);
         let used = mebibytes(self.stats.lamp_memory);
         ui.horizontal(|ui| {
-            let slider = super::widgets::slider(&mut budget.mebibytes, 1..=1024, "").logarithmic(true);
-            ui.add(slider).on_hover_text(
+            ui.spacing_mut().slider_width = 70.0;
+            let control = slider(&mut budget.mebibytes, 1..=1024, "budget").logarithmic(true);
+            ui.add(control).on_hover_text(
                 "The LampBudget, in MiB: half for maps, and half for their cache.\nToo little: far and dim lamps \
                  blur, and then lose their shadows.\nToo much: memory, if the lamps can use it.",
             );
-            let bar = ProgressBar::new(used / allowed.max(1e-3)).desired_width(130.0);
+            let bar = ProgressBar::new(used / allowed.max(1e-3)).desired_width(112.0);
             ui.add(bar.text(format!("{used:.0} of {allowed:.0} MiB")))
                 .on_hover_text("What the lamps use of their budget, as the quality scales it.");
         });
@@ -183,6 +184,7 @@ impl LampTab<'_, '_> {
             atlas.turn_to(largest, &self.stats, false);
         }
         ui.horizontal_wrapped(|ui| {
+            (ui.spacing_mut().item_spacing.x, ui.spacing_mut().button_padding.x) = (3.0, 2.0);
             for face in &stats.faces {
                 let is_cube = face.fov >= std::f32::consts::FRAC_PI_2;
                 let side = if is_cube { ["+x", "-x", "+y", "-y", "+z", "-z"][face.index] } else { "cone" };
@@ -194,9 +196,7 @@ impl LampTab<'_, '_> {
                 }
             }
         });
-        let sentence = self.history.of_lamp(lamp).sentence();
-        // On one line, so that what is under it holds still.
-        ui.add(bevy_egui::egui::Label::new(sentence).truncate());
+        ui.label(self.history.of_lamp(lamp).sentence());
     }
 
     fn settings(&mut self, ui: &mut Ui, lamp: Entity) {
@@ -224,7 +224,7 @@ impl LampTab<'_, '_> {
     }
 }
 
-fn write_row(ui: &Ui, row: bevy_egui::egui::Rect, cells: [String; 4]) {
+fn write_row(ui: &Ui, row: egui::Rect, cells: [String; 4]) {
     let (font, color) = (TextStyle::Body.resolve(ui.style()), ui.visuals().widgets.inactive.text_color());
     let x_of = |column: usize| row.left() + row.width() * COLUMNS.get(column).map_or(1.0, |column| column.1);
     for (column, text) in cells.into_iter().enumerate() {

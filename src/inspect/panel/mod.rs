@@ -172,7 +172,7 @@ fn take_question(mut inspector: ResMut<Inspector>, mut asked: ResMut<Asked>, cam
 
 fn show_window(world: &mut World, contexts: &mut QueryState<&mut EguiContext, With<PrimaryEguiContext>>) {
     let Ok(context) = contexts.single_mut(world).map(|mut context| context.get_mut().clone()) else { return };
-    let size = [300.0, context.content_rect().height() - 30.0];
+    let size = [320.0, context.content_rect().height() - 30.0];
     egui::Window::new("Shadows").default_pos([8.0, 8.0]).default_size(size).show(&context, |ui| {
         egui::ScrollArea::vertical().show(ui, |ui| Inspector::show(world, ui));
     });

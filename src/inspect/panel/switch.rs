@@ -1,7 +1,7 @@
 //! The switch between our shadows, Bevy's and none, for all our lights at once.
 
 use bevy::{ecs::query::QueryData, prelude::*};
-use bevy_egui::egui::Ui;
+use bevy_egui::egui::{Button, Ui};
 
 use crate::{
     engine::ReplacedShadows,
@@ -101,16 +101,13 @@ impl Switch {
         ui.horizontal(|ui| {
             for (source, name) in SOURCES {
                 let [frame, gpu] = self.times[source as usize];
-                let frame = frame.map_or("not run".into(), |time| format!("{time:.1} ms"));
+                let frame = frame.map_or("not run".into(), |time| format!("{} ms", brief(time)));
                 let gpu = match gpu {
-                    Some(time) => format!("GPU {time:.1}"),
+                    Some(time) => format!("GPU {}", brief(time)),
                     None if measures_gpu => "GPU -".into(),
                     None => "GPU n/a".into(),
                 };
-                let button = bevy_egui::egui::Button::selectable(
-                    self.source == source,
-                    format!("{name}\n{frame}\n{gpu}"),
-                );
+                let button = Button::selectable(self.source == source, format!("{name}\n{frame}\n{gpu}"));
                 // A steady width, so that the buttons stay under the pointer while the times change.
                 if ui.add(button.min_size([64.0, 0.0].into())).on_hover_text(tip).clicked() {
                     (self.wanted, self.alternate) = (Some(source), false);
@@ -121,6 +118,10 @@ impl Switch {
             ));
         });
     }
+}
+
+fn brief(milliseconds: f64) -> String {
+    format!("{milliseconds:.*}", usize::from(milliseconds < 100.0))
 }
 
 pub(super) fn update(mut commands: Commands, mut switch: ResMut<Switch>, mut lights: Query<SwitchedLight>) {
