@@ -106,16 +106,17 @@ impl StockMaps<'_, '_> {
 
     pub fn redirect(&mut self, atlas: &SharedTexture) {
         let size = atlas.texture.width();
-        // The view of a spot light that is off screen would keep an old texture of ours alive.
+        let layers = self.layers();
+        // The views of a light that is hidden or off screen would keep an old texture of ours alive.
         if let Some((_, bevys)) = self.cameras.iter().next() {
-            for (_, light, mut shadow, ..) in &mut self.views {
-                if matches!(light, LightEntity::Spot { light_entity } if !self.clustered.entity_to_index.contains_key(light_entity))
+            for (view, light, mut shadow, ..) in &mut self.views {
+                if !matches!(light, LightEntity::Point { .. }) && layers.iter().all(|(live, _)| *live != view)
                 {
                     shadow.depth_attachment.view = bevys.directional_light_depth_texture_view.clone();
                 }
             }
         }
-        for (view, layer) in self.layers() {
+        for (view, layer) in layers {
             let (Ok((.., mut shadow, mut extracted, occlusion)), Some(layer)) =
                 (self.views.get_mut(view), atlas.layers.get(layer as usize))
             else {

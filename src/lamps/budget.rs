@@ -93,10 +93,13 @@ pub(super) struct Pressure(f64);
 
 impl Pressure {
     pub fn grant(self, demand: &Demand, held: [Option<u32>; 6], sizes: &Sizes) -> Grant {
-        let ratio = if demand.importance >= self.0 { 1.0 } else { demand.importance / self.0 };
-        let (share, smallest) = (ratio * ratio.sqrt(), f64::from(sizes.smallest));
-        let ideals =
-            demand.sizes.map(|size| size.map(|size| size.clamp(smallest, sizes.largest.into()) * share));
+        let smallest = f64::from(sizes.smallest);
+        let ideal = |face: usize| {
+            let importance = demand.importance * demand.worth[face];
+            let ratio = if importance >= self.0 { 1.0 } else { importance / self.0 };
+            demand.sizes[face].map(|size| size.clamp(smallest, sizes.largest.into()) * ratio * ratio.sqrt())
+        };
+        let ideals: [Option<f64>; 6] = std::array::from_fn(ideal);
         let size = |face: usize| {
             let ideal = ideals[face]?.max(smallest);
             let [low, high] = SIZE_TOLERANCE;
@@ -156,6 +159,7 @@ mod tests {
             let sizes = Sizes { smallest: 32, largest: 512, capacity: f64::from(1_u32 << rng.u32(19..25)) };
             let lamp = |rank: u32| Demand {
                 sizes: [Some(400.0); 6],
+                worth: [1.0; 6],
                 importance: 1.0 / f64::from(rank),
                 ..Demand::default()
             };

@@ -11,6 +11,9 @@ use crate::{
 
 /// Texels for each pixel, along a side, where a face's shadows are likely to be seen largest.
 const DENSITY: f64 = 2.0;
+/// A face above this size is worth less when little of it is in view, but never less than the least.
+const LARGE_FACE: f64 = 768.0;
+const LEAST_WORTH: f64 = 0.4;
 /// Shadows fade over this last part of a distance limit.
 const FADE: f64 = 0.2;
 
@@ -58,6 +61,24 @@ impl<'a> Watcher<'a> {
         };
         Some([0.35, 0.65, 0.95].map(|share| size_at(reach * share)).into_iter().fold(1.0, f64::max) * scale)
     }
+
+    /// The share of a face's texels that may shade something in this view, from a grid of its rays.
+    fn share_in_view(&self, lamp: &Lamp, layout: FaceLayout, face: usize) -> f64 {
+        const STEPS: [f64; 4] = [-0.75, -0.25, 0.25, 0.75];
+        let (axes, spread, position) = (layout.axes(face), layout.spread(), lamp.position.as_dvec3());
+        let least_cosine = lamp.cone.map_or(-1.0, |cone| f64::from(cone.half_angle).cos());
+        let rays = STEPS
+            .iter()
+            .flat_map(|&x| STEPS.map(|y| (axes * DVec3::new(x * spread, y * spread, 1.0)).normalize()));
+        let shown = rays.filter(|&ray| {
+            let [a, b] = [self.receivers.min, self.receivers.max].map(|corner| (corner - position) / ray);
+            // Where it leaves the receivers' box is often the ground. Most of the light is spent by half the range.
+            let end = position + ray * a.max(b).min_element().min(f64::from(lamp.range) / 2.0);
+            lamp.cone.is_none_or(|cone| cone.axis.as_dvec3().dot(ray) > least_cosine)
+                && self.frustum.may_touch_hull(&[end])
+        });
+        shown.count() as f64 / STEPS.len().pow(2) as f64
+    }
 }
 
 /// Whether a cone and the pyramid with these edges, both with their tip at the lamp, share a direction.
@@ -77,6 +98,8 @@ fn cone_touches(axis: DVec3, half_angle: f64, edges: &[DVec3; 4]) -> bool {
 pub(super) struct Demand {
     /// Texels along the side of each face. `None` for a face that no camera can see.
     pub sizes: [Option<f64>; 6],
+    /// For each face, from 0 to 1: how much of its lamp's importance it has.
+    pub worth: [f64; 6],
     /// For each face, the first camera to need it.
     pub first_camera: [Option<Entity>; 6],
     /// Higher for near and bright lamps.
@@ -107,10 +130,14 @@ impl Demand {
             let worth =
                 f64::from(lamp.settings.priority) * f64::from(lamp.brightness.clamp(1.0, 1e12)).powf(0.1);
             demand.importance =
-                demand.importance.max(worth / distance.max(1e-3).hypot(range.min(100.0) * 0.1));
+                demand.importance.max(weight / distance.max(1e-3).hypot(range.min(100.0) * 0.1));
             for face in 0..layout.count() {
                 if let Some(size) = watcher.size_for(lamp, layout, face) {
                     demand.sizes[face] = Some(demand.sizes[face].map_or(size, |other| other.max(size)));
+                    let share =
+                        if size > LARGE_FACE { watcher.share_in_view(lamp, layout, face) } else { 1.0 };
+                    demand.worth[face] =
+                        demand.worth[face].max(LEAST_WORTH + (1.0 - LEAST_WORTH) * share.sqrt());
                     demand.first_camera[face].get_or_insert(*camera);
                 }
             }

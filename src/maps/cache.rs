@@ -74,7 +74,7 @@ impl MapCache {
             return job;
         }
         let at_hand = self.bare | self.stored;
-        if request.use_cache && !(reset && !saves) && !damaged && !(job.stale - at_hand).is_empty() {
+        if request.use_cache && (saves || !reset) && !damaged && !(job.stale - at_hand).is_empty() {
             // Drawing a little ahead of the view spares the next frames a pass each.
             job.stale |= (request.needed.dilated() & tiling.all()) - self.current;
         }

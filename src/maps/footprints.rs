@@ -71,7 +71,7 @@ impl Footprints {
 
     #[inline]
     pub fn touches_map(&self, bounds: WorldBox) -> bool {
-        let size = self.tiling.map_size as f32;
+        let size = (self.tiling.across * self.tiling.tile_size) as f32;
         self.texels(bounds).is_some_and(|[min, max]| max.min_element() >= 0.0 && min.max_element() <= size)
     }
 
