@@ -1,7 +1,8 @@
 //! Shares the memory budget among the lamps. Pure maths.
 //!
-//! Under pressure, every lamp whose importance is below one threshold gets less than it asks for,
-//! and the less the further below. The threshold is the lowest at which all the maps fit.
+//! Under pressure, every lamp whose importance is below one threshold gets smaller maps than it asks
+//! for, and the smaller the further below. The threshold is the lowest at which all the maps fit.
+//! Only when the smallest maps alone would take half the room do the least important lamps fade out.
 
 use super::demand::Demand;
 use crate::{
@@ -20,6 +21,11 @@ const BYTES_PER_TEXEL: u64 = 8;
 const SIZE_TOLERANCE: [f64; 2] = [0.55, 1.7];
 /// The rest is for gaps between maps, and for lamps that are fading out.
 const USABLE_SHARE: f64 = 0.9;
+
+/// So many of the most important lamps never fade.
+const ALWAYS_KEPT: usize = 4;
+/// A lamp has all of its shadow once it is this many times as important as one that has none.
+const FADE_BAND: f64 = 1.2;
 
 /// What the budget, the quality level and the device allow the lamps.
 pub(crate) struct Room {
@@ -87,56 +93,58 @@ pub(super) struct Grant {
     pub fade: f32,
 }
 
-/// The importance below which lamps get less than they ask for. 0 if all fit.
+/// Both are levels of importance, and both are 0 if all lamps get what they ask for.
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Pressure(f64);
+pub(super) struct Pressure {
+    /// Below this, maps are smaller than was asked.
+    coarser_below: f64,
+    /// Between these, shadows fade in.
+    fade: [f64; 2],
+}
 
 impl Pressure {
     pub fn grant(self, demand: &Demand, held: [Option<u32>; 6], sizes: &Sizes) -> Grant {
-        let smallest = f64::from(sizes.smallest);
-        let ideal = |face: usize| {
-            let importance = demand.importance * demand.worth[face];
-            let ratio = if importance >= self.0 { 1.0 } else { importance / self.0 };
-            demand.sizes[face].map(|size| size.clamp(smallest, sizes.largest.into()) * ratio * ratio.sqrt())
-        };
-        let ideals: [Option<f64>; 6] = std::array::from_fn(ideal);
         let size = |face: usize| {
-            let ideal = ideals[face]?.max(smallest);
+            let importance = demand.importance * demand.worth[face];
+            let ratio = if importance >= self.coarser_below { 1.0 } else { importance / self.coarser_below };
+            let ideal = (demand.sizes[face]?.min(sizes.largest.into()) * ratio * ratio.sqrt())
+                .max(sizes.smallest.into());
             let [low, high] = SIZE_TOLERANCE;
             let suits =
                 |&size: &u32| size <= sizes.largest && (low..=high).contains(&(ideal / f64::from(size)));
             Some(held[face].filter(suits).unwrap_or_else(|| sizes.nearest(ideal)))
         };
-        let widest = ideals.into_iter().flatten().fold(0.0, f64::max);
-        Grant {
-            sizes: std::array::from_fn(size),
-            fade: (widest / smallest * 2.0 - 1.0).clamp(0.0, 1.0) as f32,
-        }
+        let [none, whole] = self.fade;
+        let fade = if demand.importance >= whole {
+            1.0
+        } else {
+            ((demand.importance - none) / (whole - none)).max(0.0)
+        };
+        Grant { sizes: std::array::from_fn(size), fade: fade as f32 }
     }
 
     fn texels(self, claims: &[Claim], sizes: &Sizes) -> f64 {
         let grants = claims.iter().map(|&(demand, held)| self.grant(demand, held, sizes));
-        grants
-            .filter(|grant| grant.fade > 0.0)
-            .flat_map(|grant| grant.sizes)
-            .flatten()
-            .map(|size| f64::from(size).powi(2))
-            .sum()
+        let kept = grants.filter(|grant| grant.fade > 0.0).flat_map(|grant| grant.sizes).flatten();
+        kept.map(|size| f64::from(size).powi(2)).sum()
     }
 
-    /// This pressure while it will do, since any other would resize some maps.
+    /// The maps keep this pressure while it will do, since any other would resize some of them.
     pub fn next(self, claims: &[Claim], sizes: &Sizes) -> Self {
-        let fits = |pressure: f64, share: f64| Self(pressure).texels(claims, sizes) <= sizes.capacity * share;
+        let fade = fade_band(claims, sizes);
+        let at = |coarser_below: f64| Self { coarser_below, fade };
+        let fits = |level: f64, claims: &[Claim], share: f64| {
+            at(level).texels(claims, sizes) <= sizes.capacity * share
+        };
         // Easing is judged as if no face had a size yet, or sizes that are merely tolerated would invite it.
         let fresh: Vec<Claim> = claims.iter().map(|&(demand, _)| (demand, [None; 6])).collect();
-        let is_roomy = |pressure: f64| {
-            Self(pressure).texels(&fresh, sizes) <= sizes.capacity * 0.9 && fits(pressure, 0.9)
-        };
-        if fits(self.0, 1.0) && (self.0 == 0.0 || !is_roomy(self.0 / 1.5)) {
-            return self;
+        let is_roomy = |level: f64| fits(level, &fresh, 0.9) && fits(level, claims, 0.9);
+        let level = self.coarser_below;
+        if fits(level, claims, 1.0) && (level == 0.0 || !is_roomy(level / 1.5)) {
+            return at(level);
         }
         if is_roomy(0.0) {
-            return Self(0.0);
+            return at(0.0);
         }
         let highest = claims.iter().map(|(demand, _)| demand.importance).fold(f64::MIN_POSITIVE, f64::max);
         let (mut too_low, mut enough) = (highest * 1e-7, highest * 1e2);
@@ -144,8 +152,25 @@ impl Pressure {
             let middle = too_low.sqrt() * enough.sqrt();
             *if is_roomy(middle) { &mut enough } else { &mut too_low } = middle;
         }
-        Self(enough)
+        at(enough)
     }
+}
+
+fn fade_band(claims: &[Claim], sizes: &Sizes) -> [f64; 2] {
+    let faces = |demand: &Demand| demand.sizes.iter().flatten().count();
+    let room = (sizes.capacity / 2.0 / f64::from(sizes.smallest).powi(2)) as usize;
+    if claims.iter().map(|(demand, _)| faces(demand)).sum::<usize>() <= room {
+        return [0.0; 2];
+    }
+    let mut ranked: Vec<&Demand> = claims.iter().map(|(demand, _)| *demand).collect();
+    ranked.sort_by(|a, b| b.importance.total_cmp(&a.importance));
+    let totals = ranked.iter().scan(0, |total, demand| {
+        *total += faces(demand);
+        Some(*total)
+    });
+    let kept = totals.take_while(|&total| total <= room).count().max(ALWAYS_KEPT);
+    let Some(first_out) = ranked.get(kept) else { return [0.0; 2] };
+    [first_out.importance, (first_out.importance * FADE_BAND).min(ranked[ALWAYS_KEPT - 1].importance)]
 }
 
 #[cfg(test)]

@@ -10,7 +10,7 @@ use crate::{
 };
 
 /// Texels for each pixel, along a side, where a face's shadows are likely to be seen largest.
-const DENSITY: f64 = 2.0;
+const DENSITY: f64 = 1.8;
 /// A face above this size is worth less when little of it is in view, but never less than the least.
 const LARGE_FACE: f64 = 768.0;
 const LEAST_WORTH: f64 = 0.4;
@@ -56,7 +56,7 @@ impl<'a> Watcher<'a> {
         let size_at = |depth: f64| {
             let half_width = depth * spread;
             let distance =
-                (shape.eye().distance(position + forward * depth) - half_width / 2.0).max(half_width / 2.0);
+                (shape.eye().distance(position + forward * depth) - half_width / 2.0).max(half_width);
             2.0 * half_width * DENSITY / shape.pixel_size_at(distance.max(shape.near))
         };
         Some([0.35, 0.65, 0.95].map(|share| size_at(reach * share)).into_iter().fold(1.0, f64::max) * scale)
@@ -127,7 +127,7 @@ impl Demand {
                 continue;
             }
             // Brightness counts for little, so that it cannot cost the nearest lamp its texels.
-            let worth =
+            let weight =
                 f64::from(lamp.settings.priority) * f64::from(lamp.brightness.clamp(1.0, 1e12)).powf(0.1);
             demand.importance =
                 demand.importance.max(weight / distance.max(1e-3).hypot(range.min(100.0) * 0.1));

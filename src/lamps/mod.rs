@@ -159,7 +159,12 @@ impl LampMaps {
             state.budget_fade = demand.is_seen().then(|| state.budget_fade.map_or(grant.fade, step));
             state.distance_fade = demand.fade;
             for (face, size) in grant.sizes.into_iter().enumerate().filter(|_| state.fade() > 0.0) {
-                let importance = if grant.fade > 0.0 { demand.importance } else { 0.0 };
+                // A lamp that is on its way out is not in the budget, and makes do with what is spare.
+                let (size, importance) = if grant.fade > 0.0 {
+                    (size, demand.importance)
+                } else {
+                    (size.and(Some(sizes.smallest)), 0.0)
+                };
                 wants.extend(size.map(|size| Want { lamp: lamp.main_entity, face, size, importance }));
             }
         }

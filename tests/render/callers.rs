@@ -41,6 +41,9 @@ fn hills_in_atmospheric_fog_look_as_under_bevys_shadows() {
     for (x, z) in [(-5.0, -4.0), (2.0, -8.0), (6.0, 1.0), (-1.0, 2.0)] {
         rig.add_mesh(Cone::new(2.5, 3.0), Vec3::new(x, 1.5, z));
     }
+    // At its default bias, Bevy's glow has acne on the far ground, which is nothing to match.
+    let sun = rig.sun;
+    rig.edit::<DirectionalLight>(sun, |light| light.shadow_depth_bias = 0.25);
     let (ours, bevys) = (rig.shadows(), rig.bevys_picture());
     assert!(bevys.differences(&ours.unshadowed, 20) > 5000, "the hills shade too little to tell");
     ours.picture.assert_like(&bevys, Tolerance::BEVYS, "in fog");
