@@ -89,12 +89,14 @@ impl Casters {
                 return false;
             }
             let overlap = frustum.overlap(bounds);
+            // A group that is small for its distance can stand for its members.
+            let is_unit = is_mesh || bounds.size().length() < bounds.center().distance(view.eye()) * LARGE;
             if is_mesh && encloses(bounds, view.eye()) {
                 enclosures.push((bounds, !summary.casters.is_empty()));
-            } else if overlap == Overlap::Whole || is_mesh && overlap == Overlap::Part {
+            } else if overlap == Overlap::Whole || is_unit && overlap == Overlap::Part {
                 scene.receivers = scene.receivers.union(bounds);
             }
-            overlap == Overlap::Part
+            overlap == Overlap::Part && !is_unit
         };
         self.trees.roots(|layers| layers.intersects(view_layers)).for_each(|root| root.descend(&mut visit));
         for mover in self.moving(|reach| frustum.touches(reach.bounds())) {
@@ -117,30 +119,28 @@ impl Casters {
         scene
     }
 
-    /// The box around the casters for whose box `overlap` is not `None`.
-    pub fn caster_bounds(
+    /// How far along a world axis, of either sign, the casters reach whose box passes a test.
+    pub fn farthest_caster(
         &self,
         filter: &CasterFilter,
-        overlap: impl Fn(WorldBox) -> Overlap + Copy,
-    ) -> Bounds {
-        let mut found = Bounds::EMPTY;
+        along: DVec3,
+        test: impl Fn(WorldBox) -> bool + Copy,
+    ) -> f64 {
+        let mut farthest = f64::MIN;
         let mut visit = |summary: &Summary, is_mesh: bool| {
-            if found.contains(summary.casters) {
-                return false;
+            let bounds = summary.casters;
+            let reach = bounds.min.dot(along).max(bounds.max.dot(along));
+            let counts = !bounds.is_empty() && reach > farthest && test(WorldBox::around(bounds));
+            if counts && is_mesh {
+                farthest = reach;
             }
-            let overlap = overlap(WorldBox::around(summary.casters));
-            if overlap == Overlap::Whole || is_mesh && overlap == Overlap::Part {
-                found = found.union(summary.casters);
-            }
-            overlap == Overlap::Part
+            counts
         };
         self.trees.roots(|layers| filter.has_layers(layers)).for_each(|root| root.descend(&mut visit));
-        for mover in self.moving(|reach| overlap(reach) != Overlap::None) {
-            if filter.has_layers(&mover.layers) {
-                visit(&Summary::of(mover.bounds, mover.role), true);
-            }
+        for mover in self.moving(test).filter(|mover| filter.has_layers(&mover.layers)) {
+            visit(&Summary::of(mover.bounds, mover.role), true);
         }
-        found
+        farthest
     }
 
     /// The receivers up to a view depth that the opaque depth of frame `since` cannot have shown.

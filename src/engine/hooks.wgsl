@@ -22,6 +22,11 @@ fn surface_directional_shadow(
 ) -> f32 {
 #ifdef GNOMON_SUNS
     if bevy_gnomon::storage::is_our_sun(light) {
+#ifdef MAY_DISCARD
+        if bevy_gnomon::foliage::suits_foliage(light) {
+            return bevy_gnomon::foliage::sun_at_foliage(light, receiver, -view_z);
+        }
+#endif
         return bevy_gnomon::cascades::sun_at_surface(light, receiver, -view_z);
     }
 #endif

@@ -20,7 +20,7 @@ const EDITS: [Edit; 4] = [
     Edit {
         path: "embedded://bevy_pbr/render/pbr_functions.wgsl",
         apply: hook_lighting,
-        otherwise: "shadows have no tint and no debug colours",
+        otherwise: "shadows cost more, have no tint, and let less light through thin solids",
     },
     Edit {
         path: "embedded://bevy_pbr/render/pbr_fragment.wgsl",

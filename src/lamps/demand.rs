@@ -18,14 +18,14 @@ const LEAST_WORTH: f64 = 0.4;
 const FADE: f64 = 0.2;
 
 /// A camera, with what every lamp needs to know of it.
-pub(super) struct Watcher<'a> {
+pub(super) struct LampViewer<'a> {
     viewer: &'a Viewer,
     frustum: Frustum,
     receivers: Bounds,
     quality: f64,
 }
 
-impl<'a> Watcher<'a> {
+impl<'a> LampViewer<'a> {
     pub fn new(viewer: &'a Viewer, casters: &Casters, quality: f32) -> Self {
         let scene = casters.scene_bounds(&CasterFilter::default(), &viewer.shape, &viewer.layers);
         let frustum = viewer.shape.frustum(viewer.shape.near, viewer.shape.far);
@@ -109,21 +109,21 @@ pub(super) struct Demand {
 }
 
 impl Demand {
-    pub fn of(lamp: &Lamp, watchers: &[Watcher]) -> Self {
+    pub fn of(lamp: &Lamp, lamp_viewers: &[LampViewer]) -> Self {
         let (mut demand, layout) = (Self::default(), FaceLayout::of(lamp));
         let (position, range) = (lamp.position.as_dvec3(), f64::from(lamp.range));
         if !(position.is_finite() && range > 0.0 && range.is_finite()) {
             return demand;
         }
-        for watcher in watchers {
-            let Viewer { shape, settings, camera, .. } = watcher.viewer;
+        for lamp_viewer in lamp_viewers {
+            let Viewer { shape, settings, camera, .. } = lamp_viewer.viewer;
             let distance = shape.eye().distance(position);
             let limit = lamp.settings.fade_distance.into_iter().chain(settings.max_distance).reduce(f32::min);
             let fade = limit
                 .map_or(1.0, |limit| ((1.0 - distance / f64::from(limit)) / FADE).clamp(0.0, 1.0) as f32);
             demand.fade = demand.fade.max(fade);
             let shows = fade > 0.0 && lamp.brightness > 0.0 && lamp.settings.strength > 0.0;
-            if !shows || !watcher.frustum.may_touch_sphere(position, range) {
+            if !shows || !lamp_viewer.frustum.may_touch_sphere(position, range) {
                 continue;
             }
             // Brightness counts for little, so that it cannot cost the nearest lamp its texels.
@@ -132,10 +132,10 @@ impl Demand {
             demand.importance =
                 demand.importance.max(weight / distance.max(1e-3).hypot(range.min(100.0) * 0.1));
             for face in 0..layout.count() {
-                if let Some(size) = watcher.size_for(lamp, layout, face) {
+                if let Some(size) = lamp_viewer.size_for(lamp, layout, face) {
                     demand.sizes[face] = Some(demand.sizes[face].map_or(size, |other| other.max(size)));
                     let share =
-                        if size > LARGE_FACE { watcher.share_in_view(lamp, layout, face) } else { 1.0 };
+                        if size > LARGE_FACE { lamp_viewer.share_in_view(lamp, layout, face) } else { 1.0 };
                     demand.worth[face] =
                         demand.worth[face].max(LEAST_WORTH + (1.0 - LEAST_WORTH) * share.sqrt());
                     demand.first_camera[face].get_or_insert(*camera);

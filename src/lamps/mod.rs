@@ -12,7 +12,7 @@ use bevy::{ecs::entity::EntityHashMap, prelude::*};
 
 pub(crate) use budget::Room;
 use budget::{Pressure, Sizes};
-use demand::{Demand, Watcher};
+use demand::{Demand, LampViewer};
 pub(crate) use faces::{FaceLayout, NARROW_BORDER_DIVISOR, SOFT_BORDER_DIVISOR};
 use placement::Want;
 
@@ -86,10 +86,10 @@ impl LampMaps {
             self.lamps.clear();
             return;
         }
-        let watchers: Vec<Watcher> =
-            viewers.shadowed().map(|viewer| Watcher::new(viewer, casters, lights.scale)).collect();
+        let lamp_viewers: Vec<LampViewer> =
+            viewers.shadowed().map(|viewer| LampViewer::new(viewer, casters, lights.scale)).collect();
         let mut demands: Vec<(&Lamp, Demand)> =
-            lights.lamps.iter().map(|lamp| (lamp, Demand::of(lamp, &watchers))).collect();
+            lights.lamps.iter().map(|lamp| (lamp, Demand::of(lamp, &lamp_viewers))).collect();
         if demands.len() > room.max_lamps {
             demands.sort_by(|a, b| b.1.importance.total_cmp(&a.1.importance));
             demands.truncate(room.max_lamps);
@@ -107,7 +107,7 @@ impl LampMaps {
         let wants = self.wants(&demands, &sizes);
         self.place(wants, &sizes, maps);
 
-        if !watchers.is_empty() {
+        if !lamp_viewers.is_empty() {
             self.eyes = viewers.shadowed().map(|viewer| viewer.shape.eye().as_vec3()).collect();
         }
         let own_damage = self.levels.update(casters, &self.eyes);

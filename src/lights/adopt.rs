@@ -181,8 +181,9 @@ pub(super) fn check_settings(
     }
     let (mut problems, limit) = (budget.validated().1, capabilities.max_lamps);
     if lamps.count() > limit {
-        let message =
-            format!("LampShadows is on more than the limit of {limit} lamps; the farthest cast no shadows");
+        let message = format!(
+            "LampShadows is on more than the limit of {limit} lamps; the least important cast no shadows"
+        );
         problems.push(Problem { field: "lamps", message });
     }
     warnings.report("", None, problems);

@@ -72,8 +72,8 @@ fn weight_of(sun: Sun, cascade: Cascade, point: vec3<f32>, margin: vec2<f32>, de
 
 // How far towards the sun a blocker can be.
 fn longest_ray(light: u32, sun: Sun, world_position: vec3<f32>) -> f32 {
-    let axis = vec3<f32>(vec3(sun.ceiling_axis) == vec3(0u, 1u, 2u));
-    let headroom = sun.ceiling - dot(axis, world_position);
+    let axis = vec3<f32>(vec3(sun.bound_axis) == vec3(0u, 1u, 2u));
+    let headroom = sun.sunward_bound - dot(axis, world_position);
     return max(headroom / dot(axis, lights.directional_lights[light].direction_to_light), 0.0);
 }
 

@@ -110,6 +110,16 @@ fn spline(probe: Probe) -> f32 {
     return mix(top, bottom, high.y);
 }
 
+// The same for a receiver that needs no plane, at half the arithmetic.
+fn level_spline(position: vec2<f32>, texel: vec2<f32>, layer: i32, depth: f32) -> f32 {
+    let high = fract(position);
+    let b = (position + 0.5 - 0.5 * high) * texel;
+    let a = b - 0.5 * texel;
+    let top = mix(compare_at_uv(a, layer, depth), compare_at_uv(vec2(b.x, a.y), layer, depth), high.x);
+    let bottom = mix(compare_at_uv(vec2(a.x, b.y), layer, depth), compare_at_uv(b, layer, depth), high.x);
+    return mix(top, bottom, high.y);
+}
+
 // A rectangle of `side` texels, each weighted by how much of it is covered.
 fn rectangle(probe: Probe, side: vec2<f32>) -> f32 {
     let start = probe.position - side / 2.0;

@@ -31,7 +31,7 @@ pub(super) fn pack_sun(view: &SunView, maps: &Maps, textures: &AtlasTextures) ->
     let keeps_width_on_screen = !settings.partial && settings.cascades > 1;
     let texel = if keeps_width_on_screen { view.pixels_per_texel() } else { 0.0 };
     let penumbra = WIDEST_PENUMBRA * f64::from(shape.viewport.y) / 2.0;
-    let ceiling = view.ceiling();
+    let sunward_bound = view.sunward_bound();
     let depth = settings.fixed_box().map_or(NOMINAL_DEPTH, |fixed| fixed.far - fixed.near);
     // The square root spends the eight bits on the dark tints, where steps would show.
     let tint = (settings.tint.to_linear().to_vec3().saturate().map(f32::sqrt) * 255.0).round().as_uvec3();
@@ -44,7 +44,7 @@ pub(super) fn pack_sun(view: &SunView, maps: &Maps, textures: &AtlasTextures) ->
         numbers: [
             settings.fade_distance().map_or(0.0, f32::recip),
             screen_length(shape, texel),
-            ceiling.position.clamp(-1e30, 1e30) as f32,
+            sunward_bound.position.clamp(-1e30, 1e30) as f32,
             screen_length(shape, penumbra),
         ],
         eye: shape.eye().as_vec3(),
@@ -54,7 +54,7 @@ pub(super) fn pack_sun(view: &SunView, maps: &Maps, textures: &AtlasTextures) ->
         bits: SUN_COUNT.pack(records.len() as u32)
             | SUN_FILTER.pack(settings.filter_width())
             | SUN_INTERVAL.pack((settings.selection == CascadeSelection::Interval).into())
-            | SUN_AXIS.pack(ceiling.axis as u32)
+            | SUN_AXIS.pack(sunward_bound.axis as u32)
             | SUN_STRENGTH.pack_share(settings.strength)
             | SUN_BLEND.pack_share(settings.blend),
         records,

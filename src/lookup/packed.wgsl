@@ -33,8 +33,8 @@ struct Sun {
     // The tangent of the sun's angular radius.
     spread: f32,
     // No caster lies past this, along one world axis.
-    ceiling: f32,
-    ceiling_axis: u32,
+    sunward_bound: f32,
+    bound_axis: u32,
     // For `length_at`: what a wide filter takes for one texel, or 0; and the widest penumbra.
     typical_texel: f32,
     widest_blur: f32,

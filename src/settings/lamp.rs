@@ -24,7 +24,8 @@ use super::{ShadowFilter, setters};
 pub struct LampShadows {
     /// `false` hands the light to Bevy's own shadows and keeps these settings. Default: `true`.
     pub enabled: bool,
-    /// Texels along the side of each face, from 32 to 2048. It is rounded to a power of two, and
+    /// Texels along the side of each face, from 32 to 2048. It is rounded to a size that the atlas can hold,
+    /// which is a power of two at the default quality, and
     /// the [`LampBudget`] may lower it. Default: `None`, which follows the view.
     pub map_size: Option<u32>,
     /// How shadow edges are smoothed. Default: `Pcf(3)`.

@@ -33,8 +33,8 @@ pub struct ShadowOnly;
 #[type_path = "bevy_gnomon"]
 pub struct TwoSidedCaster;
 
-/// Leaves a light to Bevy's own shadows, although the plugin's [`Adoption`](super::Adoption) would
-/// take it.
+/// Leaves a light to Bevy's own shadows, although the plugin's [`Adoption`](super::Adoption), or a
+/// component of ours, would take it.
 #[derive(Component, Reflect, Clone, Debug, Default, PartialEq)]
 #[reflect(Component, Default, Clone, Debug, PartialEq)]
 #[type_path = "bevy_gnomon"]

@@ -70,7 +70,8 @@ pub struct CameraShadows {
     /// A factor on the width of the maps that this camera asks for, from 0.05 to 4. Default: 1.
     pub scale: f32,
     /// The distance, in world units, at which shadows have faded out. A light's own limit holds if
-    /// it is nearer. Default: `None`.
+    /// it is nearer. A lamp's shadows fade by the lamp's distance, and stay while any camera wants
+    /// them. Default: `None`.
     pub max_distance: Option<f32>,
     /// Suns take shadows only from casters that share a `RenderLayers` layer with this camera.
     /// Default: `false`, from all casters on the sun's layers.

@@ -7,11 +7,8 @@
 
 use bevy::math::DVec3;
 
-use super::{
-    fit::{Cascade, Ceiling},
-    turning::SunMotion,
-};
-use crate::geometry::{Bounds, LightSpace, OrthoCamera};
+use super::{fit::Cascade, turning::SunMotion};
+use crate::geometry::{LightSpace, OrthoCamera};
 
 /// How far a shadow may lie from its true place, in pixels where the cascade begins.
 const PIXELS: f64 = 0.7;
@@ -26,9 +23,10 @@ const NEGLIGIBLE_ANGLE: f64 = 2e-5;
 pub(super) struct Candidate<'a> {
     pub cascade: &'a Cascade,
     pub held: Option<OrthoCamera>,
-    /// Around the casters over it, and the receivers under it, in world space.
-    pub casters: Bounds,
-    pub receivers: Bounds,
+    /// The world axis across which the casters are bounded, and how far along it the highest caster
+    /// over this cascade stands from the lowest receiver.
+    pub axis: usize,
+    pub height: f64,
     pub pixel_size: f64,
 }
 
@@ -36,8 +34,7 @@ impl Candidate<'_> {
     /// Gives the share of the tolerance that shadows drawn along a direction use up.
     fn error(&self) -> impl Fn(DVec3) -> f64 + use<> {
         let to_sun = self.cascade.camera.space.to_sun();
-        let (Ceiling { axis, .. }, longest_ray) = Ceiling::over(self.casters, self.receivers, to_sun);
-        let height = if self.casters.is_empty() { 0.0 } else { longest_ray * to_sun[axis].abs() };
+        let (axis, height) = (self.axis, self.height);
         let tolerance = (self.pixel_size * PIXELS).max(self.cascade.camera.texel().min_element() * TEXELS);
         move |other| {
             let drift = (other / other[axis]).distance(to_sun / to_sun[axis]) * height;

@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use bevy::prelude::*;
+use bevy::{math::DVec3, prelude::*};
 
 use super::{
     aim::{Candidate, aim},
-    fit::{CascadeRole, Ceiling, Fit, FitInput, MapSizes, Survey},
+    fit::{CascadeRole, Fit, FitInput, MapSizes, SunwardBound, Survey},
     needed::needed_tiles,
     turning::SunMotion,
 };
@@ -168,16 +168,18 @@ impl SunView {
             self.settings.cache && self.settings.angle_step == 0.0 && self.settings.fixed_box().is_none();
         let is_behind = self.cascades.iter().any(|cascade| cascade.camera.space != frame.motion.space);
         let cameras: Vec<OrthoCamera> = if may_hold && is_behind {
+            let axis = self.fit.sunward_bound.axis;
+            let up = DVec3::AXES[axis] * frame.motion.space.to_sun()[axis].signum();
+            let lowest = self.fit.receivers.iter().map(|point| point.dot(up)).fold(f64::MAX, f64::min);
             let candidates = self.fit.cascades.iter().map(|cascade| {
                 let footprints = Footprints::new(&LightCamera::Orthographic(cascade.camera));
-                let all = Tiling::new(cascade.camera.map_size).all();
+                let highest =
+                    frame.casters.farthest_caster(&self.filter, up, |bounds| footprints.touches_map(bounds));
                 Candidate {
                     cascade,
                     held: held(cascade.role).map(|held| held.camera),
-                    casters: frame
-                        .casters
-                        .caster_bounds(&self.filter, |bounds| footprints.overlap(bounds, &all)),
-                    receivers: self.fit.receiver_bounds(),
+                    axis,
+                    height: (highest - lowest).max(0.0),
                     pixel_size: self.viewer.shape.pixel_size_at(cascade.near),
                 }
             });
@@ -279,8 +281,8 @@ impl SunView {
         &self.settings
     }
 
-    pub fn ceiling(&self) -> Ceiling {
-        self.fit.ceiling
+    pub fn sunward_bound(&self) -> SunwardBound {
+        self.fit.sunward_bound
     }
 
     /// How many pixels a texel covers, typically.

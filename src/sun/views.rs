@@ -163,12 +163,13 @@ fn limited(
         scaled.min(capabilities.max_map_size)
     };
     let size = settings.map_size.unwrap_or_else(|| automatic_map_size(viewer.shape.viewport));
-    let is_automatic = settings.fit == ShadowFit::Visible
-        && settings.map_size.is_none()
+    // Whoever asks for fewer or smaller maps than the default, or places them, gets no more than that.
+    let has_floor = settings.fit == ShadowFit::Visible
+        && settings.map_size.is_none_or(|size| MapSizes::floor_for(size) == size)
         && settings.splits == Splits::Adaptive
         && settings.selection == CascadeSelection::Map
         && settings.cascades >= SunShadows::default().cascades;
-    let floor = (is_automatic && capabilities.surveys_depth).then(|| scaled(MapSizes::floor_for(size)));
+    let floor = (has_floor && capabilities.surveys_depth).then(|| scaled(MapSizes::floor_for(size)));
     (settings, MapSizes { fitted: scaled(size), floor, most_maps: room as usize })
 }
 

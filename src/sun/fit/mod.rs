@@ -84,15 +84,15 @@ pub(super) struct Cascade {
 /// The side of the casters' bounds that faces the sun. A ray meets nothing past it, which limits how
 /// far soft shadows must search, and how far a turning sun can move a shadow.
 #[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Ceiling {
+pub(crate) struct SunwardBound {
     /// The world axis that it lies across, and where.
     pub axis: usize,
     pub position: f64,
 }
 
-impl Ceiling {
+impl SunwardBound {
     /// The side that rays from the receivers reach soonest, and the length of the longest such ray.
-    pub(super) fn over(casters: Bounds, receivers: Bounds, to_sun: DVec3) -> (Self, f64) {
+    fn over(casters: Bounds, receivers: Bounds, to_sun: DVec3) -> (Self, f64) {
         let rising = to_sun.cmpge(DVec3::ZERO);
         let end = DVec3::select(rising, casters.max, casters.min);
         let start = DVec3::select(rising, receivers.min, receivers.max);
@@ -109,7 +109,7 @@ pub(super) struct Fit {
     pub cascades: Vec<Cascade>,
     /// World-space points whose convex hull holds every receiver in view.
     pub receivers: Vec<DVec3>,
-    pub ceiling: Ceiling,
+    pub sunward_bound: SunwardBound,
     /// How far a penumbra may reach from its shadow's edge, in world units.
     pub penumbra: f64,
     /// How many pixels a texel covers, typically.
@@ -131,10 +131,10 @@ impl Fit {
         scene.receivers = scene.receivers.union(outliers.unwrap_or_default().1);
         let max_depth = settings.fade_distance().map_or(view.far, |limit| view.far.min(limit.into()));
         let receivers = view.overlap(view.near, max_depth, scene.receivers);
-        let (ceiling, longest_ray) = Ceiling::over(scene.casters, scene.receivers, space.to_sun());
+        let (sunward_bound, longest_ray) = SunwardBound::over(scene.casters, scene.receivers, space.to_sun());
         let spread = f64::from(settings.angular_diameter / 2.0).tan();
         let penumbra = if spread > 0.0 { (longest_ray * spread).clamp(0.0, 1e30) } else { 0.0 };
-        let mut fit = Self { receivers, outliers, ceiling, penumbra, ..Self::default() };
+        let mut fit = Self { receivers, outliers, sunward_bound, penumbra, ..Self::default() };
 
         if let Some(fixed) = settings.fixed_box() {
             let camera = OrthoCamera::fixed(fixed, space, sizes.fitted);
@@ -259,7 +259,7 @@ impl Fit {
     }
 
     /// Around the receivers in view, in world space.
-    pub fn receiver_bounds(&self) -> Bounds {
+    fn receiver_bounds(&self) -> Bounds {
         Bounds::of(self.receivers.iter().copied())
     }
 

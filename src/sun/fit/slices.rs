@@ -6,7 +6,8 @@ use bevy::math::DMat3;
 use super::{Bounds, FitInput, LightSpace, ViewShape, slice_start, splits, visible::VisibleSurfaces};
 use crate::settings::Splits;
 
-/// In radians, or in heights of the view at its nearest surface.
+/// In radians, or as a share of the view's height at its nearest surface. The camera may move farther
+/// than that, since the slices go with it.
 const NEARLY: f64 = 0.1;
 
 #[derive(Clone, Debug)]
@@ -52,7 +53,7 @@ impl SurveySlices {
         let [before, height] = [then, now].map(|view| view.half_size_at(self.nearest)[1] * 2.0);
         (height - before).abs() < height * NEARLY
             && moved.matrix3.abs_diff_eq(DMat3::IDENTITY, NEARLY)
-            && moved.translation.length() < height * NEARLY
+            && moved.translation.length() < height * NEARLY * 2.5
     }
 
     /// The box around a slice, moved as the camera has moved.
