@@ -23,9 +23,9 @@ impl BoxIndex {
             sort_by_place(&mut self.entries);
         }
         self.chunks.clear();
-        self.chunks.extend(self.entries.chunks(CHUNK).map(|chunk| {
-            chunk.iter().map(|entry| entry.0).reduce(WorldBox::union).unwrap_or(WorldBox::EVERYWHERE)
-        }));
+        self.chunks.extend(
+            self.entries.chunks(CHUNK).map(|chunk| WorldBox::around_all(chunk.iter().map(|entry| entry.0))),
+        );
     }
 
     /// The numbers of the boxes that pass a test, which must also pass any box around one of them.

@@ -87,7 +87,7 @@ impl Casters {
                 (*changed_in, *travel, self.changed) = (self.frame, further(*travel, step), true);
                 let after = Damage::of(caster, false);
                 if caster.role.casts && step < bounds.half_size.max_element() {
-                    self.damage.push(Damage { reach: after.reach.union(before), ..after });
+                    self.damage.push(Damage { reach: WorldBox::around_all([before, after.reach]), ..after });
                 } else if caster.role.casts {
                     self.damage.extend([Damage { reach: before, ..after.clone() }, after]);
                 }
@@ -145,27 +145,32 @@ impl Casters {
     /// Ends the frame's changes. `views_changed` says that a camera or a light has changed.
     pub fn end_frame(&mut self, views_changed: bool) {
         let mut rested = Vec::new();
-        for Mover { caster, changed_in, .. } in self.movers.values() {
-            if caster.role.animated && caster.role.casts {
+        // One pass over the movers, since reading them is what takes the time.
+        let movers = self.movers.values().inspect(|Mover { caster, changed_in, .. }| {
+            if caster.role.animated {
                 self.damage.push(Damage::of(caster, false));
-            } else if !caster.role.animated && self.frame - changed_in >= REST_FRAMES {
+            } else if self.frame - changed_in >= REST_FRAMES {
                 rested.push(caster.entity);
             }
+        });
+        let reaches = movers.map(|mover| mover.caster.reach()).enumerate();
+        if self.changed {
+            self.mover_index.rebuild(reaches)
+        } else {
+            reaches.for_each(drop)
         }
         // Settling draws, so it waits for a frame that draws anyway.
-        if views_changed || !self.damage.is_empty() {
+        if !rested.is_empty() && (views_changed || !self.damage.is_empty()) {
             for entity in rested.into_iter().take(MOST_SETTLED_IN_A_FRAME) {
                 if let Some(caster) = self.take(entity) {
                     self.add(caster, None);
                 }
             }
+            self.mover_index.rebuild(self.movers.values().map(|mover| mover.caster.reach()).enumerate());
         }
         self.trees.tighten();
         self.arrivals.forget_old(self.frame);
         self.damage_index.rebuild(self.damage.iter().map(|damage| damage.reach).enumerate());
-        if self.changed {
-            self.mover_index.rebuild(self.movers.values().map(|mover| mover.caster.reach()).enumerate());
-        }
     }
 
     pub fn get(&self, entity: Entity) -> Option<&Caster> {

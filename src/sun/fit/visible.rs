@@ -44,8 +44,12 @@ impl Survey {
             spans.extend(surfaces.filter(|span| span[0].is_finite() && span[1].is_finite()));
         }
         let mut depths: Vec<f64> = spans.iter().map(|span: &[DVec3; 2]| -span[0].z).collect();
-        depths.sort_unstable_by(f64::total_cmp);
-        let median_depth = depths.get(depths.len() / 2).copied().unwrap_or(f64::INFINITY);
+        let middle = depths.len() / 2;
+        let median_depth = if depths.is_empty() {
+            f64::INFINITY
+        } else {
+            *depths.select_nth_unstable_by(middle, f64::total_cmp).1
+        };
         Self { serial, view, frame: 0, is_complete: true, median_depth, spans }
     }
 
