@@ -11,6 +11,8 @@
 const WIDEST_BEND = 0.66;
 // A smooth mesh needs care only where the cosine of the light is below this.
 const GRAZING = 0.55;
+// Its facets are treated as if they were no more edge-on than this.
+const LEAST_COSINE = 0.15;
 
 // A point to shade. All vectors are in world space.
 struct Receiver {
@@ -175,12 +177,17 @@ fn toward_light(receiver: Receiver, to_light: vec3<f32>, has_wide_filter: bool) 
         // A smooth mesh is lit a little way past the edge where its facets turn from the light. So that
         // they do not show there, the point is raised until its ray clears the facet, as the curve's would.
         let cosine = dot(face, to_light);
-        let facet = min(receiver.radius * min(10.0 * bend, 0.6), 400.0 / inverse_pixel);
+        let facet = min(receiver.radius * min(3.0 * bend, 0.6), 400.0 / inverse_pixel);
         ready.position += face * (facet * clamp(-cosine, 0.0, 0.35));
         // Neighbouring facets leave the plane most where the two normals differ most.
         let grazing = saturate((GRAZING - shading_cosine) * 5.0);
-        ready.lift = min(2.0 * bend, 1.0) * max(grazing, f32(has_wide_filter)) + 1.5 * saturate(1.0 - cosine * 4.0) * saturate(bend * 10.0);
-        ready.face = select(face, normal, cosine < 0.0);
+        let coarseness = saturate(bend * 10.0);
+        // Followed across the filter, a plane that is edge-on to the light would pass over near blockers.
+        // So it is tilted towards the light, and the point stands further off to make up for that.
+        let tilt = max(LEAST_COSINE * coarseness - cosine, 0.0);
+        let edge_on = max(saturate(1.0 - cosine * 4.0) * coarseness, saturate(tilt / (LEAST_COSINE * coarseness)));
+        ready.lift = min(2.0 * bend, 1.0) * max(grazing, f32(has_wide_filter)) + 1.5 * edge_on;
+        ready.face = face + to_light * tilt;
     }
     return ready;
 }
