@@ -117,9 +117,9 @@ fn hook_fog(source: &str) -> Result<String, &'static str> {
         }
         source = source.replace(&format!("fn {name}("), &format!("fn stock_{name}("));
     }
-    // Our answer for a sun comes in w, which is 1 for Bevy's own.
     const SUN: &str = "sample_shadow_map_hardware(light_local.xy, light_local.z, array_index)";
-    Ok(replace_first(&source, SUN, &format!("light_local.w * {SUN}"))? + include_str!("fog_hooks.wgsl"))
+    Ok(replace_first(&source, SUN, "sample_sun(light_index, light_local, array_index)")?
+        + include_str!("fog_hooks.wgsl"))
 }
 
 /// Puts `stock_` in front of functions, which must have these types of parameters.

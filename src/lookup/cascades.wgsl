@@ -4,7 +4,7 @@
 #define_import_path bevy_gnomon::cascades
 
 #import bevy_gnomon::{
-    filters::{Probe, bias_for, compare, filtered, plain_probe, slope_of},
+    filters::{Probe, bias_for, compare_at_uv, filtered, plain_probe, slope_of},
     packed::{Cascade, Sun, along_cascade, cascade_of, half_view_height, in_cascade, length_at, sun_of, units_of, view_depth},
     soft::{area_around, soften},
     storage::sun_record,
@@ -183,12 +183,12 @@ fn cascade_at(light: u32, sun: Sun, world_position: vec3<f32>, depth: f32) -> u3
 // One tap, for fog, which asks many times for each pixel.
 fn sun_in_fog(light: u32, world_position: vec3<f32>) -> f32 {
     let sun = sun_of(light);
-    let depth = view_depth(world_position);
-    let index = cascade_at(light, sun, world_position, depth);
-    if index == sun.cascade_count {
+    let index = first_around(light, sun, world_position, 0u);
+    if index >= sun.cascade_count {
         return 1.0;
     }
     let cascade = cascade_of(light, index);
     let point = in_cascade(sun, cascade, world_position);
-    return mix(1.0, compare(point.xy * cascade.inner + cascade.middle, cascade.layer, point.z), strength_at(sun, depth));
+    let lit = compare_at_uv((point.xy * cascade.inner + cascade.middle) * sun.texel, cascade.layer, point.z);
+    return mix(1.0, lit, strength_at(sun, view_depth(world_position)) * f32(point.z > 0.0));
 }

@@ -69,7 +69,8 @@ fn choose_features(
     for sun in suns.iter().filter(|sun| sun.enabled) {
         *any_sun = true;
         *soft |= sun.angular_diameter > 0.0;
-        *options |= sun.filter_width() != ShadowFilter::default().width()
+        *options |= sun.filter != ShadowFilter::default()
+            || sun.partial
             || sun.epsilon.is_some()
             || sun.selection != CascadeSelection::Map
             || sun.debug != ShadowDebug::Off
