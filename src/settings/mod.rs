@@ -15,9 +15,9 @@ pub use markers::{BevyShadows, CasterMotion, ShadowOnly, TwoSidedCaster};
 pub use options::{Adoption, CascadeSelection, FixedBox, ShadowDebug, ShadowFilter, ShadowFit, Splits};
 pub use quality::{CameraShadows, ShadowQuality};
 pub use sun::SunShadows;
+pub(crate) use validate::Problem;
 #[cfg(feature = "egui")]
-pub(crate) use validate::{MAX_ANGULAR_DIAMETER, MAX_FILTER_WIDTH};
-pub(crate) use validate::{MAX_CASCADES, Problem};
+pub(crate) use validate::{MAX_ANGULAR_DIAMETER, MAX_CASCADES, MAX_FILTER_WIDTH};
 
 /// The most suns whose shadows this crate draws at once. Further suns keep Bevy's shadows.
 pub(crate) const MAX_SUNS: usize = 4;
