@@ -4,8 +4,6 @@ set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
 missing=()
-# For cargo: only the dependencies are optimised. A test's time goes to them, and compiling is much quicker.
-quick=(--release --config profile.release.package.bevy_gnomon.opt-level=0)
 
 # need PACKAGE COMMAND...: notes Debian's PACKAGE as missing unless COMMAND succeeds.
 need() {
