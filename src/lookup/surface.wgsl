@@ -113,6 +113,14 @@ fn receiver_from_depth(position: vec3<f32>, normal: vec3<f32>, pixel: vec2<f32>)
 // The surface that this pixel shows.
 fn pixel_receiver(position: vec3<f32>, normal: vec3<f32>, pixel: vec2<f32>) -> Receiver {
     var receiver = Receiver(position, normal, taken.face, taken.right, taken.down, taken.radius, rounding_at(position), 0.0);
+#ifdef WEBGL2
+    // WebGL2 may snap vertices to a sixteenth of a pixel. Across a huge triangle that the view has
+    // clipped, that moves positions by a pixel or two, so each is slid back under its own pixel.
+    let clip = bindings::view.clip_from_world * vec4(position, 1.0);
+    let viewport = bindings::view.main_pass_viewport;
+    let slip = pixel - viewport.xy - (clip.xy / clip.w * vec2(0.5, -0.5) + 0.5) * viewport.zw;
+    receiver.position += select(vec3(0.0), taken.right * slip.x + taken.down * slip.y, dot(slip, slip) < 16.0);
+#endif
 #ifdef DEFERRED_LIGHTING_PIPELINE
 #ifdef DEPTH_PREPASS
 #ifndef WEBGL2

@@ -118,13 +118,10 @@ fn blended_casters_cast_in_proportion_with_no_pattern() {
             rig.set(settings.clone().with_partial(true));
             rig.set_material(card, blended(alpha));
             let under = rig.shadows().on_ground(|point| point.distance(D) < 0.5);
-            assert!(
-                (mean(&under) - (1.0 - alpha)).abs() < 0.05,
-                "{alpha}: {} under {settings:?}",
-                mean(&under)
-            );
+            let average = mean(&under);
+            assert!((average - (1.0 - alpha)).abs() < 0.05, "{alpha}: {average} under {settings:?}");
             assert_eq!(
-                share(&under, |v| (v - mean(&under)).abs() < 0.03),
+                share(&under, |v| (v - average).abs() < 0.03),
                 1.0,
                 "a pattern shows under {settings:?}"
             );
