@@ -14,7 +14,7 @@ use super::{
     standard::StandardTraits,
 };
 use crate::{
-    engine::{Deformation, MaterialInfo, MaterialReader, MeshAndMaterial},
+    engine::{Capabilities, Deformation, MaterialInfo, MaterialReader, MeshAndMaterial},
     settings::CasterMotion,
     stopwatch::Stopwatch,
 };
@@ -26,7 +26,7 @@ new_key_type! {
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum DrawMethod {
-    /// By our own pipeline, from positions alone.
+    /// By our own pipeline, from positions and any joints.
     Solid,
     /// By our own pipeline, with a texture.
     CutOut(CutOut),
@@ -92,6 +92,7 @@ impl Batch {
         reader: &mut MaterialReader,
         standard: Option<&StandardTraits>,
         images: &RenderAssets<GpuImage>,
+        capabilities: &Capabilities,
     ) -> bool {
         let material = reader.read(&self.key.assets);
         self.alpha_image = standard.and_then(|standard| standard.alpha_image);
@@ -101,7 +102,7 @@ impl Batch {
         let is_waiting = material.is_none() || matches!(image, Some(None));
         let findings = match &material {
             Some(material) => Findings {
-                method: method_for(material, standard).filter(|_| !is_waiting),
+                method: method_for(material, standard, capabilities).filter(|_| !is_waiting),
                 deformation: material.deformation,
                 // Only a `StandardMaterial` tells us which image it cuts by.
                 has_live_mask: material.cuts_out && (standard.is_none() || is_written),
@@ -150,10 +151,19 @@ impl Batch {
     }
 }
 
-fn method_for(material: &MaterialInfo, standard: Option<&StandardTraits>) -> Option<DrawMethod> {
+fn method_for(
+    material: &MaterialInfo,
+    standard: Option<&StandardTraits>,
+    capabilities: &Capabilities,
+) -> Option<DrawMethod> {
+    let needs_vertex_shader = match material.deformation {
+        Deformation::None => false,
+        Deformation::Skin => !capabilities.shares_joints,
+        Deformation::Other => true,
+    };
     match standard.and_then(|standard| standard.mask) {
         _ if !material.casts => None,
-        _ if material.deformation != Deformation::None => Some(DrawMethod::Material),
+        _ if needs_vertex_shader => Some(DrawMethod::Material),
         Some(mask) => match mask.cut_out.filter(|cut_out| material.has_uv(cut_out.second_uv)) {
             Some(cut_out) => Some(DrawMethod::CutOut(cut_out)),
             None => mask.casts_untextured.then_some(DrawMethod::Solid),
@@ -234,7 +244,7 @@ impl Batches {
 pub(crate) fn update_casters(
     (mut casters, mut batches, mut changes): (ResMut<Casters>, ResMut<Batches>, ResMut<MeshChanges>),
     mut reader: MaterialReader,
-    (images, stopwatch): (Res<RenderAssets<GpuImage>>, Res<Stopwatch>),
+    (images, capabilities, stopwatch): (Res<RenderAssets<GpuImage>>, Res<Capabilities>, Res<Stopwatch>),
 ) {
     let _timed = stopwatch.time_work();
     let batches = &mut *batches;
@@ -270,7 +280,7 @@ pub(crate) fn update_casters(
             continue;
         }
         let standard = batch.key.assets.material.try_typed().ok().and_then(|id| batches.standard.get(&id));
-        if batch.refresh(&mut reader, standard, &images) | edited.contains(&id) {
+        if batch.refresh(&mut reader, standard, &images, &capabilities) | edited.contains(&id) {
             batch.version = batch.version.wrapping_add(1);
             changed.push(id);
         }

@@ -13,7 +13,7 @@ use slotmap::SecondaryMap;
 use super::plain::{PlainKey, PlainPipelines, PlainState};
 use crate::{
     casters::{Batch, BatchId, Batches, CutOut, DrawMethod},
-    engine::{MaterialMethod, MaterialPipelines, PipelineVariant},
+    engine::{Deformation, MaterialMethod, MaterialPipelines, PipelineVariant},
 };
 
 #[derive(Clone)]
@@ -83,18 +83,30 @@ impl BatchDrawFinder<'_> {
             DrawMethod::CutOut(cut_out) => {
                 attributes.push(
                     if cut_out.second_uv { Mesh::ATTRIBUTE_UV_1 } else { Mesh::ATTRIBUTE_UV_0 }
-                        .at_shader_location(4),
+                        .at_shader_location(1),
                 );
                 Some(self.bind(&cut_out)?)
             }
         };
+        let skinned = material.deformation == Deformation::Skin;
+        if skinned {
+            attributes.push(Mesh::ATTRIBUTE_JOINT_INDEX.at_shader_location(2));
+            attributes.push(Mesh::ATTRIBUTE_JOINT_WEIGHT.at_shader_location(3));
+        }
         let cull_mode = material.primitive.cull_mode.filter(|_| !variant.two_sided);
         let key = PlainKey {
             vertices: material.layout.0.get_layout(&attributes).ok()?,
+            cuts_out: cut_out.is_some(),
+            skinned,
             primitive: PrimitiveState { cull_mode, ..material.primitive },
             perspective: variant.perspective,
         };
-        Some(BatchDraw::Plain(PlainState { pipeline: self.plain.get(key, &self.cache), cut_out, mesh }))
+        Some(BatchDraw::Plain(PlainState {
+            pipeline: self.plain.get(key, &self.cache),
+            cut_out,
+            skinned,
+            mesh,
+        }))
     }
 
     fn bind(&mut self, cut_out: &CutOut) -> Option<Arc<BindGroup>> {

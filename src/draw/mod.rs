@@ -1,6 +1,7 @@
 //! Brings maps up to date on the GPU: the atlas's textures, and the light cameras' passes.
 
 mod batch_draws;
+mod instances;
 mod node;
 mod plain;
 mod record;
@@ -15,7 +16,7 @@ use bevy::{
 
 pub(crate) use batch_draws::BatchDraws;
 pub(crate) use node::{draw_maps, fill_image};
-pub(crate) use record::{Recordings, record_maps};
+pub(crate) use record::{Recordings, bind_joints, record_maps};
 pub(crate) use textures::AtlasTextures;
 
 pub(crate) fn plugin(app: &mut App) {

@@ -105,8 +105,8 @@ fn draw_casters<'w>(
         return true;
     }
     set_viewport(pass, map.viewport, draws.scissor);
-    let instances = world.resource::<Recordings>().instances.buffer();
-    let plain = instances.is_some_and(|instances| draw_plain(pass, world, instances, &draws.plain));
+    let Recordings { instances, joints, .. } = world.resource();
+    let plain = draw_plain(pass, world, (instances, joints.as_ref()), &draws.plain) && !draws.lacks_joints;
     plain & draws.with_materials.as_ref().is_none_or(|view| view.draw(pass, world))
 }
 

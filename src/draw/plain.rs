@@ -1,13 +1,10 @@
-//! Draws solid and cut-out meshes that no shader of theirs deforms: nearly everything in a scene.
-//!
-//! They need no material, only a matrix each. Its translation is made in double precision, so
-//! shadows stay exact far from the origin.
+//! Draws solid and cut-out meshes, rigid or skinned, that no shader of their own deforms: nearly
+//! everything in a scene. They need no material.
 
 use std::{ops::Range, sync::Arc};
 
 use bevy::{
     asset::load_embedded_asset,
-    math::{Affine3A, DAffine3},
     mesh::VertexBufferLayout,
     platform::collections::HashMap,
     prelude::*,
@@ -16,42 +13,20 @@ use bevy::{
         render_asset::RenderAssets,
         render_phase::TrackedRenderPass,
         render_resource::{binding_types::*, *},
+        renderer::RenderDevice,
     },
     shader::ShaderDefVal,
 };
 
-use crate::engine::Capabilities;
-
-/// The rows of `clip_from_local` that depend on the position.
-pub(super) type Instance = [[f32; 4]; 3];
-
-/// Makes the instances for one light camera.
-pub(super) struct Projector {
-    rows: DAffine3,
-    linear: Mat3A,
-}
-
-impl Projector {
-    pub fn new(rows: DAffine3) -> Self {
-        Self { rows, linear: rows.as_affine3a().matrix3 }
-    }
-
-    #[inline]
-    pub fn instance(&self, world_from_local: &[f32; 12]) -> Instance {
-        let Affine3A { matrix3, translation } = Affine3A::from_cols_array(world_from_local);
-        // Only the translation subtracts large numbers.
-        let origin = self.rows.transform_point3(translation.as_dvec3()).as_vec3();
-        let rows = (self.linear * matrix3).transpose();
-        [rows.x_axis.extend(origin.x), rows.y_axis.extend(origin.y), rows.z_axis.extend(origin.z)]
-            .map(Into::into)
-    }
-}
+use super::instances::{self, Instances};
+use crate::engine::{Capabilities, Joints};
 
 /// All that instances must share to be drawn by one call.
 #[derive(Clone)]
 pub(super) struct PlainState {
     pub pipeline: CachedRenderPipelineId,
     pub cut_out: Option<Arc<BindGroup>>,
+    pub skinned: bool,
     pub mesh: AssetId<Mesh>,
 }
 
@@ -69,8 +44,10 @@ pub(super) struct PlainDraw {
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(super) struct PlainKey {
-    /// Positions, and texture coordinates for a cut-out.
+    /// Positions, with texture coordinates for a cut-out, and joints for a skin.
     pub vertices: VertexBufferLayout,
+    pub cuts_out: bool,
+    pub skinned: bool,
     pub primitive: PrimitiveState,
     pub perspective: bool,
 }
@@ -79,6 +56,7 @@ pub(super) struct PlainKey {
 #[derive(Resource)]
 pub(crate) struct PlainPipelines {
     pub(super) cut_out_layout: BindGroupLayoutDescriptor,
+    joints_layout: BindGroupLayoutDescriptor,
     shader: Handle<Shader>,
     near_plane: f32,
     queued: HashMap<PlainKey, CachedRenderPipelineId>,
@@ -92,8 +70,11 @@ impl FromWorld for PlainPipelines {
             sampler(SamplerBindingType::Filtering),
         );
         let entries = BindGroupLayoutEntries::sequential(ShaderStages::FRAGMENT, bindings);
+        let joints = storage_buffer_read_only_sized(false, None);
+        let joints = BindGroupLayoutEntries::single(ShaderStages::VERTEX, joints);
         Self {
             cut_out_layout: BindGroupLayoutDescriptor::new("gnomon_cut_out", &entries),
+            joints_layout: BindGroupLayoutDescriptor::new("gnomon_joints", &joints),
             shader: load_embedded_asset!(world, "plain.wgsl"),
             near_plane: world.resource::<Capabilities>().near_plane,
             queued: default(),
@@ -111,23 +92,36 @@ impl PlainPipelines {
         id
     }
 
+    pub(super) fn bind_joints(
+        &self,
+        joints: &Joints,
+        device: &RenderDevice,
+        cache: &PipelineCache,
+    ) -> BindGroup {
+        let entries = BindGroupEntries::single(joints.buffer().as_entire_binding());
+        device.create_bind_group("gnomon_joints", &cache.get_bind_group_layout(&self.joints_layout), &entries)
+    }
+
     fn descriptor(
         &self,
-        PlainKey { vertices, primitive, perspective }: PlainKey,
+        PlainKey { vertices, cuts_out, skinned, primitive, perspective }: PlainKey,
     ) -> RenderPipelineDescriptor {
-        let cuts_out = vertices.attributes.len() > 1;
         let clamps = !perspective && !primitive.unclipped_depth;
-        let switches =
-            [("PERSPECTIVE", perspective), ("CUT_OUT", cuts_out), ("CLAMP_DEPTH_IN_SHADER", clamps)];
+        let switches = [
+            ("PERSPECTIVE", perspective),
+            ("CUT_OUT", cuts_out),
+            ("SKINNED", skinned),
+            ("CLAMP_DEPTH_IN_SHADER", clamps),
+        ];
         let mut shader_defs: Vec<ShaderDefVal> =
             switches.iter().filter(|(_, on)| *on).map(|&(name, _)| name.into()).collect();
         shader_defs
             .push(ShaderDefVal::UInt("NEAR_MILLIONTHS".into(), (self.near_plane * 1e6).round() as u32));
-        let rows =
-            VertexBufferLayout::from_vertex_formats(VertexStepMode::Instance, [VertexFormat::Float32x4; 3]);
+        shader_defs.push(ShaderDefVal::UInt("JOINTS_GROUP".into(), cuts_out.into()));
+        let groups = [(cuts_out, &self.cut_out_layout), (skinned, &self.joints_layout)];
         RenderPipelineDescriptor {
             label: Some("gnomon_plain_caster".into()),
-            layout: cuts_out.then(|| self.cut_out_layout.clone()).into_iter().collect(),
+            layout: groups.into_iter().filter(|(used, _)| *used).map(|(_, layout)| layout.clone()).collect(),
             fragment: (cuts_out || clamps).then(|| FragmentState {
                 shader: self.shader.clone(),
                 shader_defs: shader_defs.clone(),
@@ -136,7 +130,7 @@ impl PlainPipelines {
             vertex: VertexState {
                 shader: self.shader.clone(),
                 shader_defs,
-                buffers: vec![vertices, rows.offset_locations_by(1)],
+                buffers: vec![vertices, instances::layout(skinned)],
                 ..default()
             },
             primitive: PrimitiveState {
@@ -153,18 +147,21 @@ impl PlainPipelines {
 pub(super) fn draw_plain<'w>(
     pass: &mut TrackedRenderPass<'w>,
     world: &'w World,
-    instances: &'w Buffer,
+    (all_instances, joints): (&'w Instances, Option<&'w BindGroup>),
     draws: &'w [PlainDraw],
 ) -> bool {
     let pipelines = world.resource::<PipelineCache>();
     let meshes = world.resource::<RenderAssets<RenderMesh>>();
     let allocator = world.resource::<MeshAllocator>();
-    pass.set_vertex_buffer(1, instances.slice(..));
     let draw = |PlainDraw { state, instances }: &'w PlainDraw| {
         pass.set_render_pipeline(pipelines.get_render_pipeline(state.pipeline)?);
         if let Some(cut_out) = &state.cut_out {
             pass.set_bind_group(0, cut_out, &[]);
         }
+        if state.skinned {
+            pass.set_bind_group(state.cut_out.is_some().into(), joints?, &[]);
+        }
+        pass.set_vertex_buffer(1, all_instances.buffer(state.skinned)?.slice(..));
         let vertices = allocator.mesh_vertex_slice(&state.mesh)?;
         pass.set_vertex_buffer(0, vertices.buffer.slice(..));
         match meshes.get(state.mesh)?.buffer_info {

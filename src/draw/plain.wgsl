@@ -3,12 +3,21 @@
 
 struct Vertex {
     @location(0) position: vec3<f32>,
-    // Three rows of this instance's `clip_from_local`. The fourth is the same for every vertex.
-    @location(1) row_x: vec4<f32>,
-    @location(2) row_y: vec4<f32>,
-    @location(3) row_depth: vec4<f32>,
 #ifdef CUT_OUT
-    @location(4) uv: vec2<f32>,
+    @location(1) uv: vec2<f32>,
+#endif
+#ifdef SKINNED
+    @location(2) joints: vec4<u32>,
+    @location(3) weights: vec4<f32>,
+#endif
+    // Three rows of this instance's `clip_from_local`. The fourth is the same for every vertex.
+    @location(4) row_x: vec4<f32>,
+    @location(5) row_y: vec4<f32>,
+    @location(6) row_depth: vec4<f32>,
+#ifdef SKINNED
+    // The world point that the rows measure from.
+    @location(7) origin: vec3<f32>,
+    @location(8) first_joint: u32,
 #endif
 }
 
@@ -34,9 +43,23 @@ struct CutOut {
 @group(0) @binding(2) var mask_sampler: sampler;
 #endif
 
+#ifdef SKINNED
+@group(#{JOINTS_GROUP}) @binding(0) var<storage> world_from_joints: array<mat4x4<f32>>;
+
+fn pulled_by(joint: u32, weight: f32, position: vec4<f32>) -> vec3<f32> {
+    return (world_from_joints[joint] * position).xyz * weight;
+}
+#endif
+
 @vertex
 fn vertex(in: Vertex) -> Fragment {
-    let local = vec4(in.position, 1.0);
+    var local = vec4(in.position, 1.0);
+#ifdef SKINNED
+    let joints = in.joints + in.first_joint;
+    let world = pulled_by(joints.x, in.weights.x, local) + pulled_by(joints.y, in.weights.y, local)
+        + pulled_by(joints.z, in.weights.z, local) + pulled_by(joints.w, in.weights.w, local);
+    local = vec4(world - in.origin, 1.0);
+#endif
     let depth = dot(in.row_depth, local);
     var out: Fragment;
 #ifdef PERSPECTIVE

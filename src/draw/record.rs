@@ -21,12 +21,13 @@ use slotmap::SecondaryMap;
 use super::{
     AtlasTextures,
     batch_draws::{BatchDraw, BatchDrawFinder},
-    plain::{Instance, PlainDraw, Projector},
+    instances::{Instances, Projector, upload},
+    plain::{PlainDraw, PlainPipelines},
     tiles::{Quad, TilePipelines, TileQuads},
 };
 use crate::{
     casters::BatchId,
-    engine::{MaterialDraws, MaterialView, MaterialViews, PipelineVariant, ViewMatrices},
+    engine::{Joints, MaterialDraws, MaterialView, MaterialViews, PipelineVariant, ViewMatrices},
     maps::{DrawList, Map, MapId, MapRequest, Maps, PageId, Tiling},
     stopwatch::Stopwatch,
 };
@@ -38,6 +39,8 @@ pub(super) struct CasterDraws {
     pub scissor: URect,
     pub plain: Vec<PlainDraw>,
     pub with_materials: Option<MaterialView>,
+    /// A skinned caster was left out, for want of its joints.
+    pub lacks_joints: bool,
 }
 
 impl CasterDraws {
@@ -80,7 +83,8 @@ pub(super) struct PageRecording {
 pub(crate) struct Recordings {
     pub(super) pages: Vec<PageRecording>,
     pub(super) quads: RawBufferVec<Quad>,
-    pub(super) instances: RawBufferVec<Instance>,
+    pub(super) instances: Instances,
+    pub(super) joints: Option<BindGroup>,
     /// For each batch, the places of its casters in the list being recorded. Kept for its allocations.
     by_batch: SecondaryMap<BatchId, Vec<u32>>,
 }
@@ -90,7 +94,8 @@ impl Default for Recordings {
         Self {
             pages: Vec::new(),
             quads: RawBufferVec::new(BufferUsages::VERTEX),
-            instances: RawBufferVec::new(BufferUsages::VERTEX),
+            instances: default(),
+            joints: None,
             by_batch: default(),
         }
     }
@@ -112,6 +117,7 @@ pub(crate) struct Recorder<'w, 's> {
     tiles: Res<'w, TilePipelines>,
     pipelines: Res<'w, PipelineCache>,
     device: Res<'w, RenderDevice>,
+    joints: Joints<'w>,
     material_views: MaterialViews<'w, 's>,
 }
 
@@ -136,13 +142,20 @@ pub(crate) fn record_maps(
     }
 
     let Recordings { quads, instances, .. } = &mut *recorder.recordings;
-    // Growing in steps spares a new buffer for each new high.
-    quads.reserve(quads.len().next_power_of_two(), &recorder.device);
-    instances.reserve(instances.len().next_power_of_two(), &recorder.device);
-    quads.write_buffer(&recorder.device, &queue);
-    instances.write_buffer(&recorder.device, &queue);
-    quads.clear();
-    instances.clear();
+    upload(quads, &recorder.device, &queue);
+    instances.upload(&recorder.device, &queue);
+}
+
+/// Comes after [`record_maps`], since Bevy has not yet chosen its buffer of joints then.
+pub(crate) fn bind_joints(
+    mut recordings: ResMut<Recordings>,
+    joints: Joints,
+    (pipelines, cache, device): (Res<PlainPipelines>, Res<PipelineCache>, Res<RenderDevice>),
+) {
+    let maps = recordings.pages.iter().flat_map(|page| &page.maps);
+    let mut draws = maps.flat_map(|map| map.resting.plain.iter().chain(&map.moving.plain));
+    let any_skinned = draws.any(|draw| draw.state.skinned);
+    recordings.joints = any_skinned.then(|| pipelines.bind_joints(&joints, &device, &cache));
 }
 
 impl Recorder<'_, '_> {
@@ -238,19 +251,21 @@ impl Recorder<'_, '_> {
         }
         // Batches that differ only in material become one call.
         states.sort_unstable_by_key(|(state, _)| state.order());
-        let (projector, instances) = (Projector::new(camera.varying_rows()), instances.values_mut());
-        let mut plain: Vec<PlainDraw> = Vec::new();
+        let projector = Projector::new(camera.varying_rows());
+        let (mut plain, mut lacks_joints) = (Vec::<PlainDraw>::new(), false);
         for (state, batch) in states {
-            let start = instances.len() as u32;
-            let members = by_batch[batch].drain(..);
-            instances.extend(
-                members.map(|place| projector.instance(&list.casters[place as usize].world_from_local)),
-            );
+            let (start, wanted) = (instances.count(state.skinned), by_batch[batch].len() as u32);
+            let members = by_batch[batch].drain(..).map(|place| &list.casters[place as usize]);
+            if state.skinned {
+                instances.add_skinned(members, &projector, &self.joints);
+            } else {
+                instances.add_rigid(members, &projector);
+            }
+            let end = instances.count(state.skinned);
+            lacks_joints |= end - start < wanted;
             match plain.last_mut() {
-                Some(last) if last.state.order() == state.order() => {
-                    last.instances.end = instances.len() as u32
-                }
-                _ => plain.push(PlainDraw { state, instances: start..instances.len() as u32 }),
+                Some(last) if last.state.order() == state.order() => last.instances.end = end,
+                _ => plain.push(PlainDraw { state, instances: start..end }),
             }
         }
 
@@ -263,6 +278,7 @@ impl Recorder<'_, '_> {
         CasterDraws {
             scissor: URect { min: texels.min + corner, max: texels.max + corner },
             plain,
+            lacks_joints,
             with_materials: (!with_materials.is_empty())
                 .then(|| self.material_views.create(request.drawn_by, &matrices(), &with_materials))
                 .flatten(),

@@ -1,7 +1,7 @@
 //! What the device and Bevy's build for it can do, and what is given up where they cannot.
 
 use bevy::{
-    pbr::MAX_CASCADES_PER_LIGHT,
+    pbr::{MAX_CASCADES_PER_LIGHT, skins_use_uniform_buffers},
     prelude::*,
     render::{
         renderer::{RenderAdapter, RenderDevice},
@@ -19,6 +19,8 @@ pub(crate) struct Capabilities {
     pub reads_depth: bool,
     pub copies_depth: bool,
     pub surveys_depth: bool,
+    /// All skins' joints lie in one storage buffer, which our own pipeline can read.
+    pub shares_joints: bool,
     /// Without them, the atlas's pages lie side by side in one layer, [`Self::PAGES_ACROSS`] to a row.
     pub has_arrays: bool,
     /// The near plane of perspective maps, in world units.
@@ -48,6 +50,7 @@ impl Capabilities {
             reads_depth,
             copies_depth: !is_gl,
             surveys_depth: reads_depth && limits.max_storage_buffers_per_shader_stage > 0,
+            shares_joints: !skins_use_uniform_buffers(&limits),
             has_arrays,
             // GL's clip space runs from -1 to 1, which rounds very small depths away.
             near_plane: if is_gl { 0.02 } else { 1e-4 },

@@ -73,7 +73,7 @@ fn fetch_spot_shadow(light: u32, position: vec4<f32>, normal: vec3<f32>, near_z:
 fn surface_point_shadow(receiver: bevy_gnomon::surface::Receiver, light: u32, position: vec4<f32>, normal: vec3<f32>, pixel: vec2<f32>) -> f32 {
 #ifdef GNOMON_LAMPS
     if bevy_gnomon::storage::is_our_lamp(light) {
-        return bevy_gnomon::faces::lamp_at_surface(light, receiver);
+        return bevy_gnomon::faces::lamp_for_lighting(light, receiver);
     }
 #endif
     return stock_fetch_point_shadow(light, position, normal, pixel);
@@ -89,7 +89,7 @@ fn surface_spot_shadow(
 ) -> f32 {
 #ifdef GNOMON_LAMPS
     if bevy_gnomon::storage::is_our_lamp(light) {
-        return bevy_gnomon::faces::lamp_at_surface(light, receiver);
+        return bevy_gnomon::faces::lamp_for_lighting(light, receiver);
     }
 #endif
     return stock_fetch_spot_shadow(light, position, normal, near_z, pixel);

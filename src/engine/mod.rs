@@ -3,6 +3,7 @@
 
 mod capabilities;
 mod clustered_lights;
+mod joints;
 mod light_uniform;
 mod material_pipelines;
 mod material_view;
@@ -27,6 +28,7 @@ use bevy::{
 
 pub(crate) use capabilities::Capabilities;
 pub(crate) use clustered_lights::{LampBuffer, LampWords};
+pub(crate) use joints::Joints;
 pub(crate) use light_uniform::{LightUniform, SunWords};
 pub(crate) use material_pipelines::{MaterialMethod, MaterialPipelines, PipelineVariant};
 pub(crate) use material_view::{MaterialDraws, MaterialView, MaterialViews, ViewMatrices};

@@ -169,5 +169,25 @@ fn hook_lighting(source: &str) -> Result<String, &'static str> {
     for call in [" shadow = shadows::fetch_point_shadow(", " shadow = shadows::fetch_spot_shadow(", SUN] {
         source = replace_first(&source, call, &(call.replace("fetch_", "surface_") + "receiver, "))?;
     }
+    let source = skip_unlit(source)?;
     Ok(source.replace("transmitted_shadow = shadows::fetch_", "transmitted_shadow = shadows::transmitted_"))
+}
+
+/// Bevy works out how a surface reflects each light, and only then multiplies by the shadow. That is
+/// more arithmetic than a lookup, so it is left out where none of the light arrives.
+fn skip_unlit(mut source: String) -> Result<String, &'static str> {
+    let guards = [
+        (" light_contrib = lighting::point_light(", "shadow > 0.0"),
+        (" light_contrib = lighting::spot_light(", "shadow > 0.0"),
+        (" light_contrib = lighting::directional_light(", "bevy_gnomon::tint::any_light_through(i, shadow)"),
+    ];
+    for (call, guard) in guards {
+        let start = source.find(call).ok_or(call)?;
+        let keyword =
+            source[..start].strip_suffix("let").or(source[..start].strip_suffix("var")).ok_or(call)?;
+        let end = start + source[start..].find(';').ok_or(call)?;
+        let guarded = format!("var light_contrib = vec3(0.0); if {guard} {{{}; }}", &source[start..end]);
+        source.replace_range(keyword.len()..=end, &guarded);
+    }
+    Ok(source)
 }

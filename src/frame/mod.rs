@@ -55,6 +55,7 @@ pub(crate) fn plugin(app: &mut App) {
                     .chain()
                     .in_set(EngineSystems::Plan),
                 (draw::record_maps, lookup::write_lookup_data).in_set(EngineSystems::Record),
+                draw::bind_joints.in_set(RenderSystems::PrepareBindGroups),
                 plan::invalidate_unfinished.in_set(RenderSystems::Cleanup),
             )
                 .run_if(any_lights),

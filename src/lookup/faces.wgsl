@@ -92,12 +92,16 @@ fn project(face: Face, local: vec3<f32>) -> vec2<f32> {
     return clamp(local.xy * vec2(face.zoom, -face.zoom) / local.z, -farthest, farthest);
 }
 
-// 0 where the lamp gives no light, and so needs no lookup.
-fn strength_at(lamp: u32, offset: vec3<f32>) -> f32 {
+// Whether a point is within the lamp's range and cone. No other needs a lookup.
+fn reaches(lamp: u32, position: vec3<f32>) -> bool {
     let light = &clustered_lights.data[lamp];
+    let offset = position - (*light).position_radius.xyz;
     let square = dot(offset, offset);
-    let is_lit = square * (*light).color_inverse_square_range.w < 1.0 && cone_factor(lamp, offset * inverseSqrt(square)) > 0.0;
-    return select(0.0, share_field((*light).flags, #{GNOMON_LAMP_STRENGTH}u), is_lit && !lamps_are_off());
+    return square * (*light).color_inverse_square_range.w < 1.0 && cone_factor(lamp, offset * inverseSqrt(square)) > 0.0;
+}
+
+fn strength_of(lamp: u32) -> f32 {
+    return select(share_field(clustered_lights.data[lamp].flags, #{GNOMON_LAMP_STRENGTH}u), 0.0, lamps_are_off());
 }
 
 fn visibility(lamp: u32, receiver: Receiver) -> f32 {
@@ -149,9 +153,13 @@ fn visibility(lamp: u32, receiver: Receiver) -> f32 {
     return sharp;
 }
 
-fn lamp_lookup(lamp: u32, receiver: Receiver, shades_itself: bool) -> f32 {
+// `beyond` is the answer for a point that the lamp does not reach.
+fn lamp_lookup(lamp: u32, receiver: Receiver, shades_itself: bool, beyond: f32) -> f32 {
+    if !reaches(lamp, receiver.position) {
+        return beyond;
+    }
     let offset = receiver.position - clustered_lights.data[lamp].position_radius.xyz;
-    let strength = strength_at(lamp, offset);
+    let strength = strength_of(lamp);
     if strength == 0.0 || (shades_itself && is_turned_away(receiver, -offset)) {
         return 1.0 - strength;
     }
@@ -161,12 +169,17 @@ fn lamp_lookup(lamp: u32, receiver: Receiver, shades_itself: bool) -> f32 {
 
 // What the maps say of any point.
 fn lamp_at(lamp: u32, receiver: Receiver) -> f32 {
-    return lamp_lookup(lamp, receiver, false);
+    return lamp_lookup(lamp, receiver, false, 1.0);
 }
 
 // The same for a surface that is lit from its front, which needs no map if it faces away.
 fn lamp_at_surface(lamp: u32, receiver: Receiver) -> f32 {
-    return lamp_lookup(lamp, receiver, true);
+    return lamp_lookup(lamp, receiver, true, 1.0);
+}
+
+// For Bevy's lighting, which does no more work for a lamp whose answer is 0.
+fn lamp_for_lighting(lamp: u32, receiver: Receiver) -> f32 {
+    return lamp_lookup(lamp, receiver, true, 0.0);
 }
 
 // For light that comes through a solid no thicker than `slack`.
@@ -177,11 +190,14 @@ fn lamp_through_surface(lamp: u32, position: vec3<f32>, normal: vec3<f32>, slack
 
 // One tap, for fog, which asks many times for each pixel.
 fn lamp_in_air(lamp: u32, position: vec3<f32>) -> f32 {
+    if !reaches(lamp, position) {
+        return 1.0;
+    }
     let offset = position - clustered_lights.data[lamp].position_radius.xyz;
     let face = face_at(lamp, offset);
     let local = offset * face.axes;
     if face.size == 0.0 || local.z <= NEAR {
         return 1.0;
     }
-    return mix(1.0, compare(project(face, local) + face.middle, face.layer, NEAR / local.z), strength_at(lamp, offset));
+    return mix(1.0, compare(project(face, local) + face.middle, face.layer, NEAR / local.z), strength_of(lamp));
 }

@@ -39,6 +39,11 @@ fn debug_color(light: u32, sun: Sun, world_position: vec3<f32>) -> vec3<f32> {
     return vec3(max(-density, 0.0), 1.0 - abs(density), max(density, 0.0));
 }
 
+// Tinted shadows let some light through.
+fn any_light_through(light: u32, visibility: f32) -> bool {
+    return visibility > 0.0 || (is_our_sun(light) && sun_of(light).paint != 0.0);
+}
+
 fn light_through(light: u32, visibility: f32, world_position: vec3<f32>) -> vec3<f32> {
 #ifdef GNOMON_OPTIONS
     let sun = sun_of(light);

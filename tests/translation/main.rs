@@ -74,7 +74,7 @@ fn assert_complete(variants: &[Variant]) {
         assert!(of("pbr").any(|variant| variant.defs.contains(&def.into())), "pbr.wgsl never had {def}");
     }
     for file in ["pbr", "deferred_lighting"] {
-        for lookup in ["sun_at_surface", "lamp_at_surface"] {
+        for lookup in ["sun_at_surface", "lamp_for_lighting"] {
             assert!(of(file).any(|variant| variant.has_function(lookup)), "{file}.wgsl never had {lookup}");
         }
     }
