@@ -130,7 +130,7 @@ fn translate_to_glsl(rig: &mut Rig) {
         let written = glsl::Writer::new(&mut source, module, info, &options, &pipeline, default())
             .and_then(|mut w| w.write());
         assert!(written.is_ok(), "{variant}: {:?}", written.err());
-        for lookup in ["sun_at_surface", "lamp_at_surface"] {
+        for lookup in ["sun_at_surface", "lamp_for_lighting"] {
             assert!(variant.file != "pbr.wgsl" || source.contains(lookup), "{lookup} is not in {variant}");
         }
         for function in module.functions.iter().map(|(_, function)| function).chain([&entry.function]) {

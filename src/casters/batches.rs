@@ -126,14 +126,16 @@ impl Batch {
     fn complete(&self, caster: Caster) -> Caster {
         let (traits, deformation) = (caster.traits, self.findings.deformation);
         let deforms = deformation != Deformation::None;
-        let fit =
-            if !traits.has_bounds || traits.unculled && (deforms || traits.motion == CasterMotion::Moving) {
-                BoundsFit::Unknown
-            } else if !deforms || deformation == Deformation::Skin && traits.bounds_follow_skin {
-                BoundsFit::Tight
-            } else {
-                BoundsFit::Loose
-            };
+        let fit = if traits.has_bounds && traits.bounds_follow_skin && deformation == Deformation::Skin {
+            BoundsFit::Tight
+        } else if !traits.has_bounds || traits.unculled && (deforms || traits.motion == CasterMotion::Moving)
+        {
+            BoundsFit::Unknown
+        } else if !deforms {
+            BoundsFit::Tight
+        } else {
+            BoundsFit::Loose
+        };
         let casts = traits.may_cast && self.findings.method.is_some();
         let animated = match traits.motion {
             CasterMotion::Automatic => deforms || self.findings.has_live_mask,
@@ -192,6 +194,18 @@ impl Batches {
         self.ids.keys().any(|key| key.assets.material.try_typed::<StandardMaterial>().is_err())
     }
 
+    /// Puts a caster in the batch for `key`, which is then looked at again.
+    fn transfer(&mut self, entity: Entity, from: Option<BatchId>, key: Option<BatchKey>) -> Option<BatchId> {
+        if let Some(id) = from {
+            self.dirty.insert(id);
+            if key == Some(self.batches[id].key) {
+                return from;
+            }
+            self.batches[id].members.remove(&entity);
+        }
+        key.map(|key| self.join(entity, key))
+    }
+
     fn join(&mut self, entity: Entity, key: BatchKey) -> BatchId {
         let id = *self.ids.entry(key).or_insert_with(|| {
             self.batches.insert(Batch {
@@ -206,11 +220,6 @@ impl Batches {
         self.batches[id].members.insert(entity);
         self.dirty.insert(id);
         id
-    }
-
-    fn leave(&mut self, entity: Entity, id: BatchId) {
-        self.batches[id].members.remove(&entity);
-        self.dirty.insert(id);
     }
 
     /// Takes in the edits to assets. Returns the batches whose mesh or mask was edited.
@@ -252,19 +261,16 @@ pub(crate) fn update_casters(
     // Casters join their batches first, so that each batch is looked at once.
     let mut updates = Vec::new();
     for (entity, update) in std::mem::take(&mut changes.entities) {
-        if let Some(batch) = casters.get(entity).and_then(|caster| caster.batch) {
-            batches.leave(entity, batch);
-        }
-        let Some((mut caster, assets)) = update else {
-            casters.remove(entity);
-            continue;
-        };
-        caster.batch = assets.and_then(|assets| {
+        let key = update.as_ref().and_then(|(_, assets)| *assets).and_then(|assets| {
             let material = assets.material.or_else(|| reader.material_of(entity))?;
             let both = MeshAndMaterial { mesh: assets.mesh, material, lightmapped: assets.lightmapped };
-            Some(batches.join(entity, BatchKey { assets: both, two_sided: assets.two_sided }))
+            Some(BatchKey { assets: both, two_sided: assets.two_sided })
         });
-        updates.push(caster);
+        let batch = batches.transfer(entity, casters.get(entity).and_then(|caster| caster.batch), key);
+        match update {
+            Some((caster, _)) => updates.push(Caster { batch, ..caster }),
+            None => casters.remove(entity),
+        }
     }
 
     let edited = batches.note_edits(&mut changes);

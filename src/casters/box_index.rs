@@ -15,9 +15,9 @@ pub(super) struct BoxIndex {
 }
 
 impl BoxIndex {
-    pub fn rebuild(&mut self, boxes: impl Iterator<Item = (usize, WorldBox)>) {
+    pub fn rebuild(&mut self, boxes: impl Iterator<Item = WorldBox>) {
         self.entries.clear();
-        self.entries.extend(boxes.map(|(number, bounds)| (bounds, number as u32)));
+        self.entries.extend(boxes.zip(0..));
         self.entries.shrink_to(self.entries.len() * 4 + 1024);
         if self.entries.len() <= MOST_SORTED {
             sort_by_place(&mut self.entries);

@@ -43,6 +43,7 @@ pub(crate) struct MeshTraits {
     pub has_bounds: bool,
     /// Bevy does not cull it, which hints that it leaves its bounds.
     pub unculled: bool,
+    /// Its bounds hold its skin's pose.
     pub bounds_follow_skin: bool,
 }
 
@@ -91,6 +92,13 @@ impl Caster {
         }
     }
 
+    /// Whether it hides from a camera what `other` would not, for a reason other than its place.
+    pub(super) fn hides_more_than(&self, other: &Self) -> bool {
+        other.role.transparent
+            || self.layers != other.layers
+            || self.traits.may_receive && !other.traits.may_receive
+    }
+
     /// Where its shadow may fall.
     #[inline]
     pub fn reach(&self) -> WorldBox {
@@ -101,14 +109,36 @@ impl Caster {
         self.role.animated && self.role.fit != BoundsFit::Tight
     }
 
+    /// How far its corners go, at most, when it takes a new place.
+    #[inline]
+    pub(super) fn step_to(&self, bounds: WorldBox, world_from_local: &Affine3A) -> f32 {
+        let turn =
+            (world_from_local.matrix3 - self.world_from_local.matrix3).abs() * Vec3A::from(self.local[1]);
+        ((bounds.center - self.bounds.center).abs() + turn).length()
+    }
+
+    /// Whether it casts only within a visibility range.
+    pub(super) fn has_levels(&self) -> bool {
+        self.range.is_some() && self.role.casts
+    }
+
     /// Whether its visibility range shows it to the nearest of these cameras.
     pub fn is_shown_to(&self, eyes: &[Vec3]) -> bool {
-        self.range.as_ref().is_none_or(|range| {
-            let position =
-                if range.use_aabb { self.bounds.center } else { self.world_from_local.translation };
-            let distances = eyes.iter().map(|&eye| position.distance(eye.into()));
-            distances.reduce(f32::min).is_some_and(|nearest| range.is_visible_at_all(nearest))
-        })
+        self.range.as_ref().is_none_or(|range| range.is_visible_at_all(self.nearest(range, eyes)))
+    }
+
+    /// How far the cameras can go with no change to [`Self::is_shown_to`].
+    pub(super) fn distance_to_next_level(&self, eyes: &[Vec3]) -> f32 {
+        let Some(range) = &self.range else { return f32::INFINITY };
+        let nearest = self.nearest(range, eyes);
+        let gap = (nearest - range.start_margin.start).abs().min((nearest - range.end_margin.end).abs());
+        // Less a little, for rounding.
+        (gap - nearest * 1e-4).max(0.0)
+    }
+
+    fn nearest(&self, range: &VisibilityRange, eyes: &[Vec3]) -> f32 {
+        let position = if range.use_aabb { self.bounds.center } else { self.world_from_local.translation };
+        eyes.iter().map(|&eye| position.distance(eye.into())).fold(f32::INFINITY, f32::min)
     }
 
     /// Whether it lies within `radius` of a point. It is taken to be round, as a bulb is.

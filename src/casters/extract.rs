@@ -8,6 +8,8 @@ use bevy::{
     },
     ecs::{entity::EntityHashSet, entity_disabling::Disabled, query::QueryData, system::SystemParam},
     light::{FogVolume, NotShadowCaster, NotShadowReceiver},
+    math::Affine3A,
+    mesh::skinning::SkinnedMesh,
     pbr::Lightmap,
     platform::collections::HashSet,
     prelude::*,
@@ -18,6 +20,7 @@ use super::{
     Caster, Casters,
     caster::{MeshTraits, Role},
     mesh_bounds::{FoundBounds, MeshBounds},
+    skin_bounds::Poses,
     standard::StandardTraits,
 };
 use crate::{
@@ -60,6 +63,7 @@ pub(crate) struct MeshData {
     range: Option<&'static VisibilityRange>,
     motion: Option<&'static CasterMotion>,
     material: Option<&'static MeshMaterial3d<StandardMaterial>>,
+    skin: Option<&'static SkinnedMesh>,
     not_caster: Has<NotShadowCaster>,
     not_receiver: Has<NotShadowReceiver>,
     shadow_only: Has<ShadowOnly>,
@@ -85,6 +89,8 @@ pub(crate) struct Changes<'w, 's> {
         (Changed<ViewVisibility>, With<Mesh3d>, Without<MeshMaterial3d<StandardMaterial>>),
     >,
     disabled: Query<'w, 's, Entity, (With<Disabled>, Added<Disabled>)>,
+    /// Their joints may have moved, and nothing else would tell us.
+    posed: Query<'w, 's, Entity, (With<SkinnedMesh>, Or<(Without<DynamicSkinnedMeshBounds>, Without<Aabb>)>)>,
     moved: Query<'w, 's, (Entity, &'static GlobalTransform), (Changed<GlobalTransform>, IsShape)>,
 }
 
@@ -123,6 +129,7 @@ removals! {
     material: MeshMaterial3d<StandardMaterial>,
     fog: FogVolume,
     aabb: Aabb,
+    skin: SkinnedMesh,
     layers: RenderLayers,
     range: VisibilityRange,
     motion: CasterMotion,
@@ -148,7 +155,7 @@ pub(crate) struct AssetChanges<'w, 's> {
 pub(crate) fn extract_meshes(
     (mut casters, mut changes): (ResMut<Casters>, ResMut<MeshChanges>),
     (swapped, stopwatch): (SwappedAssets, Res<Stopwatch>),
-    all: Extract<Query<MeshData>>,
+    (all, poses): (Extract<Query<MeshData>>, Extract<Poses>),
     changed: Extract<Changes>,
     mut removals: Extract<Removals>,
     mut assets: Extract<AssetChanges>,
@@ -166,7 +173,7 @@ pub(crate) fn extract_meshes(
         entities.extend(
             changed.common.iter().chain(&changed.rare).chain(&changed.shown).chain(&changed.disabled),
         );
-        entities.extend(swapped.entities());
+        entities.extend(swapped.entities().chain(&changed.posed));
         for (entity, transform) in &changed.moved {
             if !entities.contains(&entity) && !casters.set_transform(entity, transform.affine()) {
                 entities.insert(entity);
@@ -178,7 +185,7 @@ pub(crate) fn extract_meshes(
     }
     let traits = |id| (id, assets.materials.get(id).map(StandardTraits::of));
     changes.materials.extend(materials.into_iter().map(traits));
-    let mut describe = |mesh: MeshDataItem| describe(&mesh, &mut changes.bounds, &assets.meshes);
+    let mut describe = |mesh: MeshDataItem| describe(&mesh, &mut changes.bounds, &assets.meshes, &poses);
     changes
         .entities
         .extend(entities.into_iter().map(|entity| (entity, all.get(entity).ok().and_then(&mut describe))));
@@ -199,6 +206,7 @@ fn describe(
     data: &MeshDataItem,
     bounds: &mut MeshBounds,
     meshes: &Assets<Mesh>,
+    poses: &Poses,
 ) -> Option<(Caster, Option<MeshAssets>)> {
     let (mesh, _) = data.shape;
     let (may_cast, may_receive) =
@@ -217,6 +225,17 @@ fn describe(
         },
     };
     let Aabb { center, half_extents } = aabb.unwrap_or_default();
+    let (unposed, origin) = ([center.into(), half_extents.into()], data.transform.translation());
+    let bevy_follows_skin = data.bounds_follow_skin && data.aabb.is_some() && !was_inflated;
+    let needs_posing = aabb.is_some() && !bevy_follows_skin && data.motion != Some(&CasterMotion::Static);
+    let posed = data.skin.filter(|_| needs_posing).and_then(|skin| poses.bounds_of(skin, unposed));
+    let (local, world_from_local) = match posed {
+        // Joints alone place a skin's vertices, so it needs no more of its transform than this.
+        Some(posed) => {
+            ([Vec3::from(posed.center) - origin, posed.half_size.into()], Affine3A::from_translation(origin))
+        }
+        None => (unposed, data.transform.affine()),
+    };
     let caster = Caster {
         layers: data.layers.unwrap_or_default().clone(),
         range: data.range.cloned().map(Box::new),
@@ -226,10 +245,10 @@ fn describe(
             motion: data.motion.copied().unwrap_or_default(),
             has_bounds: aabb.is_some(),
             unculled: data.unculled || data.aabb.is_none() || was_inflated,
-            bounds_follow_skin: data.bounds_follow_skin,
+            bounds_follow_skin: bevy_follows_skin || posed.is_some(),
         },
         role: Role { receives: may_receive, transparent: mesh.is_none(), ..default() },
-        ..Caster::new(data.entity, [center.into(), half_extents.into()], data.transform.affine())
+        ..Caster::new(data.entity, local, world_from_local)
     };
     let assets = mesh.map(|mesh| MeshAssets {
         mesh: mesh.id(),

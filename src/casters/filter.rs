@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use bevy::{camera::visibility::RenderLayers, ecs::entity::EntityHashSet, prelude::*};
+use bevy::{camera::visibility::RenderLayers, prelude::*};
 
-use super::{Caster, Casters, Damage};
+use super::Caster;
 
 #[derive(Clone, Default)]
 pub(crate) struct CasterFilter {
@@ -36,31 +36,5 @@ impl CasterFilter {
         let radius = |filter: &Self| filter.exempt.map(|(_, radius)| radius);
         (&self.layers, &self.viewer_layers, radius(self))
             == (&other.layers, &other.viewer_layers, radius(other))
-    }
-}
-
-/// The casters with a visibility range that some cameras are within.
-#[derive(Default)]
-pub(crate) struct ShownLevels(EntityHashSet);
-
-impl ShownLevels {
-    /// Returns the damage done by casters that have come into range or left it.
-    pub fn update(&mut self, casters: &Casters, eyes: &[Vec3]) -> Arc<[Damage]> {
-        let (mut damage, mut shown) = (Vec::new(), 0);
-        for caster in casters.ranged() {
-            let crossed = if caster.is_shown_to(eyes) {
-                shown += 1;
-                self.0.insert(caster.entity)
-            } else {
-                self.0.remove(&caster.entity)
-            };
-            if crossed {
-                damage.push(Damage::of(caster, casters.is_resting(caster.entity)));
-            }
-        }
-        if shown < self.0.len() {
-            self.0.retain(|&entity| casters.get(entity).is_some_and(|c| c.role.casts && c.range.is_some()));
-        }
-        damage.into()
     }
 }

@@ -2,7 +2,7 @@
 
 use std::cell::Cell;
 
-use bevy::{camera::visibility::RenderLayers, math::DVec3};
+use bevy::{camera::visibility::RenderLayers, math::DVec3, platform::collections::HashMap};
 
 use super::{Caster, CasterFilter, Casters, tree::Summary};
 use crate::geometry::{Bounds, Overlap, ViewShape, WorldBox};
@@ -27,8 +27,14 @@ pub(crate) enum Unseen {
 
 /// A mover is no longer where a depth buffer has it once it has gone this share of its distance.
 const DISPLACED: f64 = 0.05;
-/// When something this large for its distance goes, anything may come into view.
+/// When something this large for its distance goes, whole or in pieces, anything may come into view.
 const LARGE: f64 = 0.25;
+/// So may it when something moves that is this wide and high for its distance, as a door is.
+const SCREENING: f64 = 0.75;
+/// Past this many, unseen receivers are gathered by depth.
+const MOST_UNSEEN: usize = 64;
+/// A caster around the camera that is no wider than this is a level or a hall, and not a sky.
+const SMALLEST_CASTING_SKY: f64 = 300.0;
 
 /// What has come and gone of late, and in which frame.
 #[derive(Default)]
@@ -116,8 +122,9 @@ impl Casters {
             let factor = if casts { 16.0 } else { 2.0 };
             let dwarfs =
                 !scene.receivers.is_empty() && bounds.size().cmpgt(scene.receivers.size() * factor).any();
-            let is_sky = dwarfs
-                && (!casts || bounds.size().min_element() > scene.receivers.size().max_element() * 2.0);
+            let is_vast = bounds.size().max_element() > SMALLEST_CASTING_SKY
+                && bounds.size().min_element() > scene.receivers.size().max_element() * 2.0;
+            let is_sky = dwarfs && (!casts || is_vast);
             let group = if is_sky { &mut scene.backdrop } else { &mut scene.receivers };
             *group = group.union(bounds);
         }
@@ -148,22 +155,23 @@ impl Casters {
         farthest
     }
 
-    /// The receivers up to a view depth that the opaque depth of frame `since` cannot have shown.
+    /// The receivers up to a view depth that the opaque depth of frame `since`, seen from `then`,
+    /// cannot have shown.
     pub fn unseen_receivers(
         &self,
         view: &ViewShape,
         view_layers: &RenderLayers,
         depth: f64,
-        since: u64,
+        (since, then): (u64, &ViewShape),
     ) -> Unseen {
         let frustum = view.frustum(view.near, depth);
         let distance =
             |bounds: Bounds| view.half_size_at(view.depth_of(bounds.center()).max(view.near))[1] * 2.5;
         let recent = |&&(frame, bounds): &&(u64, Bounds)| frame > since && frustum.touches(bounds);
-        let was_large = |(_, bounds): &(u64, Bounds)| bounds.size().max_element() > distance(*bounds) * LARGE;
-        if self.frame() - since >= Arrivals::FRAMES_KEPT
-            || self.arrivals.vanished.iter().filter(recent).any(was_large)
-        {
+        let share_of_view =
+            |(_, bounds): &(u64, Bounds)| (bounds.size().max_element() / distance(*bounds)).powi(2);
+        let uncovered: f64 = self.arrivals.vanished.iter().filter(recent).map(share_of_view).sum();
+        if self.frame() - since >= Arrivals::FRAMES_KEPT || uncovered > LARGE * LARGE {
             return Unseen::Anywhere;
         }
         let mut boxes: Vec<Bounds> =
@@ -179,19 +187,41 @@ impl Casters {
             !is_taken
         };
         self.trees.roots(|layers| layers.intersects(view_layers)).for_each(|root| root.descend(&mut visit));
-        for mover in self.movers_in(|reach| frustum.touches(reach.bounds())) {
-            let (caster, bounds) = (&mover.caster, mover.caster.bounds.bounds());
-            let displaced =
-                mover.changed_in > since && f64::from(mover.travel) > distance(bounds) * DISPLACED;
-            if caster.role.receives
-                && (caster.role.transparent || displaced)
-                && caster.layers.intersects(view_layers)
-            {
-                boxes.push(bounds);
+        let (forward, carry) =
+            (view.world_from_view.matrix3.z_axis.abs(), view.world_from_view * then.view_from_world);
+        for (mover, track) in self.movers.find(|reach| frustum.touches(reach.bounds())) {
+            let (caster, bounds, travel) =
+                (&mover.caster, mover.caster.bounds.bounds(), f64::from(mover.travel));
+            if !caster.layers.intersects(view_layers) {
+                continue;
             }
+            let (has_moved, size) = (track.changed_in > since && travel > 0.0, bounds.size());
+            let middle_side = size.element_sum() - size.max_element() - size.min_element();
+            let screens =
+                caster.role.casts && !caster.role.transparent && middle_side > distance(bounds) * SCREENING;
+            // What goes with the camera, as a cockpit does, uncovers nothing.
+            let rides = || carry.transform_point3(bounds.center()).distance(bounds.center()) > travel / 14.0;
+            if has_moved && screens && !rides() {
+                return Unseen::Anywhere;
+            }
+            let nearest = (view.depth_of(bounds.center()) - forward.dot(size) / 2.0).max(view.near);
+            let displaced = has_moved && travel > view.half_size_at(nearest)[1] * 2.5 * DISPLACED;
+            boxes.extend((caster.role.receives && (caster.role.transparent || displaced)).then_some(bounds));
         }
-        Unseen::In(boxes)
+        Unseen::In(if boxes.len() > MOST_UNSEEN { gathered_by_depth(&boxes, view) } else { boxes })
     }
+}
+
+/// One box for each doubling of depth and of size, since the fit takes time over each.
+fn gathered_by_depth(boxes: &[Bounds], view: &ViewShape) -> Vec<Bounds> {
+    let mut groups: HashMap<[i32; 2], Bounds> = HashMap::default();
+    for &bounds in boxes {
+        let depth = view.depth_of(bounds.center()).abs();
+        let lengths = [depth, bounds.size().max_element().max(depth)];
+        let group = groups.entry(lengths.map(|length| length.max(1e-3).log2().floor() as i32)).or_default();
+        *group = group.union(bounds);
+    }
+    groups.into_values().collect()
 }
 
 /// Whether a box is around the eye, and about as high as it is wide, as ground is not.

@@ -1,7 +1,7 @@
 //! Every mesh that casts or receives, sorted into resting and moving, and what changed in this frame.
 
 use bevy::{
-    ecs::entity::{EntityHashMap, EntityHashSet, EntityIndexMap},
+    ecs::entity::{EntityHashMap, EntityHashSet},
     math::Affine3A,
     prelude::*,
 };
@@ -9,32 +9,23 @@ use bevy::{
 use super::{
     Caster, CasterDraw, CasterFilter, Damage,
     box_index::BoxIndex,
+    movers::{Movers, further},
     receivers::Arrivals,
     tree::{Member, Summary, Trees, Visitor},
 };
 use crate::geometry::{Overlap, WorldBox};
 
-/// A caster that has not changed for this many frames is at rest.
-const REST_FRAMES: u64 = 30;
 /// More would be a hitch, when a whole level has been moved and then left alone.
 const MOST_SETTLED_IN_A_FRAME: usize = 2048;
-
-pub(super) struct Mover {
-    pub caster: Caster,
-    /// The frame of its last change.
-    pub changed_in: u64,
-    /// About how far it went in its last seven steps.
-    pub travel: f32,
-}
 
 #[derive(Resource, Default)]
 pub(crate) struct Casters {
     resting: EntityHashMap<Caster>,
     pub(super) trees: Trees,
-    pub(super) movers: EntityIndexMap<Mover>,
-    pub(super) mover_index: BoxIndex,
-    /// Those that have a visibility range.
-    ranged: EntityHashSet,
+    pub(super) movers: Movers,
+    with_levels: EntityHashSet,
+    changed_with_levels: Vec<Entity>,
+    /// All but what the movers' own tracks hold.
     damage: Vec<Damage>,
     damage_index: BoxIndex,
     pub(super) arrivals: Arrivals,
@@ -48,6 +39,7 @@ impl Casters {
         self.frame += 1;
         self.damage.shrink_to(self.damage.len() * 2 + 1024);
         self.damage.clear();
+        self.changed_with_levels = Vec::new();
         self.changed = false;
     }
 
@@ -57,7 +49,7 @@ impl Casters {
         if old == Some(&caster) {
             return;
         }
-        let step = old.map(|old| old.bounds.center.distance(caster.bounds.center));
+        let step = old.map(|old| old.step_to(caster.bounds, &caster.world_from_local));
         let moved = old.is_some_and(|old| old.role.casts || old.bounds != caster.bounds);
         if caster.role.receives
             && !old.is_some_and(|old| {
@@ -66,10 +58,12 @@ impl Casters {
         {
             self.arrivals.appear(self.frame, caster.bounds);
         }
-        let travel = self.movers.get(&caster.entity).map_or(0.0, |mover| mover.travel);
-        let old = self.take(caster.entity);
-        if let Some(old) = old.filter(|old| travel == 0.0 && step > Some(old.bounds.half_size.min_element()))
-        {
+        let travel = self.movers.get(caster.entity).map_or(0.0, |mover| mover.travel);
+        let is_gone = |old: &Caster| {
+            let shift = old.bounds.center.distance(caster.bounds.center);
+            travel == 0.0 && shift > old.bounds.half_size.min_element() || old.hides_more_than(&caster)
+        };
+        if let Some(old) = self.take(caster.entity).filter(is_gone) {
             self.arrivals.vanish(self.frame, &old);
         }
         let is_moving = moved || caster.role.animated;
@@ -78,21 +72,11 @@ impl Casters {
 
     /// Gives a known caster a new transform. False if it is unknown, or the transform is unusable.
     pub fn set_transform(&mut self, entity: Entity, world_from_local: Affine3A) -> bool {
-        // A mover that moves on is by far the commonest change, so it is made in place.
-        if let Some(Mover { caster, changed_in, travel }) = self.movers.get_mut(&entity) {
-            let bounds = WorldBox::new(caster.local, &world_from_local);
-            if bounds.is_sane() && caster.world_from_local != world_from_local {
-                let (before, step) = (caster.reach(), caster.bounds.center.distance(bounds.center));
-                (caster.world_from_local, caster.bounds) = (world_from_local, bounds);
-                (*changed_in, *travel, self.changed) = (self.frame, further(*travel, step), true);
-                let after = Damage::of(caster, false);
-                if caster.role.casts && step < bounds.half_size.max_element() {
-                    self.damage.push(Damage { reach: WorldBox::around_all([before, after.reach]), ..after });
-                } else if caster.role.casts {
-                    self.damage.extend([Damage { reach: before, ..after.clone() }, after]);
-                }
+        if let Some(caster) = self.movers.move_on(entity, world_from_local, self.frame, &mut self.damage) {
+            if caster.has_levels() {
+                self.changed_with_levels.push(entity);
             }
-            return bounds.is_sane();
+            return true;
         }
         let Some(old) = self.resting.get(&entity) else { return false };
         let bounds = WorldBox::new(old.local, &world_from_local);
@@ -114,20 +98,20 @@ impl Casters {
             self.resting_count -= usize::from(caster.role.casts);
         });
         let was_resting = resting.is_some();
-        let caster = resting.or_else(|| Some(self.movers.swap_remove(&entity)?.caster))?;
-        self.ranged.remove(&entity);
+        let caster = resting.or_else(|| self.movers.remove(entity, self.frame, &mut self.damage))?;
+        self.with_levels.remove(&entity);
         self.record(&caster, was_resting);
         Some(caster)
     }
 
     /// A mover comes with its travel.
     fn add(&mut self, caster: Caster, travel: Option<f32>) {
-        if caster.range.is_some() && caster.role.casts {
-            self.ranged.insert(caster.entity);
+        if caster.has_levels() {
+            self.with_levels.insert(caster.entity);
         }
         self.record(&caster, travel.is_none());
         if let Some(travel) = travel {
-            self.movers.insert(caster.entity, Mover { caster, changed_in: self.frame, travel });
+            self.movers.insert(caster, travel, self.frame);
         } else {
             self.trees.insert(&caster);
             self.resting_count += usize::from(caster.role.casts);
@@ -137,6 +121,7 @@ impl Casters {
 
     fn record(&mut self, caster: &Caster, resting: bool) {
         self.changed = true;
+        self.changed_with_levels.extend(caster.has_levels().then_some(caster.entity));
         if caster.role.casts {
             self.damage.push(Damage::of(caster, resting));
         }
@@ -144,37 +129,23 @@ impl Casters {
 
     /// Ends the frame's changes. `views_changed` says that a camera or a light has changed.
     pub fn end_frame(&mut self, views_changed: bool) {
-        let mut rested = Vec::new();
-        // One pass over the movers, since reading them is what takes the time.
-        let movers = self.movers.values().inspect(|Mover { caster, changed_in, .. }| {
-            if caster.role.animated {
-                self.damage.push(Damage::of(caster, false));
-            } else if self.frame - changed_in >= REST_FRAMES {
-                rested.push(caster.entity);
-            }
-        });
-        let reaches = movers.map(|mover| mover.caster.reach()).enumerate();
-        if self.changed {
-            self.mover_index.rebuild(reaches)
-        } else {
-            reaches.for_each(drop)
-        }
         // Settling draws, so it waits for a frame that draws anyway.
-        if !rested.is_empty() && (views_changed || !self.damage.is_empty()) {
-            for entity in rested.into_iter().take(MOST_SETTLED_IN_A_FRAME) {
+        if views_changed || !self.damage.is_empty() || self.movers.any_damage(self.frame) {
+            for entity in Vec::from_iter(self.movers.rested(self.frame).take(MOST_SETTLED_IN_A_FRAME)) {
                 if let Some(caster) = self.take(entity) {
                     self.add(caster, None);
                 }
             }
-            self.mover_index.rebuild(self.movers.values().map(|mover| mover.caster.reach()).enumerate());
         }
+        self.changed |= self.movers.changed();
+        self.movers.index();
         self.trees.tighten();
         self.arrivals.forget_old(self.frame);
-        self.damage_index.rebuild(self.damage.iter().map(|damage| damage.reach).enumerate());
+        self.damage_index.rebuild(self.damage.iter().map(|damage| damage.reach));
     }
 
     pub fn get(&self, entity: Entity) -> Option<&Caster> {
-        self.resting.get(&entity).or_else(|| Some(&self.movers.get(&entity)?.caster))
+        self.resting.get(&entity).or_else(|| Some(&self.movers.get(entity)?.caster))
     }
 
     pub fn is_resting(&self, entity: Entity) -> bool {
@@ -195,22 +166,25 @@ impl Casters {
         self.resting_count
     }
 
-    pub(super) fn ranged(&self) -> impl Iterator<Item = &Caster> {
-        self.ranged.iter().filter_map(|&entity| self.get(entity))
+    /// The casters that have a visibility range.
+    pub(super) fn with_levels(&self) -> impl Iterator<Item = Entity> {
+        self.with_levels.iter().copied()
+    }
+
+    /// Those of them that came, went or changed in this frame.
+    pub(super) fn changed_with_levels(&self) -> impl Iterator<Item = Entity> {
+        self.changed_with_levels.iter().copied()
     }
 
     /// This frame's damage whose box passes a test.
-    pub fn damage(&self, test: impl Fn(WorldBox) -> bool + Copy) -> impl Iterator<Item = &Damage> {
-        self.damage_index.find(test).map(|index| &self.damage[index])
+    pub fn damage(&self, test: impl Fn(WorldBox) -> bool + Copy) -> impl Iterator<Item = Damage> {
+        let listed = self.damage_index.find(test).map(|index| self.damage[index].clone());
+        listed.chain(self.movers.damage(self.frame, test))
     }
 
-    pub(super) fn movers_in(&self, test: impl Fn(WorldBox) -> bool + Copy) -> impl Iterator<Item = &Mover> {
-        self.mover_index.find(test).filter_map(|index| Some(self.movers.get_index(index)?.1))
-    }
-
-    /// The movers whose reach passes a test.
+    /// The movers whose reach passes a test, and some whose reach just misses it.
     pub fn moving(&self, test: impl Fn(WorldBox) -> bool + Copy) -> impl Iterator<Item = &Caster> {
-        self.movers_in(test).map(|mover| &mover.caster)
+        self.movers.find(test).map(|(mover, _)| &mover.caster)
     }
 
     /// The resting casters in a region. `overlap` judges a group's box, and `touches` one caster's.
@@ -224,10 +198,6 @@ impl Casters {
         self.trees.roots(|layers| filter.has_layers(layers)).for_each(|root| root.walk(&mut search));
         search.found
     }
-}
-
-fn further(travel: f32, step: f32) -> f32 {
-    travel * 6.0 / 7.0 + step
 }
 
 struct Search<'a, O, T> {

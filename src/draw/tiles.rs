@@ -113,32 +113,29 @@ impl<'a> TileQuads<'a> {
     }
 
     pub fn clear(&mut self, tiles: Tiles) {
-        self.add(tiles.iter().map(|tile| [tile, tile]));
+        tiles.rects().for_each(|rect| self.add(rect, rect.min));
     }
 
     pub fn save(&mut self, StoreTiles { tiles, offset }: StoreTiles) {
-        let tiling = self.tiling;
-        self.add(tiles.iter().map(|tile| [tiling.in_store(tile, offset), tile]));
+        if !tiles.is_empty() {
+            for (rect, in_store) in self.tiling.rects_in_store(tiles, offset) {
+                self.add(URect::from_corners(in_store, in_store + rect.size()), rect.min);
+            }
+        }
     }
 
     pub fn restore(&mut self, StoreTiles { tiles, offset }: StoreTiles) {
-        let tiling = self.tiling;
-        self.add(tiles.iter().map(|tile| [tile, tiling.in_store(tile, offset)]));
+        if !tiles.is_empty() {
+            self.tiling.rects_in_store(tiles, offset).for_each(|(rect, in_store)| self.add(rect, in_store));
+        }
     }
 
-    /// Takes each target tile with its source. Neighbours in a row become one quad.
-    fn add(&mut self, tiles: impl Iterator<Item = [UVec2; 2]>) {
-        let mut tiles = tiles.peekable();
-        while let Some([target, source]) = tiles.next() {
-            let mut length = 1;
-            while tiles.next_if_eq(&[target, source].map(|tile| tile + UVec2::X * length)).is_some() {
-                length += 1;
-            }
-            let texels = self.tiling.texels(URect::from_corners(target, target + UVec2::new(length, 1)));
-            let [min, max] = [texels.min, texels.max]
-                .map(|texel| (texel + self.corner).as_vec2() * 2.0 / self.page_size as f32 - 1.0);
-            let offset = (source.as_vec2() - target.as_vec2()) * self.tiling.tile_size as f32;
-            self.quads.push([min.x, -min.y, max.x, -max.y, offset.x, offset.y]);
-        }
+    /// `source` is the tile from which the target's first is copied.
+    fn add(&mut self, target: URect, source: UVec2) {
+        let texels = self.tiling.texels(target);
+        let [min, max] = [texels.min, texels.max]
+            .map(|texel| (texel + self.corner).as_vec2() * 2.0 / self.page_size as f32 - 1.0);
+        let offset = (source.as_vec2() - target.min.as_vec2()) * self.tiling.tile_size as f32;
+        self.quads.push([min.x, -min.y, max.x, -max.y, offset.x, offset.y]);
     }
 }

@@ -1,4 +1,4 @@
-// Clears tiles of a depth texture, or copies them from another: one quad for each run of tiles.
+// Clears tiles of a depth texture, or copies them from another: one quad for each rectangle of tiles.
 
 @group(0) @binding(0) var source: texture_depth_2d;
 

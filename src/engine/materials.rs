@@ -15,10 +15,9 @@ use bevy::{
         MeshPipelineKey, PreparedMaterial, PrepassFragmentShader, PrepassPipeline,
         PrepassPipelineSpecializer, PrepassVertexShader, RenderMaterialInstances,
     },
-    platform::collections::{HashMap, HashSet},
+    platform::collections::HashMap,
     prelude::*,
     render::{
-        Extract,
         camera::DirtySpecializations,
         erased_render_asset::ErasedRenderAssets,
         mesh::{RenderMesh, RenderMeshBufferInfo},
@@ -28,6 +27,8 @@ use bevy::{
     },
     shader::ShaderDefVal,
 };
+
+use super::discards::DiscardingShaders;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) struct MeshAndMaterial {
@@ -100,30 +101,6 @@ pub(super) fn is_standard_cut_out(shader: &Handle<Shader>) -> bool {
     shader.path() == Some(&"embedded://bevy_pbr/render/pbr_prepass.wgsl".into())
 }
 
-/// The shaders whose text mentions `discard`. Bevy runs no fragment shader for an opaque caster.
-#[derive(Resource, Default)]
-pub(crate) struct DiscardingShaders {
-    ids: HashSet<AssetId<Shader>>,
-    changed: bool,
-}
-
-pub(super) fn extract_discarding_shaders(
-    mut discarding: ResMut<DiscardingShaders>,
-    shaders: Extract<Res<Assets<Shader>>>,
-    mut events: Extract<MessageReader<AssetEvent<Shader>>>,
-) {
-    for event in events.read() {
-        if let AssetEvent::Added { id } | AssetEvent::Modified { id } | AssetEvent::Removed { id } = *event {
-            let discards = shaders.get(id).is_some_and(|shader| match &shader.source {
-                bevy::shader::Source::SpirV(_) => false,
-                text => text.as_str().contains("discard"),
-            });
-            discarding.changed |=
-                if discards { discarding.ids.insert(id) } else { discarding.ids.remove(&id) };
-        }
-    }
-}
-
 /// For each kind of pipeline: how its faces are culled, what deforms it, and whether it cuts out.
 #[derive(Resource, Default)]
 pub(crate) struct InspectedPipelines(
@@ -151,7 +128,7 @@ impl MaterialReader<'_> {
 
     /// Whether a shader has changed in a way that may change what [`Self::read`] finds.
     pub fn take_shader_changes(&mut self) -> bool {
-        std::mem::take(&mut self.discarding.changed)
+        self.discarding.take_changed()
     }
 
     /// `None` until the mesh and the material are on the GPU.
@@ -159,9 +136,7 @@ impl MaterialReader<'_> {
         let properties = self.materials.get(assets.material)?.properties.clone();
         let mesh = self.meshes.get(assets.mesh)?;
         let fragment = properties.get_shader(PrepassFragmentShader);
-        let discards = fragment
-            .as_ref()
-            .is_some_and(|own| self.discarding.ids.contains(&own.id()) && !is_standard_cut_out(own));
+        let discards = fragment.as_ref().is_some_and(|own| self.discarding.contains(own.id()));
         let may_discard =
             discards || !matches!(properties.alpha_mode, AlphaMode::Opaque | AlphaMode::Multiply);
 

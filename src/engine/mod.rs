@@ -3,6 +3,7 @@
 
 mod capabilities;
 mod clustered_lights;
+mod discards;
 mod joints;
 mod light_uniform;
 mod material_pipelines;
@@ -75,6 +76,7 @@ pub(crate) fn plugin(app: &mut App) {
     bevy::asset::embedded_asset!(app, "partial.wgsl");
     app.init_resource::<ShaderPatch>()
         .init_resource::<residency::Residency>()
+        .init_resource::<stock_views::SwitchedOff>()
         // Bevy panics on a light whose shadows came on after it made the frame's cascades.
         .configure_sets(
             PostUpdate,
@@ -85,12 +87,12 @@ pub(crate) fn plugin(app: &mut App) {
             (
                 shader_patch::patch_shaders.before(bevy::asset::AssetEventSystems),
                 stock_views::skip_sun_culling.after(UpdateDirectionalLightCascades).before(UpdateLightFrusta),
-                stock_views::switch_lamps::<false>
+                stock_views::switch_lamps_off
                     .after(EngineSystems::Adopt)
                     .after(UpdateLightFrusta)
                     .after(CheckVisibility)
                     .before(CheckLightVisibility),
-                stock_views::switch_lamps::<true>.after(CheckLightVisibility),
+                stock_views::switch_lamps_on.after(CheckLightVisibility),
                 residency::show_to_bevy.before(VisibilityPropagate),
                 (residency::keep_casters_loaded, residency::hide_shadow_only_meshes)
                     .chain()
@@ -127,7 +129,7 @@ pub(crate) fn plugin(app: &mut App) {
         )
         .init_resource::<stock_views::ReplacedLights>()
         .init_resource::<stock_maps::StockMapSizes>()
-        .init_resource::<materials::DiscardingShaders>()
+        .init_resource::<discards::DiscardingShaders>()
         .init_gpu_resource::<materials::InspectedPipelines>()
         .init_gpu_resource::<material_pipelines::QueuedPipelines>()
         .add_systems(
@@ -135,7 +137,7 @@ pub(crate) fn plugin(app: &mut App) {
             (
                 stock_views::extract_replaced_lights,
                 stock_maps::extract_sizes,
-                materials::extract_discarding_shaders,
+                discards::extract_discarding_shaders,
             ),
         )
         .add_systems(

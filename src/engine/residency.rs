@@ -10,7 +10,7 @@ use std::any::TypeId;
 
 use bevy::{
     camera::visibility::{SetViewVisibility, VisibleEntities},
-    ecs::entity::EntityHashSet,
+    ecs::{entity::EntityHashSet, entity_disabling::Disabled, query::Allow},
     light::NotShadowCaster,
     mesh::{morph::MeshMorphWeights, skinning::SkinnedMesh},
     platform::collections::HashSet,
@@ -21,6 +21,8 @@ use super::ReplacedShadows;
 use crate::{settings::ShadowOnly, stopwatch::Stopwatch};
 
 type Standard = MeshMaterial3d<StandardMaterial>;
+/// A disabled mesh stays listed, since nothing about it changes when it comes back.
+type StandardMeshes<'w, 's> = Query<'w, 's, (Entity, Ref<'static, Standard>), Allow<Disabled>>;
 
 #[derive(Resource, Default)]
 pub(super) struct Residency {
@@ -32,11 +34,7 @@ pub(super) struct Residency {
 }
 
 impl Residency {
-    fn find_blended_meshes(
-        &mut self,
-        materials: &Res<Assets<StandardMaterial>>,
-        meshes: &Query<(Entity, Ref<Standard>)>,
-    ) {
+    fn find_blended_meshes(&mut self, materials: &Res<Assets<StandardMaterial>>, meshes: &StandardMeshes) {
         let mut rescan = self.blended.is_none();
         if rescan || materials.is_changed() {
             let is_plain =
@@ -63,7 +61,7 @@ impl Residency {
 pub(super) fn keep_casters_loaded(
     mut residency: ResMut<Residency>,
     lights: Query<&ReplacedShadows>,
-    (materials, standard): (Res<Assets<StandardMaterial>>, Query<(Entity, Ref<Standard>)>),
+    (materials, standard): (Res<Assets<StandardMaterial>>, StandardMeshes),
     custom: Query<Entity, (With<Mesh3d>, Or<(Without<Standard>, With<SkinnedMesh>, With<MeshMorphWeights>)>)>,
     mut casters: Query<(&mut ViewVisibility, &InheritedVisibility), Without<NotShadowCaster>>,
     stopwatch: Res<Stopwatch>,

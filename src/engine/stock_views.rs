@@ -1,5 +1,7 @@
 //! Stops Bevy from culling casters and making views for the lights whose shadows we draw.
 
+use std::mem::replace;
+
 use bevy::{
     light::cascade::Cascades,
     pbr::{ExtractedDirectionalLight, ExtractedPointLight, PointAndSpotLightViewEntities},
@@ -35,18 +37,35 @@ pub(super) fn skip_sun_culling(mut suns: Query<&mut Cascades, With<ReplacedShado
     }
 }
 
+type AnyLamp = AnyOf<(&'static mut PointLight, &'static mut SpotLight)>;
+
+/// The lamps whose shadows are off for the moment only.
+#[derive(Resource, Default)]
+pub(super) struct SwitchedOff(Vec<Entity>);
+
 /// Our lamps have their shadows off while Bevy looks for casters, and nothing is told of it.
-pub(super) fn switch_lamps<const ON: bool>(
-    mut lamps: Query<AnyOf<(&mut PointLight, &mut SpotLight)>, With<ReplacedShadows>>,
+pub(super) fn switch_lamps_off(
+    mut switched: ResMut<SwitchedOff>,
+    mut lamps: Query<(Entity, AnyLamp), With<ReplacedShadows>>,
 ) {
-    for (point, spot) in &mut lamps {
-        if let Some(mut point) = point {
-            point.bypass_change_detection().shadow_maps_enabled = ON;
-        }
-        if let Some(mut spot) = spot {
-            spot.bypass_change_detection().shadow_maps_enabled = ON;
+    for (entity, lamp) in &mut lamps {
+        switched.0.extend(switch(lamp, false).then_some(entity));
+    }
+}
+
+pub(super) fn switch_lamps_on(mut switched: ResMut<SwitchedOff>, mut lamps: Query<AnyLamp>) {
+    for entity in switched.0.drain(..) {
+        if let Ok(lamp) = lamps.get_mut(entity) {
+            switch(lamp, true);
         }
     }
+}
+
+/// Returns whether its shadows were on.
+fn switch((point, spot): (Option<Mut<PointLight>>, Option<Mut<SpotLight>>), on: bool) -> bool {
+    let point = point.map(|mut point| replace(&mut point.bypass_change_detection().shadow_maps_enabled, on));
+    let spot = spot.map(|mut spot| replace(&mut spot.bypass_change_detection().shadow_maps_enabled, on));
+    point.or(spot).unwrap_or(false)
 }
 
 /// Leaves our suns with shadows switched on but no cascades, so Bevy makes no views and reserves

@@ -31,7 +31,7 @@ pub(super) fn place_maps(
 ) {
     let _timed = stopwatch.time_work();
     let room = Room::new(lights.lamp_budget_bytes, lights.scale, &capabilities);
-    let has_lamps = !lights.lamps.is_empty();
+    let has_lamps = lamps.wants_room(&lights);
     let (stock_layers, stock_size) = stock.needed();
     let stock_layers = textures.steady_stock_layers(stock_layers);
     let sizes = [(true, suns.page_size()), (has_lamps, room.page_size()), (stock_layers > 0, stock_size)];

@@ -4,7 +4,7 @@
 //! for, and the smaller the further below. The threshold is the lowest at which all the maps fit.
 //! Only when the smallest maps alone would take half the room do the least important lamps fade out.
 
-use super::demand::Demand;
+use super::{demand::Demand, history::SETTLING_FRAMES};
 use crate::{
     engine::Capabilities,
     maps::{Atlas, Pool},
@@ -26,6 +26,8 @@ const USABLE_SHARE: f64 = 0.9;
 const ALWAYS_KEPT: usize = 4;
 /// A lamp has all of its shadow once it is this many times as important as one that has none.
 const FADE_BAND: f64 = 1.2;
+/// Lamps that have just come on make do with the spare room, if it is at least this share of all.
+const LEAST_SPARE: f64 = 1.0 / 16.0;
 
 /// What the budget, the quality level and the device allow the lamps.
 pub(crate) struct Room {
@@ -58,6 +60,7 @@ impl Room {
 }
 
 /// The sizes that faces can have: the smallest, and each double of it up to the largest.
+#[derive(Clone, Copy)]
 pub(super) struct Sizes {
     pub smallest: u32,
     largest: u32,
@@ -130,7 +133,7 @@ impl Pressure {
     }
 
     /// The maps keep this pressure while it will do, since any other would resize some of them.
-    pub fn next(self, claims: &[Claim], sizes: &Sizes) -> Self {
+    fn next(self, claims: &[Claim], sizes: &Sizes) -> Self {
         let fade = fade_band(claims, sizes);
         let at = |coarser_below: f64| Self { coarser_below, fade };
         let fits = |level: f64, claims: &[Claim], share: f64| {
@@ -153,6 +156,51 @@ impl Pressure {
             *if is_roomy(middle) { &mut enough } else { &mut too_low } = middle;
         }
         at(enough)
+    }
+}
+
+/// The pressure on the lamps, from frame to frame.
+#[derive(Default)]
+pub(super) struct Budget {
+    settled: Pressure,
+    /// On the lamps that have just come on, while they make do with the room that the others leave.
+    on_newcomers: Option<Pressure>,
+    /// Frames for which pressure does not ease, since a lamp that has gone may be back.
+    frames_held: u32,
+    frames_roomy: u32,
+}
+
+impl Budget {
+    pub fn note_departure(&mut self) {
+        self.frames_held = SETTLING_FRAMES;
+    }
+
+    /// False if the newcomers cannot, or need not, be kept apart, and so count as settled.
+    pub fn update(&mut self, settled: &[Claim], newcomers: &[Claim], sizes: &Sizes) -> bool {
+        self.frames_held = self.frames_held.saturating_sub(1);
+        let taken = |claims| self.settled.texels(claims, sizes);
+        let may_wait = (1..=ALWAYS_KEPT).contains(&newcomers.len()) && !settled.is_empty();
+        let spare = may_wait.then(|| sizes.capacity - taken(settled));
+        let spare = spare.filter(|&spare| spare < taken(newcomers) && spare >= sizes.capacity * LEAST_SPARE);
+        self.on_newcomers = spare.map(|capacity| {
+            self.on_newcomers.unwrap_or_default().next(newcomers, &Sizes { capacity, ..*sizes })
+        });
+        if spare.is_none() {
+            let next = self.settled.next(&[settled, newcomers].concat(), sizes);
+            let eases = next.coarser_below < self.settled.coarser_below;
+            self.frames_roomy = if eases { self.frames_roomy + 1 } else { 0 };
+            let held = Pressure { coarser_below: self.settled.coarser_below, ..next };
+            self.settled = if eases && self.frames_held > 0 && self.frames_roomy < SETTLING_FRAMES {
+                held
+            } else {
+                next
+            };
+        }
+        spare.is_some()
+    }
+
+    pub fn pressure_on(&self, is_newcomer: bool) -> Pressure {
+        self.on_newcomers.filter(|_| is_newcomer).unwrap_or(self.settled)
     }
 }
 

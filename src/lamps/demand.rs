@@ -32,6 +32,14 @@ impl<'a> LampViewer<'a> {
         Self { viewer, frustum, receivers: scene.receivers.union(scene.backdrop), quality: quality.into() }
     }
 
+    /// What this camera's distance leaves of a lamp's shadows.
+    fn fade_of(&self, lamp: &Lamp) -> f32 {
+        let distance = self.viewer.shape.eye().distance(lamp.position.as_dvec3());
+        let limit =
+            lamp.settings.fade_distance.into_iter().chain(self.viewer.settings.max_distance).reduce(f32::min);
+        limit.map_or(1.0, |limit| ((1.0 - distance / f64::from(limit)) / FADE).clamp(0.0, 1.0) as f32)
+    }
+
     /// The size that this camera asks for a face. `None` if it cannot see what the face shades.
     fn size_for(&self, lamp: &Lamp, layout: FaceLayout, face: usize) -> Option<f64> {
         let (axes, spread) = (layout.axes(face), layout.spread());
@@ -109,26 +117,23 @@ pub(super) struct Demand {
 }
 
 impl Demand {
-    pub fn of(lamp: &Lamp, lamp_viewers: &[LampViewer]) -> Self {
-        let (mut demand, layout) = (Self::default(), FaceLayout::of(lamp));
+    /// `brightness` is the lamp's, without its flicker.
+    pub fn of(lamp: &Lamp, brightness: f32, lamp_viewers: &[LampViewer]) -> Self {
         let (position, range) = (lamp.position.as_dvec3(), f64::from(lamp.range));
-        if !(position.is_finite() && range > 0.0 && range.is_finite()) {
-            return demand;
-        }
-        for lamp_viewer in lamp_viewers {
-            let Viewer { shape, settings, camera, .. } = lamp_viewer.viewer;
+        let is_sane = position.is_finite() && range > 0.0 && range.is_finite();
+        let shows = is_sane && lamp.is_shown && lamp.brightness > 0.0 && lamp.settings.strength > 0.0;
+        let watchers =
+            lamp_viewers.iter().filter(|viewer| shows && viewer.frustum.may_touch_sphere(position, range));
+        // Cameras share a lamp's fade, so all that see the lamp need their faces while any shows its shadows.
+        let fade_for = |viewer: &LampViewer| viewer.fade_of(lamp);
+        let fade = watchers.clone().map(fade_for).reduce(f32::max);
+        let fade = fade.unwrap_or_else(|| lamp_viewers.iter().map(fade_for).fold(0.0, f32::max));
+        let (mut demand, layout) = (Self { fade, ..Self::default() }, FaceLayout::of(lamp));
+        for lamp_viewer in watchers.filter(|_| fade > 0.0) {
+            let Viewer { shape, camera, .. } = lamp_viewer.viewer;
             let distance = shape.eye().distance(position);
-            let limit = lamp.settings.fade_distance.into_iter().chain(settings.max_distance).reduce(f32::min);
-            let fade = limit
-                .map_or(1.0, |limit| ((1.0 - distance / f64::from(limit)) / FADE).clamp(0.0, 1.0) as f32);
-            demand.fade = demand.fade.max(fade);
-            let shows = fade > 0.0 && lamp.brightness > 0.0 && lamp.settings.strength > 0.0;
-            if !shows || !lamp_viewer.frustum.may_touch_sphere(position, range) {
-                continue;
-            }
             // Brightness counts for little, so that it cannot cost the nearest lamp its texels.
-            let weight =
-                f64::from(lamp.settings.priority) * f64::from(lamp.brightness.clamp(1.0, 1e12)).powf(0.1);
+            let weight = f64::from(lamp.settings.priority) * f64::from(brightness.clamp(1.0, 1e12)).powf(0.1);
             demand.importance =
                 demand.importance.max(weight / distance.max(1e-3).hypot(range.min(100.0) * 0.1));
             for face in 0..layout.count() {

@@ -4,6 +4,7 @@
 mod budget;
 mod demand;
 mod faces;
+mod history;
 mod placement;
 
 use std::sync::Arc;
@@ -11,9 +12,10 @@ use std::sync::Arc;
 use bevy::{ecs::entity::EntityHashMap, prelude::*};
 
 pub(crate) use budget::Room;
-use budget::{Pressure, Sizes};
+use budget::{Budget, Sizes};
 use demand::{Demand, LampViewer};
 pub(crate) use faces::{FaceLayout, NARROW_BORDER_DIVISOR, SOFT_BORDER_DIVISOR};
+use history::{History, SETTLING_FRAMES};
 use placement::Want;
 
 use crate::{
@@ -40,9 +42,14 @@ pub(crate) struct LampState {
     /// What the budget leaves of its shadows. `None` while no camera can see the lamp.
     budget_fade: Option<f32>,
     distance_fade: f32,
+    history: History,
 }
 
 impl LampState {
+    fn held_sizes(&self) -> [Option<u32>; 6] {
+        self.faces.map(|face| face.map(|face| face.size))
+    }
+
     /// How much of its shadows is left, from 0 to 1.
     pub fn fade(&self) -> f32 {
         self.budget_fade.unwrap_or(1.0) * self.distance_fade
@@ -53,15 +60,23 @@ impl LampState {
 pub(crate) struct LampMaps {
     /// By the light's entity in the main world, which outlives its time off screen.
     lamps: EntityHashMap<LampState>,
-    pressure: Pressure,
+    budget: Budget,
     levels: ShownLevels,
     eyes: Arc<[Vec3]>,
     frame: u64,
     /// No face tries to grow before this frame, since the last attempt found no room.
     growth_resumes: u64,
+    /// The last frame in which there were lamps.
+    last_used: Option<u64>,
 }
 
 impl LampMaps {
+    /// Whether the atlas should keep room for lamps. A flash would otherwise reshape it twice.
+    pub fn wants_room(&self, lights: &Lights) -> bool {
+        !lights.lamps.is_empty()
+            || self.last_used.is_some_and(|last| self.frame - last < SETTLING_FRAMES.into())
+    }
+
     /// `None` for a lamp past the limit.
     pub fn get(&self, lamp: &Lamp) -> Option<&LampState> {
         self.lamps.get(&lamp.main_entity)
@@ -86,10 +101,19 @@ impl LampMaps {
             self.lamps.clear();
             return;
         }
+        self.last_used = Some(self.frame);
         let lamp_viewers: Vec<LampViewer> =
             viewers.shadowed().map(|viewer| LampViewer::new(viewer, casters, lights.scale)).collect();
-        let mut demands: Vec<(&Lamp, Demand)> =
-            lights.lamps.iter().map(|lamp| (lamp, Demand::of(lamp, &lamp_viewers))).collect();
+        let demand_of = |lamp| {
+            let lamp: &Lamp = lamp;
+            let history = &mut self.lamps.entry(lamp.main_entity).or_default().history;
+            if history.is_on() && lamp.brightness == 0.0 {
+                self.budget.note_departure();
+            }
+            history.update(lamp.brightness);
+            (lamp, Demand::of(lamp, history.steady_brightness(), &lamp_viewers))
+        };
+        let mut demands: Vec<(&Lamp, Demand)> = lights.lamps.iter().map(demand_of).collect();
         if demands.len() > room.max_lamps {
             demands.sort_by(|a, b| b.1.importance.total_cmp(&a.1.importance));
             demands.truncate(room.max_lamps);
@@ -97,13 +121,7 @@ impl LampMaps {
         self.forget_dead(&demands, maps);
 
         let sizes = Sizes::new(room, maps.atlas());
-        let held = |lamp: &Lamp| self.lamps[&lamp.main_entity].faces.map(|face| face.map(|face| face.size));
-        let claims: Vec<_> = demands
-            .iter()
-            .filter(|(_, demand)| demand.is_seen())
-            .map(|(lamp, demand)| (demand, held(lamp)))
-            .collect();
-        self.pressure = self.pressure.next(&claims, &sizes);
+        self.share_budget(&demands, &sizes);
         let wants = self.wants(&demands, &sizes);
         self.place(wants, &sizes, maps);
 
@@ -145,7 +163,23 @@ impl LampMaps {
             unused.filter_map(Option::take).for_each(|face| maps.remove(face.map));
             self.lamps.insert(lamp.main_entity, state);
         }
-        previous.values().flat_map(|state| state.faces).flatten().for_each(|face| maps.remove(face.map));
+        for face in previous.values().flat_map(|state| state.faces).flatten() {
+            maps.remove(face.map);
+            self.budget.note_departure();
+        }
+    }
+
+    fn share_budget(&mut self, demands: &[(&Lamp, Demand)], sizes: &Sizes) {
+        let seen = || demands.iter().filter(|(_, demand)| demand.is_seen());
+        let (mut settled, mut newcomers) = (Vec::new(), Vec::new());
+        for (lamp, demand) in seen() {
+            let state = &self.lamps[&lamp.main_entity];
+            if state.history.is_newcomer() { &mut newcomers } else { &mut settled }
+                .push((demand, state.held_sizes()));
+        }
+        if !self.budget.update(&settled, &newcomers, sizes) && !newcomers.is_empty() {
+            seen().for_each(|(lamp, _)| self.lamps.entry(lamp.main_entity).or_default().history.settle());
+        }
     }
 
     /// Moves each lamp's fade on, and lists the faces that need a map in this frame.
@@ -153,8 +187,8 @@ impl LampMaps {
         let mut wants = Vec::new();
         for (lamp, demand) in demands {
             let Some(state) = self.lamps.get_mut(&lamp.main_entity) else { continue };
-            let grant =
-                self.pressure.grant(demand, state.faces.map(|face| face.map(|face| face.size)), sizes);
+            let is_newcomer = state.history.is_newcomer();
+            let grant = self.budget.pressure_on(is_newcomer).grant(demand, state.held_sizes(), sizes);
             let step = |fade: f32| fade + (grant.fade - fade).clamp(-FADE_STEP, FADE_STEP);
             state.budget_fade = demand.is_seen().then(|| state.budget_fade.map_or(grant.fade, step));
             state.distance_fade = demand.fade;
@@ -165,7 +199,13 @@ impl LampMaps {
                 } else {
                     (size.and(Some(sizes.smallest)), 0.0)
                 };
-                wants.extend(size.map(|size| Want { lamp: lamp.main_entity, face, size, importance }));
+                wants.extend(size.map(|size| Want {
+                    lamp: lamp.main_entity,
+                    face,
+                    size,
+                    importance,
+                    is_newcomer,
+                }));
             }
         }
         wants

@@ -13,6 +13,8 @@ pub(super) struct Want {
     pub face: usize,
     pub size: u32,
     pub importance: f64,
+    /// It may be a flash, which is not worth redrawing others for.
+    pub is_newcomer: bool,
 }
 
 impl LampMaps {
@@ -43,7 +45,7 @@ impl LampMaps {
             let is_optional = held.is_some_and(|face| face.size * 2 == want.size);
             if created.is_none() && !(is_optional && frame < self.growth_resumes) {
                 created = self.create_by_evicting(want.size, std::iter::from_fn(|| unseen.pop()), maps);
-                if created.is_none() && want.size > sizes.smallest {
+                if created.is_none() && want.size > sizes.smallest && !want.is_newcomer {
                     self.growth_resumes = frame + GROWTH_PAUSE;
                     let smaller = self.cheapest_page_to_clear(want.size, maps);
                     created = self.create_by_evicting(want.size, smaller.into_iter(), maps);
@@ -51,10 +53,7 @@ impl LampMaps {
             }
             let held = *self.face_mut(want.lamp, want.face);
             if created.is_none() && held.is_none() {
-                let halves = std::iter::successors(Some(want.size / 2), |size| Some(size / 2));
-                created = halves
-                    .take_while(|&size| size >= sizes.smallest)
-                    .find_map(|size| maps.create(Pool::Gridded, size));
+                created = largest_that_fits(want.size / 2, sizes, maps);
             }
             if created.is_none() && held.is_none() {
                 let lesser =
@@ -66,10 +65,23 @@ impl LampMaps {
                     .collect();
                 created = self.create_by_evicting(sizes.smallest, lesser.into_iter(), maps);
             }
-            if let Some((map, size)) = created.and_then(|id| Some((id, maps.get(id)?.slot().size))) {
-                let old = self.face_mut(want.lamp, want.face).replace(Face { map, size, last_seen: frame });
-                old.into_iter().for_each(|old| maps.remove(old.map));
+            self.give(want, created, maps);
+        }
+        // One that had kept a small map may have lost it to a later one.
+        for want in &wants {
+            if self.face_mut(want.lamp, want.face).is_none() {
+                self.give(want, largest_that_fits(want.size, sizes, maps), maps);
             }
+        }
+    }
+
+    fn give(&mut self, want: &Want, map: Option<MapId>, maps: &mut Maps) {
+        if let Some((map, size)) = map.and_then(|id| Some((id, maps.get(id)?.slot().size))) {
+            let face = Face { map, size, last_seen: self.frame };
+            self.face_mut(want.lamp, want.face)
+                .replace(face)
+                .into_iter()
+                .for_each(|old| maps.remove(old.map));
         }
     }
 
@@ -98,7 +110,7 @@ impl LampMaps {
     }
 
     /// The faces smaller than `size` in the page where the fewest texels must move to make room for it.
-    /// They come later in the order, and so get new maps in this same frame.
+    /// They get new maps in this same frame.
     fn cheapest_page_to_clear(&self, size: u32, maps: &Maps) -> Vec<(Entity, usize, Face)> {
         let mut pages: HashMap<PageId, (u32, Vec<_>)> = default();
         for (lamp, index, face) in self.faces_where(|_| true) {
@@ -116,4 +128,9 @@ impl LampMaps {
             .min_by_key(texels)
             .unwrap_or_default()
     }
+}
+
+fn largest_that_fits(size: u32, sizes: &Sizes, maps: &mut Maps) -> Option<MapId> {
+    let halves = std::iter::successors(Some(size), |size| Some(size / 2));
+    halves.take_while(|&size| size >= sizes.smallest).find_map(|size| maps.create(Pool::Gridded, size))
 }

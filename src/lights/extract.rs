@@ -42,6 +42,8 @@ pub(crate) struct Lamp {
     pub bulb_radius: f32,
     /// In lumens.
     pub brightness: f32,
+    /// Bevy found it in some camera's view, and so lights the scene with it.
+    pub is_shown: bool,
     pub layers: RenderLayers,
 }
 
@@ -71,7 +73,7 @@ pub(crate) fn extract_lights(
             RenderEntity,
             &ActiveLamp,
             AnyOf<(&PointLight, &SpotLight)>,
-            &GlobalTransform,
+            (&GlobalTransform, &ViewVisibility),
             Option<&RenderLayers>,
         )>,
     >,
@@ -92,7 +94,7 @@ pub(crate) fn extract_lights(
             lights.suns.push(Sun { light, main_entity, settings, to_sun: sun.to_sun, layers, is_dark });
         }
     }
-    for (main_entity, light, lamp, kind, transform, layers) in &lamps {
+    for (main_entity, light, lamp, kind, (transform, visibility), layers) in &lamps {
         let (range, bulb_radius, color, lumens, half_angle) = match kind {
             (_, Some(l)) => (l.range, l.shadow_map_near_z, l.color, l.intensity, Some(l.outer_angle)),
             (Some(l), None) => (l.range, l.shadow_map_near_z, l.color, l.intensity, None),
@@ -112,6 +114,7 @@ pub(crate) fn extract_lights(
             cone,
             bulb_radius: bulb_radius.max(0.0),
             brightness: (color.to_linear().to_vec3().max_element() * lumens).max(0.0),
+            is_shown: visibility.get(),
             layers: layers.unwrap_or_default().clone(),
         });
     }

@@ -1,4 +1,4 @@
-//! Finds out whether anything would show the shadows of a sun that gives no light.
+//! Finds out what the game's own shaders may do with a sun's maps.
 
 use bevy::{prelude::*, render::Extract, shader::ShaderImport};
 
@@ -11,6 +11,8 @@ pub(crate) struct PossibleReaders {
     ours: bool,
     /// A shader of the game's imports `bevy_gnomon::sun`.
     imported: bool,
+    /// One of those calls `sun_visibility_blurred`.
+    blurs: bool,
 }
 
 pub(super) fn extract_readers(
@@ -23,7 +25,11 @@ pub(super) fn extract_readers(
     if events.read().count() > 0 {
         let is_public = |import: &ShaderImport| import.module_name().starts_with("bevy_gnomon::sun");
         let of_the_game = shaders.iter().filter(|(_, shader)| !shader.path.contains("bevy_gnomon/lookup"));
-        readers.imported = of_the_game.flat_map(|(_, shader)| &shader.imports).any(is_public);
+        let importers: Vec<_> =
+            of_the_game.filter(|(_, shader)| shader.imports.iter().any(is_public)).collect();
+        readers.imported = !importers.is_empty();
+        readers.blurs =
+            importers.iter().any(|(_, shader)| shader.source.as_str().contains("sun_visibility_blurred"));
     }
 }
 
@@ -34,5 +40,7 @@ pub(crate) fn find_readers(
     lights: Res<Lights>,
 ) {
     let any_dark = lights.suns.iter().any(|sun| sun.is_dark);
-    found.0 = any_dark && (possible.ours || possible.imported && batches.any_custom_material());
+    let any_custom = (any_dark && possible.imported || possible.blurs) && batches.any_custom_material();
+    found.read_dark_suns = any_dark && (possible.ours || any_custom);
+    found.blur = possible.blurs && any_custom;
 }

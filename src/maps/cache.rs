@@ -156,7 +156,7 @@ impl MapCache {
     fn apply_damage(&mut self, request: &MapRequest, casters: &Casters, footprints: &Footprints) -> bool {
         let (mut by_resting, mut by_moving) = (Tiles::default(), Tiles::default());
         let nearby = casters.damage(|bounds| footprints.touches_map(bounds));
-        for damage in nearby.chain(request.own_damage.iter()) {
+        for damage in nearby.chain(request.own_damage.iter().cloned()) {
             if request.filter.has_layers(&damage.layers) {
                 let tiles = if damage.resting { &mut by_resting } else { &mut by_moving };
                 tiles.insert(footprints.of(damage.reach));

@@ -48,6 +48,20 @@ impl Tiling {
         if tile.max_element() < whole { (tile + offset.as_uvec2()) % whole } else { tile }
     }
 
+    /// Some tiles as rectangles that stay whole in the store, each with its corner there.
+    pub fn rects_in_store(self, tiles: Tiles, offset: IVec2) -> impl Iterator<Item = (URect, UVec2)> {
+        let whole = self.whole_across();
+        let wrap = whole - offset.as_uvec2();
+        let quarters = [(0, 0), (whole, 0), (0, whole), (whole, whole)]
+            .map(|(x, y)| URect::from_corners(wrap, UVec2::new(x, y)));
+        let parts = quarters
+            .into_iter()
+            .filter(|quarter| !quarter.is_empty())
+            .map(move |quarter| tiles & Tiles::of(quarter));
+        let rects = parts.chain([tiles - self.whole()]).flat_map(Tiles::rects);
+        rects.map(move |rect| (rect, self.in_store(rect.min, offset)))
+    }
+
     /// The tiles that a rectangle of texels touches. Empty if it lies off the map.
     #[inline]
     pub fn touched(self, min: Vec2, max: Vec2) -> URect {
@@ -129,6 +143,21 @@ impl Tiles {
         wide | wide.scrolled(IVec2::Y) | wide.scrolled(IVec2::NEG_Y)
     }
 
+    /// The same tiles as a few rectangles that do not overlap.
+    pub fn rects(mut self) -> impl Iterator<Item = URect> {
+        let mut top = 0;
+        std::iter::from_fn(move || {
+            top += self.0[top..].iter().position(|&row| row != 0)?;
+            let left = self.0[top].trailing_zeros();
+            let right = left + (self.0[top] >> left).trailing_ones();
+            let run = columns(URect::new(left, 0, right, 0));
+            let rows = self.0[top..].iter_mut().take_while(|row| **row & run == run);
+            let height = rows.map(|row| *row &= !run).count();
+            Some(URect::new(left, top as u32, right, (top + height) as u32))
+        })
+    }
+
+    #[cfg(test)]
     pub fn iter(self) -> impl Iterator<Item = UVec2> {
         let rows = (0..).zip(self.0).filter(|&(_, row)| row != 0);
         rows.flat_map(|(y, row)| {
@@ -183,6 +212,27 @@ mod tests {
         assert_eq!(touched([f32::MIN; 2], [f32::MAX; 2]), tiling.all());
         assert!(touched([-9.0, 5.0], [-1.0, 9.0]).is_empty());
         assert!(touched([5.0, 3100.0], [9.0, 3200.0]).is_empty());
+    }
+
+    #[test]
+    fn rectangles_take_each_tile_once_to_its_place_in_the_store() {
+        let rng = &mut fastrand::Rng::with_seed(0);
+        for _ in 0..200 {
+            let tiling = Tiling::new(rng.u32(16..3000));
+            let offset =
+                UVec2::new(rng.u32(..tiling.whole_across()), rng.u32(..tiling.whole_across())).as_ivec2();
+            let mut left = Tiles(array::from_fn(|_| rng.u32(..) | rng.u32(..))) & tiling.all();
+            for (rect, corner) in tiling.rects_in_store(left, offset) {
+                assert!((Tiles::of(rect) - left).is_empty());
+                left -= Tiles::of(rect);
+                assert!(
+                    Tiles::of(rect)
+                        .iter()
+                        .all(|tile| tiling.in_store(tile, offset) == corner + tile - rect.min)
+                );
+            }
+            assert!(left.is_empty());
+        }
     }
 
     #[test]

@@ -9,14 +9,19 @@ use crate::{
     settings::{CascadeSelection, SunShadows},
 };
 
-/// The needed tiles of each of a fit's cascades, as they are aimed.
-pub(super) fn needed_tiles(cameras: &[OrthoCamera], fit: &Fit, settings: &SunShadows) -> Vec<Tiles> {
+/// The needed tiles of each of a fit's cascades, as they are aimed. A material that blurs may reach any.
+pub(super) fn needed_tiles(
+    cameras: &[OrthoCamera],
+    fit: &Fit,
+    settings: &SunShadows,
+    is_blurred: bool,
+) -> Vec<Tiles> {
     // Selection by interval, soft shadows and wide filters may pass over a finer map that holds the point.
     let finest_wins =
         settings.selection == CascadeSelection::Map && fit.penumbra == 0.0 && settings.filter.width() <= 3;
     let needed = cameras.iter().enumerate().map(|(index, camera)| {
         let tiling = Tiling::new(camera.map_size);
-        if settings.fixed_box().is_some() {
+        if settings.fixed_box().is_some() || is_blurred {
             return tiling.all();
         }
         let map_from_world = camera.map_from_world();

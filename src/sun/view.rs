@@ -39,6 +39,7 @@ struct Evidence {
     viewer: Viewer,
     survey: Option<u32>,
     unseen: Unseen,
+    is_blurred: bool,
 }
 
 pub(crate) struct SunView {
@@ -54,6 +55,8 @@ pub(crate) struct SunView {
     level_damage: Arc<[Damage]>,
     /// Frames since the camera last rendered.
     frames_idle: u32,
+    /// The frame in which the camera got its layers. Older surveys show other meshes.
+    layers_since: u64,
 }
 
 /// What [`SunView::update`] is to do about the fit.
@@ -64,6 +67,8 @@ pub(super) struct Frame<'a> {
     pub survey: Option<&'a Survey>,
     /// The inspector holds the boxes still.
     pub frozen: bool,
+    /// Some material blurs shadows by a width of its own.
+    pub is_blurred: bool,
 }
 
 impl SunView {
@@ -79,6 +84,7 @@ impl SunView {
             levels: default(),
             level_damage: default(),
             frames_idle: 0,
+            layers_since: 0,
         }
     }
 
@@ -92,6 +98,9 @@ impl SunView {
         };
         let casters_changed =
             frame.casters.changed() || self.frames_idle > 0 || !filter.selects_as(&self.filter);
+        if viewer.layers != self.viewer.layers {
+            self.layers_since = frame.casters.frame();
+        }
         self.level_damage = self.levels.update(frame.casters, &filter.eyes);
         (self.filter, self.viewer, self.settings, self.frames_idle) = (filter, viewer.clone(), settings, 0);
         if frame.frozen && self.evidence.as_ref().is_some_and(|old| old.sizes == frame.sizes) {
@@ -104,7 +113,15 @@ impl SunView {
         let unseen = self.unseen(frame);
         let (settings, sizes, space) = (self.settings.clone(), frame.sizes, frame.motion.space);
         let survey = frame.survey.map(|survey| survey.serial);
-        let evidence = Evidence { settings, sizes, space, viewer: viewer.clone(), survey, unseen };
+        let evidence = Evidence {
+            settings,
+            sizes,
+            space,
+            viewer: viewer.clone(),
+            survey,
+            unseen,
+            is_blurred: frame.is_blurred,
+        };
         let is_new = casters_changed || self.evidence.as_ref() != Some(&evidence);
         if is_new {
             self.refit(evidence, frame);
@@ -124,9 +141,9 @@ impl SunView {
         let Viewer { shape, layers, .. } = &self.viewer;
         match frame.survey {
             _ if frame.sizes.floor.is_none() => Unseen::In(Vec::new()),
-            Some(survey) if survey.describes(shape) => {
-                frame.casters.unseen_receivers(shape, layers, super::fit::FLOOR_DEPTH, survey.frame)
-            }
+            Some(survey) if survey.frame >= self.layers_since && survey.describes(shape) => frame
+                .casters
+                .unseen_receivers(shape, layers, super::fit::FLOOR_DEPTH, (survey.frame, &survey.view)),
             _ => Unseen::Anywhere,
         }
     }
@@ -170,11 +187,14 @@ impl SunView {
         let cameras: Vec<OrthoCamera> = if may_hold && is_behind {
             let axis = self.fit.sunward_bound.axis;
             let up = DVec3::AXES[axis] * frame.motion.space.to_sun()[axis].signum();
-            let lowest = self.fit.receivers.iter().map(|point| point.dot(up)).fold(f64::MAX, f64::min);
+            let all = self.fit.receiver_bounds();
             let candidates = self.fit.cascades.iter().map(|cascade| {
                 let footprints = Footprints::new(&LightCamera::Orthographic(cascade.camera));
                 let highest =
                     frame.casters.farthest_caster(&self.filter, up, |bounds| footprints.touches_map(bounds));
+                let is_sky = cascade.role == CascadeRole::Backdrop || self.fit.lit_bounds.is_empty();
+                let receivers = if is_sky { all } else { self.fit.lit_bounds };
+                let lowest = receivers.min.dot(up).min(receivers.max.dot(up));
                 Candidate {
                     cascade,
                     held: held(cascade.role).map(|held| held.camera),
@@ -187,7 +207,7 @@ impl SunView {
         } else {
             self.fit.cascades.iter().map(|cascade| cascade.camera).collect()
         };
-        let needed = needed_tiles(&cameras, &self.fit, &self.settings);
+        let needed = needed_tiles(&cameras, &self.fit, &self.settings, frame.is_blurred);
         let aimed = self.fit.cascades.iter().zip(cameras).zip(needed).map(|((cascade, camera), needed)| {
             let map = held(cascade.role).and_then(|held| held.map);
             AimedCascade { role: cascade.role, camera, far: cascade.far, map, needed }

@@ -29,9 +29,14 @@ const MOST_IDLE_FRAMES: u32 = 60;
 #[derive(Resource, Default)]
 pub(crate) struct FrozenFit(pub Option<(Entity, Entity)>);
 
-/// Whether any shader may show the shadows of a sun that gives no light.
+/// What the game's own shaders may do with the maps.
 #[derive(Resource, Default)]
-pub(crate) struct ShadowReaders(pub bool);
+pub(crate) struct ShadowReaders {
+    /// Show the shadows of a sun that gives no light.
+    pub read_dark_suns: bool,
+    /// Blur shadows by a width that the fit does not know.
+    pub blur: bool,
+}
 
 #[derive(Resource, Default)]
 pub(crate) struct SunViews {
@@ -99,7 +104,7 @@ pub(crate) fn fit_suns(
         for sun in lights
             .suns
             .iter()
-            .filter(|sun| sun.layers.intersects(&viewer.layers) && (readers.0 || !sun.is_dark))
+            .filter(|sun| sun.layers.intersects(&viewer.layers) && (readers.read_dark_suns || !sun.is_dark))
         {
             let room = uniform.room_for_records(viewer.camera, sun.light) as u32;
             pairs.extend(
@@ -121,7 +126,14 @@ pub(crate) fn fit_suns(
             sun,
             settings,
             viewer,
-            &Frame { sizes, motion: &motions[&sun.light], casters: &casters, survey, frozen },
+            &Frame {
+                sizes,
+                motion: &motions[&sun.light],
+                casters: &casters,
+                survey,
+                frozen,
+                is_blurred: readers.blur,
+            },
         );
         if view.wants_surveys() && capabilities.surveys_depth {
             let rate = match view.is_well_surveyed(survey) {

@@ -1,6 +1,6 @@
 //! Soft shadows, strength, tint, partial shadows, the catcher and the mask.
 
-use bevy::{core_pipeline::prepass::DepthPrepass, prelude::*};
+use bevy::{core_pipeline::prepass::DepthPrepass, ecs::entity_disabling::Disabled, prelude::*};
 use bevy_gnomon::prelude::*;
 
 use crate::support::{props::*, *};
@@ -169,4 +169,24 @@ fn the_mask_agrees_with_the_forward_lookup() {
     rig.insert(camera, (Msaa::Off, DepthPrepass));
     rig.set(SunShadows::classic());
     check(&mut rig);
+}
+
+#[test]
+fn a_blended_caster_off_screen_casts_again_after_being_disabled() {
+    let mut rig = Rig::new(SunShadows::default().with_partial(true));
+    let blended = |alpha| StandardMaterial::from(Color::WHITE.with_alpha(alpha));
+    let card = rig.use_card();
+    rig.set_material(card, blended(0.99));
+    rig.insert(card, Transform::from_xyz(-29.0, 30.0, 0.0));
+    let before = rig.shadows();
+    before.assert_dark(D);
+
+    rig.insert(card, Disabled);
+    // A new blended material has all meshes looked at again.
+    let _kept = rig.asset::<StandardMaterial>(blended(0.5));
+    rig.step(3);
+    rig.next_shadows(&before).assert_lit(D);
+    rig.remove::<Disabled>(card);
+    rig.settle(3);
+    rig.next_shadows(&before).assert_dark(D);
 }

@@ -1,6 +1,6 @@
 //! More lamps than the memory or the limit allows.
 
-use bevy::prelude::*;
+use bevy::{camera::visibility::RenderLayers, prelude::*};
 use bevy_gnomon::prelude::*;
 
 use crate::support::{lamps::*, *};
@@ -216,4 +216,44 @@ fn past_the_limit_there_is_one_warning_and_no_lamp_goes_dark() {
     rig.next_shadows(&before).assert_lit(LIT);
     assert_eq!(rig.stats().lamps.len(), LIMIT);
     rig.assert_one_warning(&["limit of"]);
+}
+
+#[test]
+fn a_flash_under_a_short_budget_has_a_shadow_and_redraws_no_other_lamp() {
+    let mut town = Town::new(Kind::Point, LampShadows::default());
+    town.rig.picture();
+    let wanted = texels_in_view(&town.rig.stats());
+    town.settle_under((wanted * 4).div_ceil(MIB) as u32);
+    let rig = &mut town.rig;
+    rig.step(30);
+    let mut stats = Vec::new();
+    for _ in 0..2 {
+        let flash = rig.add_lamp(Kind::Point, Vec3::new(0.0, 4.0, 58.0), LampShadows::default());
+        stats.extend(rig.stats_of_next(3, |_| {}));
+        assert!(fade_of(&rig.stats(), flash) == 1.0 && map_size_of(&rig.stats(), flash) > 0);
+        rig.despawn(flash);
+        stats.extend(rig.stats_of_next(5, |_| {}));
+    }
+    let others = stats.iter().flat_map(|stats| &stats.lamps);
+    let others = others.filter(|found| town.lamps.iter().any(|&(lamp, _)| lamp == found.lamp));
+    assert_eq!(others.map(|lamp| lamp.casters_drawn()).sum::<usize>(), 0);
+}
+
+#[test]
+fn a_near_camera_keeps_whole_the_shadows_that_a_far_one_sees() {
+    let (mut rig, lamp) = lamp_scene(Kind::Point);
+    rig.insert(lamp, LampShadows::default().with_fade_distance(6.0));
+    // It sees only what the lamp's upward face shades.
+    let near = rig.add_camera(SIZE / 4, Transform::from_xyz(0.0, 5.0, 0.0).looking_to(Vec3::Y, Vec3::Z));
+    rig.edit::<Camera>(near, |camera| camera.order = 1);
+    rig.assert_lamp_is_right();
+}
+
+#[test]
+fn a_lamp_on_a_layer_that_no_camera_sees_gets_no_maps() {
+    let (mut rig, lamp) = lamp_scene(Kind::Point);
+    let hidden = rig.add_lamp(Kind::Point, LAMP, (LampShadows::default(), RenderLayers::layer(3)));
+    rig.assert_lamp_is_right();
+    let stats = rig.stats();
+    assert!(map_size_of(&stats, lamp) > 0 && map_size_of(&stats, hidden) == 0, "{:?}", stats.lamps);
 }

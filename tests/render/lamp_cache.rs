@@ -243,3 +243,23 @@ fn a_camera_that_rocks_where_the_size_changes_causes_at_most_one_resize() {
         assert_steady_along(&mut rig, lamp, &[far, far, far, near, near, near].repeat(6));
     }
 }
+
+#[test]
+fn flashes_of_the_only_lamp_redraw_the_sun_at_most_once() {
+    let mut rig = Rig::base();
+    rig.picture();
+    let flash = |rig: &mut Rig| {
+        let lamp = rig.add_lamp(Kind::Point, LAMP, LampShadows::default());
+        let mut stats = rig.stats_of_next(3, |_| {});
+        assert!(drawn_by(&stats, lamp) > 0);
+        rig.despawn(lamp);
+        stats.extend(rig.stats_of_next(8, |_| {}));
+        stats.iter().flat_map(|stats| &stats.cascades).map(|map| map.casters_drawn).sum::<usize>()
+    };
+    // The first makes room in the atlas, and the first use of lamps compiles shaders.
+    let lamp = rig.add_lamp(Kind::Point, LAMP, LampShadows::default());
+    rig.picture();
+    rig.despawn(lamp);
+    rig.step(3);
+    assert_eq!([flash(&mut rig), flash(&mut rig)], [0; 2]);
+}

@@ -28,6 +28,7 @@ mod motion;
 mod quality;
 mod renderers;
 mod saved_scenes;
+mod skins;
 mod smooth;
 mod staleness;
 mod support;

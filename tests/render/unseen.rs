@@ -251,3 +251,57 @@ fn a_shader_that_compiles_late_leaves_other_shadows_sharp() {
     assert!(frames[17].picture.differences(&frames[7].picture, 50) > 500, "the balloon never showed");
     frames.iter().for_each(|frame| assert_as_sharp(frame, &steady));
 }
+
+#[test]
+fn thin_shadows_show_at_once_behind_a_door_that_slides_open() {
+    let mut rig = country();
+    add_rail(&mut rig);
+    rig.look(Vec3::Y * 3.0, Vec3::NEG_Z * 12.0);
+    let before = rig.shadows();
+    let door = rig.add_mesh(Cuboid::new(1.6, 2.0, 0.05), Vec3::new(0.0, 3.0, -0.7));
+    rig.step(40);
+
+    for _ in 0..3 {
+        rig.edit::<Transform>(door, |door| door.translation.x += 0.4);
+        rig.step(1);
+    }
+    rig.edit::<Transform>(door, |door| door.translation.x += 0.4);
+    let shadows = rig.next_shadows(&before);
+    assert_rail_shades(&shadows, -8.0);
+    assert_rail_shades(&shadows, -15.0);
+    rig.step(1);
+    assert_texel_floor(&mut rig, &shadows.picture, ground_in(&shadows.picture).filter(|p| p.x.abs() < 55.0));
+}
+
+#[test]
+fn thin_shadows_show_at_once_behind_a_wall_that_goes_brick_by_brick() {
+    let mut rig = country();
+    add_rail(&mut rig);
+    rig.look(Vec3::Y * 3.0, Vec3::NEG_Z * 12.0);
+    let before = rig.shadows();
+    let place = |i: u16| Vec3::new(f32::from(i % 20) - 9.5, f32::from(i / 20) + 18.5, -10.0) / 10.0;
+    let bricks =
+        rig.add_cubes((0..400).map(|i| Transform::from_translation(place(i)).with_scale(Vec3::splat(0.1))));
+    rig.step(12);
+
+    bricks.into_iter().for_each(|brick| rig.despawn(brick));
+    let shadows = rig.next_shadows(&before);
+    assert_rail_shades(&shadows, -8.0);
+    rig.step(1);
+    assert_texel_floor(&mut rig, &shadows.picture, ground_in(&shadows.picture).filter(|p| p.x.abs() < 55.0));
+}
+
+#[test]
+fn the_near_end_of_a_long_vehicle_that_drives_up_is_never_coarse() {
+    let mut rig = country();
+    rig.look(Vec3::Y * 100.0, Vec3::new(0.0, 99.8, -1.0));
+    let deck = rig.add_mesh(Cuboid::new(2.0, 0.1, 120.0), Vec3::new(0.0, 99.45, -69.0));
+    let mut last = rig.picture();
+    for frame in 0..14 {
+        let near_end = Vec3::new(0.0, 99.5, -9.1 + 0.6 * frame as f32);
+        rig.edit::<Transform>(deck, |deck| deck.translation.z += 0.6);
+        let picture = rig.next_frame();
+        assert_texel_floor(&mut rig, &last, [near_end]);
+        last = picture;
+    }
+}

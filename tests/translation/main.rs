@@ -73,6 +73,7 @@ fn assert_complete(variants: &[Variant]) {
     for def in ["MULTISAMPLED", "STANDARD_MATERIAL_DIFFUSE_TRANSMISSION", "DISTANCE_FOG"] {
         assert!(of("pbr").any(|variant| variant.defs.contains(&def.into())), "pbr.wgsl never had {def}");
     }
+    assert!(of("plain").any(|variant| variant.defs.contains(&"SKINNED".into())), "no skin was drawn");
     for file in ["pbr", "deferred_lighting"] {
         for lookup in ["sun_at_surface", "lamp_for_lighting"] {
             assert!(of(file).any(|variant| variant.has_function(lookup)), "{file}.wgsl never had {lookup}");
@@ -89,7 +90,7 @@ fn add_cube<M: Material>(rig: &mut Rig, material: M) -> Entity {
 fn use_every_material(rig: &mut Rig) {
     let mask = rig.asset(holed(0.2));
     let cubes = [
-        add_cube(rig, masked(mask)),
+        add_cube(rig, masked(mask.clone())),
         add_cube(rig, ShadowMaterial::default()),
         add_cube(rig, ShadowCatcher::default()),
         add_cube(rig, Probe { question: UVec4::ZERO }),
@@ -102,6 +103,11 @@ fn use_every_material(rig: &mut Rig) {
     // A mover, so that the cache is copied.
     rig.insert(rig.cube, CasterMotion::Moving);
     rig.settle(3);
+    rig.skin_cube();
+    rig.settle(2);
+    rig.set_material(rig.cube, masked(mask));
+    rig.settle(2);
+    rig.set_material(rig.cube, matte());
     cubes.into_iter().for_each(|cube| rig.despawn(cube));
 }
 

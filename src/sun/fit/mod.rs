@@ -109,6 +109,8 @@ pub(super) struct Fit {
     pub cascades: Vec<Cascade>,
     /// World-space points whose convex hull holds every receiver in view.
     pub receivers: Vec<DVec3>,
+    /// Around the meshes in view that are known to receive. A sky is not among them.
+    pub lit_bounds: Bounds,
     pub sunward_bound: SunwardBound,
     /// How far a penumbra may reach from its shadow's edge, in world units.
     pub penumbra: f64,
@@ -135,6 +137,7 @@ impl Fit {
         let spread = f64::from(settings.angular_diameter / 2.0).tan();
         let penumbra = if spread > 0.0 { (longest_ray * spread).clamp(0.0, 1e30) } else { 0.0 };
         let mut fit = Self { receivers, outliers, sunward_bound, penumbra, ..Self::default() };
+        fit.lit_bounds = fit.receiver_bounds().intersection(input.scene.receivers);
 
         if let Some(fixed) = settings.fixed_box() {
             let camera = OrthoCamera::fixed(fixed, space, sizes.fitted);
@@ -259,7 +262,7 @@ impl Fit {
     }
 
     /// Around the receivers in view, in world space.
-    fn receiver_bounds(&self) -> Bounds {
+    pub fn receiver_bounds(&self) -> Bounds {
         Bounds::of(self.receivers.iter().copied())
     }
 

@@ -154,6 +154,7 @@ fn every_receiver_in_view_falls_on_a_tile_that_is_drawn() {
             &fit.cascades.iter().map(|cascade| cascade.camera).collect::<Vec<_>>(),
             fit,
             &case.settings,
+            false,
         );
         for _ in 0..20 {
             // Anywhere along the ray, as glass or fog would be.

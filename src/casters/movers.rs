@@ -1,0 +1,143 @@
+//! The casters that have changed of late, and so are drawn over the cached ones.
+
+use bevy::{ecs::entity::EntityIndexMap, math::Affine3A, prelude::*};
+
+use super::{Caster, Damage, box_index::BoxIndex};
+use crate::geometry::WorldBox;
+
+/// A caster that has not changed for this many frames is at rest.
+const REST_FRAMES: u64 = 30;
+
+pub(super) struct Mover {
+    pub caster: Caster,
+    /// About how far its corners went in its last seven steps.
+    pub travel: f32,
+}
+
+/// All that every frame reads of every mover. It lies apart, since reading memory is what takes the time.
+#[derive(Clone, Copy)]
+pub(super) struct Track {
+    /// Around its reach, before and after its last change.
+    swept: WorldBox,
+    /// The frame of that change.
+    pub changed_in: u64,
+    casts: bool,
+    animated: bool,
+}
+
+#[derive(Default)]
+pub(super) struct Movers {
+    table: EntityIndexMap<Mover>,
+    /// In the table's order.
+    tracks: Vec<Track>,
+    index: BoxIndex,
+    is_indexed: bool,
+    /// Movers mostly report in the same order in each frame, so this one is likely to be next.
+    expected: usize,
+}
+
+impl Movers {
+    pub fn get(&self, entity: Entity) -> Option<&Mover> {
+        self.table.get(&entity)
+    }
+
+    /// It must not be listed already.
+    pub fn insert(&mut self, caster: Caster, travel: f32, frame: u64) {
+        let (casts, animated) = (caster.role.casts, caster.role.animated);
+        self.tracks.push(Track { swept: caster.reach(), changed_in: frame, casts, animated });
+        self.table.insert(caster.entity, Mover { caster, travel });
+        self.is_indexed = false;
+    }
+
+    pub fn remove(&mut self, entity: Entity, frame: u64, damage: &mut Vec<Damage>) -> Option<Caster> {
+        let (place, _, Mover { caster, .. }) = self.table.swap_remove_full(&entity)?;
+        let track = self.tracks.swap_remove(place);
+        if track.casts && track.changed_in == frame {
+            damage.push(Damage { reach: track.swept, ..Damage::of(&caster, false) });
+        }
+        self.is_indexed = false;
+        Some(caster)
+    }
+
+    /// A mover that moves on is by far the commonest change, so it is made in place, and its track
+    /// stands for its damage. `None` if it is not listed, or the transform is unusable.
+    #[inline]
+    pub fn move_on(
+        &mut self,
+        entity: Entity,
+        world_from_local: Affine3A,
+        frame: u64,
+        damage: &mut Vec<Damage>,
+    ) -> Option<&Caster> {
+        let is_expected = self.table.get_index(self.expected).is_some_and(|(next, _)| *next == entity);
+        let place = if is_expected { self.expected } else { self.table.get_index_of(&entity)? };
+        self.expected = place + 1;
+        let (Mover { caster, travel }, track) = (&mut self.table[place], &mut self.tracks[place]);
+        let bounds =
+            Some(WorldBox::new(caster.local, &world_from_local)).filter(|bounds| bounds.is_sane())?;
+        if caster.world_from_local != world_from_local {
+            let before = if track.changed_in == frame { track.swept } else { caster.reach() };
+            let step = caster.step_to(bounds, &world_from_local);
+            (caster.world_from_local, caster.bounds, *travel) =
+                (world_from_local, bounds, further(*travel, step));
+            let has_jumped = step > bounds.half_size.max_element() * 2.0;
+            if has_jumped && track.casts {
+                damage.push(Damage { reach: before, ..Damage::of(caster, false) });
+            }
+            track.swept =
+                if has_jumped { caster.reach() } else { WorldBox::around_all([before, caster.reach()]) };
+            (track.changed_in, self.is_indexed) = (frame, false);
+        }
+        Some(caster)
+    }
+
+    /// Whether any came, went or moved since they were last indexed.
+    pub fn changed(&self) -> bool {
+        !self.is_indexed
+    }
+
+    /// Whether any of them damages the maps in this frame.
+    pub fn any_damage(&self, frame: u64) -> bool {
+        self.tracks.iter().any(|track| track.does_damage(frame))
+    }
+
+    /// Those that have been still for long enough to be cached.
+    pub fn rested(&self, frame: u64) -> impl Iterator<Item = Entity> {
+        let is_rested = move |track: &Track| !track.animated && frame - track.changed_in >= REST_FRAMES;
+        let places = self.tracks.iter().enumerate().filter(move |(_, track)| is_rested(track));
+        places.map(|(place, _)| self.table[place].caster.entity)
+    }
+
+    /// Must follow the frame's changes, and come before its searches.
+    pub fn index(&mut self) {
+        if !std::mem::replace(&mut self.is_indexed, true) {
+            self.index.rebuild(self.tracks.iter().map(|track| track.swept));
+        }
+    }
+
+    /// Those that passed a test before or after their last change.
+    pub fn find(&self, test: impl Fn(WorldBox) -> bool + Copy) -> impl Iterator<Item = (&Mover, &Track)> {
+        self.index
+            .find(test)
+            .filter_map(|place| Some((self.table.get_index(place)?.1, self.tracks.get(place)?)))
+    }
+
+    /// What they do to the maps in this frame, where it passes a test.
+    pub fn damage(&self, frame: u64, test: impl Fn(WorldBox) -> bool + Copy) -> impl Iterator<Item = Damage> {
+        self.find(test).filter(move |(_, track)| track.does_damage(frame)).map(move |(mover, track)| {
+            let damage = Damage::of(&mover.caster, false);
+            if track.changed_in == frame { Damage { reach: track.swept, ..damage } } else { damage }
+        })
+    }
+}
+
+impl Track {
+    fn does_damage(&self, frame: u64) -> bool {
+        self.casts && (self.animated || self.changed_in == frame)
+    }
+}
+
+/// A mover's travel after one more step.
+pub(super) fn further(travel: f32, step: f32) -> f32 {
+    travel * 6.0 / 7.0 + step
+}
