@@ -114,11 +114,9 @@ fn an_arena_of_one_mesh_is_not_taken_for_a_sky() {
     let mut mesh = Mesh::from(Plane3d::new(Vec3::Y, Vec2::splat(20.0)));
     // A tower in a far corner makes its box enclose the camera.
     mesh.merge(&Mesh::from(Cuboid::new(1.0, 20.0, 1.0)).translated_by(Vec3::new(19.0, 10.0, 19.0))).unwrap();
-    rig.picture();
-    let texel_on_ground = rig.texel_at(L * 2.0);
     let mesh = Mesh3d(rig.asset(mesh));
     rig.insert(arena, mesh);
     rig.assert_base_is_right();
-    let texel = rig.texel_at(L * 2.0);
-    assert!(texel <= 1.5 * texel_on_ground, "{texel} against {texel_on_ground}");
+    let sizes: Vec<_> = rig.stats().cascades.iter().map(|map| map.map_size).collect();
+    assert_eq!(sizes, [sizes[0]; 4], "a sky would have a coarse map of its own");
 }

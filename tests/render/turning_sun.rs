@@ -108,15 +108,15 @@ fn cached_edges_stay_within_a_pixel_and_catch_up_when_the_sun_stops() {
 
 #[test]
 fn a_sky_dome_does_not_cost_a_slow_sun_its_cache() {
-    let [bare, domed] = [false, true].map(|has_sky| {
-        let mut rig = Rig::base();
-        rig.look(Vec3::new(0.0, 3.0, 8.0), Vec3::Y);
-        add_forest(&mut rig);
-        if has_sky {
-            rig.add_sky(Sphere::new(500.0));
-        }
-        rig.picture();
-        drawn_in(&mut rig, 30, turn).iter().sum::<usize>()
-    });
-    assert!(bare > 0 && domed * 2 <= bare * 3, "{domed} casters drawn against {bare}");
+    let mut rig = Rig::new(SunShadows::default().with_cache(false));
+    rig.look(Vec3::new(0.0, 3.0, 8.0), Vec3::Y);
+    add_forest(&mut rig);
+    rig.add_sky(Sphere::new(500.0));
+    rig.picture();
+    let uncached = drawn_in(&mut rig, 3, turn).iter().sum::<usize>() / 3;
+
+    rig.set(SunShadows::default());
+    rig.picture();
+    let cached = drawn_in(&mut rig, 30, turn).iter().sum::<usize>() / 30;
+    assert!(cached * 5 < uncached, "{cached} against {uncached} a frame");
 }

@@ -292,6 +292,16 @@ fn thin_shadows_show_at_once_behind_a_wall_that_goes_brick_by_brick() {
 }
 
 #[test]
+fn a_small_still_thing_before_a_vista_is_not_neglected() {
+    let mut rig = country();
+    rig.look(Vec3::Y * 100.0, Vec3::new(0.0, 99.8, -1.0));
+    rig.add_mesh(Cuboid::new(2.0, 0.1, 120.0), Vec3::new(0.0, 99.45, -69.0));
+    rig.step(40);
+    let picture = rig.picture();
+    assert_texel_floor(&mut rig, &picture, [Vec3::new(0.0, 99.5, -9.5)]);
+}
+
+#[test]
 fn the_near_end_of_a_long_vehicle_that_drives_up_is_never_coarse() {
     let mut rig = country();
     rig.look(Vec3::Y * 100.0, Vec3::new(0.0, 99.8, -1.0));

@@ -1,5 +1,5 @@
-//! Extra maps for receivers that the survey cannot have seen, so that none of them gets a much
-//! coarser texel than Bevy's default cascades would give it.
+//! Extra maps for receivers that the survey cannot have seen, or that the splits have neglected, so that
+//! none of them gets a much coarser texel than Bevy's default cascades would give it.
 //!
 //! Bevy divides the first 150 units of depth into four bands. A band gets a map here only while it
 //! holds such receivers and no fitted cascade serves them well enough. The map hugs those receivers,
@@ -20,6 +20,9 @@ const BEVYS_MAP_SIZE: f64 = 2048.0;
 /// A texel may be this many times Bevy's.
 const COARSEST: f64 = 1.45;
 const SMALLEST_MAP: u32 = 128;
+/// A cascade this many times as wide as the view has texels of about six pixels.
+const NEGLECTED_VIEWS: f64 = 12.0;
+const NEGLECTED_BEVYS: f64 = 3.0;
 
 pub(super) fn band_end(band: u8) -> f64 {
     FIRST_BAND_DEPTH * (FLOOR_DEPTH / FIRST_BAND_DEPTH).powf(f64::from(band) / f64::from(BANDS - 1))
@@ -32,14 +35,23 @@ pub(super) fn bevys_texel(view: &ViewShape, band: u8) -> f64 {
     corners[7].distance(corners[0]).max(corners[7].distance(corners[4])).ceil() / BEVYS_MAP_SIZE
 }
 
+/// Whether a cascade this wide is far too coarse for a surface at this depth, both for the eye and
+/// beside Bevy's. The splits serve the most pixels, and may do that to a small thing before a vista.
+pub(super) fn neglects(view: &ViewShape, depth: f64, width: f64) -> bool {
+    let [half_width, half_height] = view.half_size_at(depth);
+    let band = (0..BANDS).find(|&band| depth <= band_end(band));
+    width > 2.0 * (half_width * half_height).sqrt() * NEGLECTED_VIEWS
+        && band.is_some_and(|band| width > bevys_texel(view, band) * BEVYS_MAP_SIZE * NEGLECTED_BEVYS)
+}
+
 impl Fit {
     /// `held` are the last frame's cascades.
     pub(super) fn add_floor(&mut self, input: &FitInput, held: &[Cascade], max_depth: f64, casters: Bounds) {
         let FitInput { view, space, sizes, .. } = *input;
-        let everywhere = [self.receiver_bounds()];
+        let neglected = self.slices.as_ref().map_or(&[][..], |slices| &slices.neglected);
         let boxes = match input.unseen {
-            Unseen::In(boxes) => &boxes[..],
-            Unseen::Anywhere => &everywhere,
+            Unseen::In(boxes) => [boxes, neglected].concat(),
+            Unseen::Anywhere => vec![self.receiver_bounds()],
         };
         let Some(largest) = sizes.floor.filter(|_| !boxes.is_empty()) else { return };
         for band in 0..BANDS {

@@ -1,9 +1,9 @@
 //! The slices of a survey. Making them is the costly part of a fit, so they are carried along with
 //! the camera until the next survey comes.
 
-use bevy::math::DMat3;
+use bevy::math::{DMat3, Vec3Swizzles};
 
-use super::{Bounds, FitInput, LightSpace, ViewShape, slice_start, splits, visible::VisibleSurfaces};
+use super::{Bounds, FitInput, LightSpace, ViewShape, floor, slice_start, splits, visible::VisibleSurfaces};
 use crate::settings::Splits;
 
 /// In radians, or as a share of the view's height at its nearest surface. The camera may move farther
@@ -20,6 +20,8 @@ pub(super) struct SurveySlices {
     pub splits: Vec<f64>,
     /// In light space, for every cascade but the last.
     slices: Vec<Bounds>,
+    /// In world space, around the surfaces for which adaptive splits have left too coarse a cascade.
+    pub neglected: Vec<Bounds>,
 }
 
 impl SurveySlices {
@@ -32,14 +34,21 @@ impl SurveySlices {
         }
         let visible = VisibleSurfaces::new(survey, view, space, max_depth)?;
         let count = settings.cascades as usize;
+        let bins = if settings.splits == Splits::Adaptive { visible.bins() } else { Vec::new() };
         let splits = if settings.splits == Splits::Adaptive {
-            splits::adaptive(&visible.bins(), count, everything, held.map_or(&[], |held| &held.splits))
+            splits::adaptive(&bins, count, everything, held.map_or(&[], |held| &held.splits))
         } else {
             splits::by_formula(&settings.splits, count, visible.depths, view.is_perspective())
         };
         let starts = std::iter::once(view.near).chain(splits.iter().map(|&end| slice_start(settings, end)));
-        let slices = starts.zip(&splits).map(|(start, &end)| visible.bounds(start, end)).collect();
-        Some(Self { survey: survey.serial, view: *view, space, nearest: visible.depths[0], splits, slices })
+        let slices: Vec<_> = starts.zip(&splits).map(|(start, &end)| visible.bounds(start, end)).collect();
+        let neglected = bins.iter().filter(|bin| {
+            let slice = slices.get(splits.partition_point(|&end| end < bin.far)).unwrap_or(&everything);
+            !bin.bounds.is_empty() && floor::neglects(view, bin.far, slice.size().xy().max_element())
+        });
+        let neglected = neglected.map(|bin| bin.bounds.rotated(space.light_from_world.transpose())).collect();
+        let nearest = visible.depths[0];
+        Some(Self { survey: survey.serial, view: *view, space, nearest, splits, slices, neglected })
     }
 
     fn suits(&self, view: &ViewShape, space: LightSpace) -> bool {
