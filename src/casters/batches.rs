@@ -136,7 +136,11 @@ impl Batch {
         } else {
             BoundsFit::Loose
         };
-        let casts = traits.may_cast && self.findings.method.is_some();
+        let lacks_skin = deformation == Deformation::Skin && !traits.has_skin;
+        if lacks_skin && traits.may_cast {
+            warn_once!("{} casts no shadow: its mesh has joints, but it has no `SkinnedMesh`", caster.entity);
+        }
+        let casts = traits.may_cast && self.findings.method.is_some() && !lacks_skin;
         let animated = match traits.motion {
             CasterMotion::Automatic => deforms || self.findings.has_live_mask,
             CasterMotion::Static => false,

@@ -43,6 +43,7 @@ pub(crate) struct MeshTraits {
     pub has_bounds: bool,
     /// Bevy does not cull it, which hints that it leaves its bounds.
     pub unculled: bool,
+    pub has_skin: bool,
     /// Its bounds hold its skin's pose.
     pub bounds_follow_skin: bool,
 }

@@ -45,6 +45,8 @@ pub(crate) struct MeshChanges {
     /// Every mesh has been reported once.
     in_sync: bool,
     bounds: MeshBounds,
+    /// The skins whose bounds we work out. Their joints may move, and nothing else would tell us.
+    posed: EntityHashSet,
     /// `None` for what neither casts nor receives any more.
     pub(super) entities: Vec<(Entity, Option<(Caster, Option<MeshAssets>)>)>,
     pub(super) materials: Vec<(AssetId<StandardMaterial>, Option<StandardTraits>)>,
@@ -89,8 +91,6 @@ pub(crate) struct Changes<'w, 's> {
         (Changed<ViewVisibility>, With<Mesh3d>, Without<MeshMaterial3d<StandardMaterial>>),
     >,
     disabled: Query<'w, 's, Entity, (With<Disabled>, Added<Disabled>)>,
-    /// Their joints may have moved, and nothing else would tell us.
-    posed: Query<'w, 's, Entity, (With<SkinnedMesh>, Or<(Without<DynamicSkinnedMeshBounds>, Without<Aabb>)>)>,
     moved: Query<'w, 's, (Entity, &'static GlobalTransform), (Changed<GlobalTransform>, IsShape)>,
 }
 
@@ -105,6 +105,7 @@ type RareChange = Or<(
     Added<TwoSidedCaster>,
     Added<NoFrustumCulling>,
     Added<NoAutoAabb>,
+    Added<SkinnedMesh>,
     Added<DynamicSkinnedMeshBounds>,
     Added<Lightmap>,
 )>;
@@ -173,7 +174,7 @@ pub(crate) fn extract_meshes(
         entities.extend(
             changed.common.iter().chain(&changed.rare).chain(&changed.shown).chain(&changed.disabled),
         );
-        entities.extend(swapped.entities().chain(&changed.posed));
+        entities.extend(swapped.entities().chain(changes.posed.drain()));
         for (entity, transform) in &changed.moved {
             if !entities.contains(&entity) && !casters.set_transform(entity, transform.affine()) {
                 entities.insert(entity);
@@ -185,7 +186,8 @@ pub(crate) fn extract_meshes(
     }
     let traits = |id| (id, assets.materials.get(id).map(StandardTraits::of));
     changes.materials.extend(materials.into_iter().map(traits));
-    let mut describe = |mesh: MeshDataItem| describe(&mesh, &mut changes.bounds, &assets.meshes, &poses);
+    let mut describe =
+        |mesh: MeshDataItem| describe(&mesh, &mut changes.bounds, &mut changes.posed, &assets.meshes, &poses);
     changes
         .entities
         .extend(entities.into_iter().map(|entity| (entity, all.get(entity).ok().and_then(&mut describe))));
@@ -205,6 +207,7 @@ fn edited<A: Asset>(event: &AssetEvent<A>) -> Option<AssetId<A>> {
 fn describe(
     data: &MeshDataItem,
     bounds: &mut MeshBounds,
+    to_pose: &mut EntityHashSet,
     meshes: &Assets<Mesh>,
     poses: &Poses,
 ) -> Option<(Caster, Option<MeshAssets>)> {
@@ -225,26 +228,34 @@ fn describe(
         },
     };
     let Aabb { center, half_extents } = aabb.unwrap_or_default();
-    let (unposed, origin) = ([center.into(), half_extents.into()], data.transform.translation());
-    let bevy_follows_skin = data.bounds_follow_skin && data.aabb.is_some() && !was_inflated;
-    let needs_posing = aabb.is_some() && !bevy_follows_skin && data.motion != Some(&CasterMotion::Static);
-    let posed = data.skin.filter(|_| needs_posing).and_then(|skin| poses.bounds_of(skin, unposed));
+    let unposed = [center.into(), half_extents.into()];
+    let has_joint_bounds = || mesh.and_then(|mesh| meshes.get(mesh)?.skinned_mesh_bounds()).is_some();
+    let bevy_follows_skin =
+        data.bounds_follow_skin && data.aabb.is_some() && !was_inflated && has_joint_bounds();
+    let skin = data.skin.filter(|_| !bevy_follows_skin && data.motion != Some(&CasterMotion::Static));
+    to_pose.extend(skin.map(|_| data.entity));
+    let posed = skin.filter(|_| aabb.is_some()).and_then(|skin| poses.bounds_of(skin, unposed));
+    let mut range = data.range.cloned().map(Box::new);
     let (local, world_from_local) = match posed {
-        // Joints alone place a skin's vertices, so it needs no more of its transform than this.
+        // Joints alone place a skin's vertices. Its origin serves only to choose its level of detail.
         Some(posed) => {
+            let uses_aabb = range.as_mut().is_some_and(|range| std::mem::take(&mut range.use_aabb));
+            let pivot = data.aabb.filter(|_| uses_aabb).map_or(Vec3::ZERO, |aabb| aabb.center.into());
+            let origin = data.transform.transform_point(pivot);
             ([Vec3::from(posed.center) - origin, posed.half_size.into()], Affine3A::from_translation(origin))
         }
         None => (unposed, data.transform.affine()),
     };
     let caster = Caster {
         layers: data.layers.unwrap_or_default().clone(),
-        range: data.range.cloned().map(Box::new),
+        range,
         traits: MeshTraits {
             may_cast,
             may_receive,
             motion: data.motion.copied().unwrap_or_default(),
             has_bounds: aabb.is_some(),
             unculled: data.unculled || data.aabb.is_none() || was_inflated,
+            has_skin: data.skin.is_some(),
             bounds_follow_skin: bevy_follows_skin || posed.is_some(),
         },
         role: Role { receives: may_receive, transparent: mesh.is_none(), ..default() },

@@ -46,7 +46,8 @@ impl ShownLevels {
         let old_eyes = std::mem::replace(&mut self.eyes, eyes.clone());
         let missed_frames = std::mem::replace(&mut self.frame, casters.frame()) + 1 != casters.frame();
         if missed_frames || old_eyes.len() != eyes.len() {
-            return self.known.keys().copied().chain(casters.with_levels()).collect();
+            let new = casters.with_levels().filter(|entity| !self.known.contains_key(entity));
+            return self.known.keys().copied().chain(new).collect();
         }
         let step = old_eyes.iter().zip(eyes.iter()).map(|(old, new)| old.distance(*new)).fold(0.0, f32::max);
         self.travelled += f64::from(step);

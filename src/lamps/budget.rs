@@ -175,13 +175,14 @@ impl Budget {
         self.frames_held = SETTLING_FRAMES;
     }
 
-    /// False if the newcomers cannot, or need not, be kept apart, and so count as settled.
+    /// False if the spare room will not do for the newcomers, which then count as settled.
     pub fn update(&mut self, settled: &[Claim], newcomers: &[Claim], sizes: &Sizes) -> bool {
         self.frames_held = self.frames_held.saturating_sub(1);
         let taken = |claims| self.settled.texels(claims, sizes);
         let may_wait = (1..=ALWAYS_KEPT).contains(&newcomers.len()) && !settled.is_empty();
         let spare = may_wait.then(|| sizes.capacity - taken(settled));
-        let spare = spare.filter(|&spare| spare < taken(newcomers) && spare >= sizes.capacity * LEAST_SPARE);
+        let fits = spare.is_some_and(|spare| spare >= taken(newcomers));
+        let spare = spare.filter(|&spare| !fits && spare >= sizes.capacity * LEAST_SPARE);
         self.on_newcomers = spare.map(|capacity| {
             self.on_newcomers.unwrap_or_default().next(newcomers, &Sizes { capacity, ..*sizes })
         });
@@ -196,7 +197,7 @@ impl Budget {
                 next
             };
         }
-        spare.is_some()
+        fits || spare.is_some()
     }
 
     pub fn pressure_on(&self, is_newcomer: bool) -> Pressure {

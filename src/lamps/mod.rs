@@ -66,6 +66,8 @@ pub(crate) struct LampMaps {
     frame: u64,
     /// No face tries to grow before this frame, since the last attempt found no room.
     growth_resumes: u64,
+    /// No page is cleared before this frame, since the last was cleared in vain.
+    clearing_resumes: u64,
     /// The last frame in which there were lamps.
     last_used: Option<u64>,
 }

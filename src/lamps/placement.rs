@@ -7,6 +7,8 @@ use crate::maps::{MapId, Maps, PageId, Pool};
 
 /// Making room redraws other faces, so after doing that for a mere growth, growth waits this long.
 const GROWTH_PAUSE: u64 = 30;
+/// A page can have the area for a face and yet no place. Clearing it again soon would be as vain.
+const CLEARING_PAUSE: u64 = 600;
 
 pub(super) struct Want {
     pub lamp: Entity,
@@ -45,10 +47,15 @@ impl LampMaps {
             let is_optional = held.is_some_and(|face| face.size * 2 == want.size);
             if created.is_none() && !(is_optional && frame < self.growth_resumes) {
                 created = self.create_by_evicting(want.size, std::iter::from_fn(|| unseen.pop()), maps);
-                if created.is_none() && want.size > sizes.smallest && !want.is_newcomer {
+                let may_clear = !want.is_newcomer && frame >= self.clearing_resumes;
+                if created.is_none() && want.size > sizes.smallest && may_clear {
                     self.growth_resumes = frame + GROWTH_PAUSE;
                     let smaller = self.cheapest_page_to_clear(want.size, maps);
+                    let evicts = !smaller.is_empty();
                     created = self.create_by_evicting(want.size, smaller.into_iter(), maps);
+                    if evicts && created.is_none() {
+                        self.clearing_resumes = frame + CLEARING_PAUSE;
+                    }
                 }
             }
             let held = *self.face_mut(want.lamp, want.face);

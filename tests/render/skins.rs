@@ -1,7 +1,10 @@
 //! Skinned casters, which our own pipeline draws.
 
 use bevy::{
-    camera::visibility::NoFrustumCulling,
+    camera::{
+        primitives::Aabb,
+        visibility::{DynamicSkinnedMeshBounds, NoFrustumCulling, VisibilityRange},
+    },
     mesh::{
         VertexAttributeValues,
         skinning::{SkinnedMesh, SkinnedMeshInverseBindposes},
@@ -101,4 +104,40 @@ fn a_skin_that_is_marked_static_is_cached_in_its_pose() {
     rig.insert(card, CasterMotion::Static);
     rig.shadows().assert_dark(D).assert_dark(D + Vec3::X * 1.5).assert_lit(D + Vec3::X * 2.5);
     assert_eq!(drawn_in(&mut rig, 5, |_| {}), [0; 5]);
+}
+
+#[test]
+fn a_skin_whose_bounds_bevy_cannot_update_casts_wherever_its_bones_go() {
+    let mut rig = Rig::base();
+    rig.despawn(rig.cube);
+    let away = Vec3::Z * 50.0;
+    let (card, bones) = add_skinned_card(&mut rig, over(D) + away);
+    // The mesh has no bounds for its joints, so this box stays as it is.
+    rig.insert(card, (DynamicSkinnedMeshBounds, Aabb::from_min_max(-Vec3::ONE, Vec3::ONE)));
+    let before = rig.shadows();
+    before.assert_lit(D);
+    bones.into_iter().for_each(|bone| rig.edit::<Transform>(bone, |bone| bone.translation -= away));
+    rig.next_shadows(&before).assert_dark(D);
+}
+
+#[test]
+fn a_skin_that_has_walked_off_keeps_the_level_of_detail_that_the_camera_shows() {
+    let mut rig = Rig::base();
+    rig.despawn(rig.cube);
+    // Towards the sun, so its shadow stays where it was.
+    let (card, _) = add_skinned_card(&mut rig, over(D) + Vec3::new(-40.0, 40.0, 0.0));
+    let range = VisibilityRange { use_aabb: true, ..VisibilityRange::abrupt(0.0, 20.0) };
+    rig.insert(card, (Transform::IDENTITY, range));
+    rig.shadows().assert_dark(D);
+}
+
+#[test]
+fn a_mesh_with_joints_and_no_skin_gets_one_warning_and_costs_nothing() {
+    let mut rig = Rig::base();
+    let (card, _) = add_skinned_card(&mut rig, over(L));
+    rig.insert(card, ShadowOnly);
+    rig.remove::<SkinnedMesh>(card);
+    rig.assert_base_is_right();
+    assert_eq!(drawn_in(&mut rig, 5, |_| {}), [0; 5]);
+    rig.assert_one_warning(&["no `SkinnedMesh`"]);
 }
