@@ -142,23 +142,37 @@ fn assert_rail_shades(shadows: &Shadows, z: f32) {
     shadows.assert_lit(left).assert_dark(middle).assert_lit(right);
 }
 
-#[test]
-fn thin_shadows_show_in_the_first_frame_after_a_cut() {
+fn look_along_rail(rig: &mut Rig) {
+    rig.look(Vec3::Y * 3.0, Vec3::NEG_Z * 12.0);
+}
+
+/// With its picture, taken while nothing hides the rail.
+fn country_with_rail() -> (Rig, Shadows) {
     let mut rig = country();
     add_rail(&mut rig);
-    let look_out = |rig: &mut Rig| rig.look(Vec3::Y * 3.0, Vec3::NEG_Z * 12.0);
-    look_out(&mut rig);
-    let before = rig.shadows();
-    rig.look(Vec3::new(75.0, 1.7, -64.3), Vec3::new(75.0, 1.7, -75.0));
-    rig.step(12);
+    look_along_rail(&mut rig);
+    let open = rig.shadows();
+    (rig, open)
+}
 
-    look_out(&mut rig);
-    let shadows = rig.next_shadows(&before);
+#[track_caller]
+fn assert_rail_shades_at_once(rig: &mut Rig, before: &Shadows) {
+    let shadows = rig.next_shadows(before);
     assert_rail_shades(&shadows, -8.0);
     assert_rail_shades(&shadows, -15.0);
     rig.step(1);
     // Further out, blocks hide the ground.
-    assert_texel_floor(&mut rig, &shadows.picture, ground_in(&shadows.picture).filter(|p| p.x.abs() < 55.0));
+    assert_texel_floor(rig, &shadows.picture, ground_in(&shadows.picture).filter(|p| p.x.abs() < 55.0));
+}
+
+#[test]
+fn thin_shadows_show_in_the_first_frame_after_a_cut() {
+    let (mut rig, before) = country_with_rail();
+    rig.look(Vec3::new(75.0, 1.7, -64.3), Vec3::new(75.0, 1.7, -75.0));
+    rig.step(12);
+
+    look_along_rail(&mut rig);
+    assert_rail_shades_at_once(&mut rig, &before);
 }
 
 #[test]
@@ -254,10 +268,7 @@ fn a_shader_that_compiles_late_leaves_other_shadows_sharp() {
 
 #[test]
 fn thin_shadows_show_at_once_behind_a_door_that_slides_open() {
-    let mut rig = country();
-    add_rail(&mut rig);
-    rig.look(Vec3::Y * 3.0, Vec3::NEG_Z * 12.0);
-    let before = rig.shadows();
+    let (mut rig, before) = country_with_rail();
     let door = rig.add_mesh(Cuboid::new(1.6, 2.0, 0.05), Vec3::new(0.0, 3.0, -0.7));
     rig.step(40);
 
@@ -266,29 +277,19 @@ fn thin_shadows_show_at_once_behind_a_door_that_slides_open() {
         rig.step(1);
     }
     rig.edit::<Transform>(door, |door| door.translation.x += 0.4);
-    let shadows = rig.next_shadows(&before);
-    assert_rail_shades(&shadows, -8.0);
-    assert_rail_shades(&shadows, -15.0);
-    rig.step(1);
-    assert_texel_floor(&mut rig, &shadows.picture, ground_in(&shadows.picture).filter(|p| p.x.abs() < 55.0));
+    assert_rail_shades_at_once(&mut rig, &before);
 }
 
 #[test]
 fn thin_shadows_show_at_once_behind_a_wall_that_goes_brick_by_brick() {
-    let mut rig = country();
-    add_rail(&mut rig);
-    rig.look(Vec3::Y * 3.0, Vec3::NEG_Z * 12.0);
-    let before = rig.shadows();
+    let (mut rig, before) = country_with_rail();
     let place = |i: u16| Vec3::new(f32::from(i % 20) - 9.5, f32::from(i / 20) + 18.5, -10.0) / 10.0;
     let bricks =
         rig.add_cubes((0..400).map(|i| Transform::from_translation(place(i)).with_scale(Vec3::splat(0.1))));
     rig.step(12);
 
     bricks.into_iter().for_each(|brick| rig.despawn(brick));
-    let shadows = rig.next_shadows(&before);
-    assert_rail_shades(&shadows, -8.0);
-    rig.step(1);
-    assert_texel_floor(&mut rig, &shadows.picture, ground_in(&shadows.picture).filter(|p| p.x.abs() < 55.0));
+    assert_rail_shades_at_once(&mut rig, &before);
 }
 
 #[test]
