@@ -33,6 +33,8 @@ struct Receiver {
 }
 
 var<private> taken: Receiver;
+// Its curve's second fundamental form: how the normal turns along `right`, along both steps, and along `down`.
+var<private> taken_form: vec3<f32>;
 
 // The error of a 32-bit world position, after the few operations that made it.
 fn rounding_at(position: vec3<f32>) -> f32 {
@@ -54,7 +56,9 @@ fn take_receiver_plane(world_position: vec3<f32>, world_normal: vec3<f32>) {
     let right = dpdx(world_position);
     let down = dpdy(world_position);
     // Along a step, the normal turns by the step's length over the radius.
-    let turn = abs(dpdx(dot(world_normal, right))) + abs(dpdy(dot(world_normal, down)));
+    let turn_right = dpdx(world_normal);
+    taken_form = vec3(dot(turn_right, right), dot(turn_right, down), dpdy(dot(world_normal, down)));
+    let turn = abs(taken_form.x) + abs(taken_form.z);
     let squares = dot(right, right) + dot(down, down);
     let radius = select(0.0, squares / turn, turn * turn > squares * 1e-11);
     taken = Receiver(world_position, world_normal, cross(down, right), right, down, radius, 0.0, 0.0);
@@ -153,6 +157,13 @@ fn is_turned_away(receiver: Receiver, to_light: vec3<f32>) -> bool {
     return dot(receiver.normal, to_light) < 0.0 && dot(receiver.face, to_light) <= 0.0;
 }
 
+// 1 on a ball or a cylinder, and where the curve is unknown. 0 in a hollow or on a saddle.
+fn convexity(receiver: Receiver) -> f32 {
+    let form = taken_form * sign(dot(taken.normal, receiver.normal));
+    let gaussian_curvature = (form.x * form.z - form.y * form.y) / dot(receiver.face, receiver.face);
+    return f32(form.x + form.z >= 0.0) * saturate(1.0 + 6.0 * gaussian_curvature * receiver.radius * receiver.radius);
+}
+
 // Makes a receiver ready for one light. A flat mesh near the origin needs nothing, nor does a smooth
 // one that faces the light under a narrow filter.
 fn toward_light(receiver: Receiver, to_light: vec3<f32>, has_wide_filter: bool) -> Receiver {
@@ -184,9 +195,10 @@ fn toward_light(receiver: Receiver, to_light: vec3<f32>, has_wide_filter: bool) 
     if bend < WIDEST_BEND && receiver.radius > 0.0 && shading_cosine > 0.0 {
         // A smooth mesh is lit a little way past the edge where its facets turn from the light. So that
         // they do not show there, the point is raised until its ray clears the facet, as the curve's would.
+        // Only a convex curve lies above its facets. Elsewhere, a raised point would peep over a ridge.
         let cosine = dot(face, to_light);
-        let facet = min(receiver.radius * min(3.0 * bend, 0.6), 400.0 / inverse_pixel);
-        ready.position += face * (facet * clamp(-cosine, 0.0, 0.35));
+        let facet = min(receiver.radius * min(1.7 * bend, 0.6), 400.0 / inverse_pixel);
+        ready.position += face * (facet * convexity(receiver) * clamp(-cosine, 0.0, 0.35));
         // Neighbouring facets leave the plane most where the two normals differ most.
         let grazing = saturate((GRAZING - shading_cosine) * 5.0);
         let coarseness = saturate(bend * 10.0);
