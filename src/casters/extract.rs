@@ -45,6 +45,8 @@ pub(crate) struct MeshChanges {
     /// Every mesh has been reported once.
     in_sync: bool,
     bounds: MeshBounds,
+    /// Found by the scan, and not yet described.
+    outdated: EntityHashSet,
     /// The skins whose bounds we work out. Their joints may move, and nothing else would tell us.
     posed: EntityHashSet,
     /// `None` for what neither casts nor receives any more.
@@ -153,33 +155,47 @@ pub(crate) struct AssetChanges<'w, 's> {
     material_events: MessageReader<'w, 's, AssetEvent<StandardMaterial>>,
 }
 
-pub(crate) fn extract_meshes(
+/// Moves the casters that have only moved, and lists those that must be described again. It visits
+/// every mesh, so it waits for nothing, and runs beside Bevy's own extraction.
+pub(crate) fn scan_meshes(
     (mut casters, mut changes): (ResMut<Casters>, ResMut<MeshChanges>),
-    (swapped, stopwatch): (SwappedAssets, Res<Stopwatch>),
-    (all, poses): (Extract<Query<MeshData>>, Extract<Poses>),
     changed: Extract<Changes>,
     mut removals: Extract<Removals>,
+    stopwatch: Res<Stopwatch>,
+) {
+    let _timed = stopwatch.time_scan();
+    let MeshChanges { in_sync, outdated, posed, .. } = &mut *changes;
+    casters.begin_frame();
+    outdated.extend(removals.read());
+    if !*in_sync {
+        return;
+    }
+    outdated
+        .extend(changed.common.iter().chain(&changed.rare).chain(&changed.shown).chain(&changed.disabled));
+    outdated.extend(posed.drain());
+    for (entity, transform) in &changed.moved {
+        if !outdated.contains(&entity) && !casters.set_transform(entity, transform.affine()) {
+            outdated.insert(entity);
+        }
+    }
+}
+
+pub(crate) fn extract_meshes(
+    mut changes: ResMut<MeshChanges>,
+    (swapped, stopwatch): (SwappedAssets, Res<Stopwatch>),
+    (all, poses): (Extract<Query<MeshData>>, Extract<Poses>),
     mut assets: Extract<AssetChanges>,
 ) {
     let _timed = stopwatch.time_scan();
     let (changes, assets) = (&mut *changes, &mut *assets);
-    casters.begin_frame();
     changes.meshes.extend(assets.mesh_events.read().filter_map(edited));
     changes.images.extend(assets.image_events.read().filter_map(edited));
     changes.meshes.iter().for_each(|&mesh| changes.bounds.forget(mesh));
 
     let mut materials: Vec<_> = assets.material_events.read().filter_map(edited).collect();
-    let mut entities: EntityHashSet = removals.read().collect();
+    let mut entities = std::mem::take(&mut changes.outdated);
     if std::mem::replace(&mut changes.in_sync, true) {
-        entities.extend(
-            changed.common.iter().chain(&changed.rare).chain(&changed.shown).chain(&changed.disabled),
-        );
-        entities.extend(swapped.entities().chain(changes.posed.drain()));
-        for (entity, transform) in &changed.moved {
-            if !entities.contains(&entity) && !casters.set_transform(entity, transform.affine()) {
-                entities.insert(entity);
-            }
-        }
+        entities.extend(swapped.entities());
     } else {
         entities.extend(all.iter().map(|mesh| mesh.entity));
         materials.extend(assets.materials.ids());

@@ -16,7 +16,7 @@ mod tree;
 
 pub(crate) use batches::{Batch, BatchId, Batches, DrawMethod, update_casters};
 pub(crate) use caster::{Caster, CasterDraw, Damage};
-pub(crate) use extract::{MeshChanges, extract_meshes};
+pub(crate) use extract::{MeshChanges, extract_meshes, scan_meshes};
 pub(crate) use filter::CasterFilter;
 pub(crate) use levels::ShownLevels;
 pub(crate) use receivers::{SceneBounds, Unseen};

@@ -48,7 +48,7 @@ fn draw_page(world: &World, context: &mut RenderContext, page: &PageRecording) {
             tiles.draw(
                 &mut depth_pass(context, &store.target, false),
                 pipelines,
-                Some(&store.from_page),
+                store.from_page.as_ref(),
                 quads(range),
             )
         })

@@ -61,7 +61,8 @@ pub(super) struct MapRecording {
 /// A page's store, and the bind groups that read from the page and from the store.
 pub(super) struct StoreAccess {
     pub target: TextureView,
-    pub from_page: BindGroup,
+    /// `None` if nothing is saved.
+    pub from_page: Option<BindGroup>,
     pub from_store: BindGroup,
 }
 
@@ -185,13 +186,13 @@ impl Recorder<'_, '_> {
         let restore = gather(&|map, quads| quads.restore(map.job().restore));
         let save_after = gather(&|map, quads| quads.save(map.job().save_after));
 
-        let uses_store = !(save_first.is_empty() && restore.is_empty() && save_after.is_empty());
-        let store = uses_store.then(|| self.textures.store_of(page, &self.device)).flatten().map(|store| {
-            StoreAccess {
-                target: store.clone(),
-                from_page: self.tiles.source(&target, &self.device, &self.pipelines),
-                from_store: self.tiles.source(store, &self.device, &self.pipelines),
-            }
+        let saves = !(save_first.is_empty() && save_after.is_empty());
+        let bind = |view: &TextureView| self.tiles.source(view, &self.device, &self.pipelines);
+        let store = (saves || !restore.is_empty()).then(|| self.textures.store_of(page, &self.device, bind));
+        let store = store.flatten().map(|store| StoreAccess {
+            target: store.view.clone(),
+            from_page: saves.then(|| bind(&target)),
+            from_store: store.source.clone(),
         });
         let record_map = |&(id, map, request): &Work| {
             let corner = viewport.min + map.slot().corner;

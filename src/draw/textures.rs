@@ -22,8 +22,10 @@ use crate::{
 const FRAMES_KEPT: u32 = 60;
 
 /// Keeps the resting casters of one page's maps, each in the place that its map has.
-struct Store {
-    view: TextureView,
+pub(super) struct Store {
+    pub view: TextureView,
+    /// Reads it, to restore tiles.
+    pub source: BindGroup,
     frames_unused: u32,
 }
 
@@ -125,13 +127,18 @@ impl AtlasTextures {
     }
 
     /// Makes a page's store when it is first needed.
-    pub(super) fn store_of(&mut self, page: PageId, device: &RenderDevice) -> Option<&TextureView> {
+    pub(super) fn store_of(
+        &mut self,
+        page: PageId,
+        device: &RenderDevice,
+        bind: impl Fn(&TextureView) -> BindGroup,
+    ) -> Option<&Store> {
         let size = Extent3d { width: self.page_size, height: self.page_size, ..default() };
-        let store = self.stores.entry(page)?.or_insert_with(|| Store {
-            view: depth_texture(device, "gnomon_store", size, TextureUsages::empty()).create_view(&default()),
-            frames_unused: 0,
-        });
-        Some(&store.view)
+        Some(self.stores.entry(page)?.or_insert_with(|| {
+            let view =
+                depth_texture(device, "gnomon_store", size, TextureUsages::empty()).create_view(&default());
+            Store { source: bind(&view), view, frames_unused: 0 }
+        }))
     }
 
     pub fn bytes(&self) -> u64 {

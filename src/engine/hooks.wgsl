@@ -12,18 +12,20 @@ fn fetch_directional_shadow(light: u32, position: vec4<f32>, normal: vec3<f32>, 
     return stock_fetch_directional_shadow(light, position, normal, view_z, pixel);
 }
 
-fn surface_directional_shadow(
-    receiver: bevy_gnomon::surface::Receiver,
-    light: u32,
-    position: vec4<f32>,
-    normal: vec3<f32>,
-    view_z: f32,
-    pixel: vec2<f32>,
-) -> f32 {
+fn surface_directional_shadow(light: u32, position: vec4<f32>, normal: vec3<f32>, view_z: f32, pixel: vec2<f32>) -> f32 {
 #ifdef GNOMON_SUNS
+#ifndef MAY_DISCARD
+    if light == 0u && bevy_gnomon::storage::is_our_sun(0u) {
+        let lit = bevy_gnomon::flat_face::first_sun_if_flat(position.xyz, normal, pixel, -view_z);
+        if lit >= 0.0 {
+            return lit;
+        }
+    }
+#endif
     if bevy_gnomon::storage::is_our_sun(light) {
+        let receiver = bevy_gnomon::surface::pixel_receiver(position.xyz, normal, pixel);
 #ifdef MAY_DISCARD
-        if bevy_gnomon::foliage::suits_foliage(light) {
+        if bevy_gnomon::packed::is_ordinary(light) {
             return bevy_gnomon::foliage::sun_at_foliage(light, receiver, -view_z);
         }
 #endif

@@ -46,6 +46,8 @@ pub(crate) use view_bindings::LookupBindings;
 pub(crate) enum EngineSystems {
     /// In `PostUpdate`: where lights get or lose [`ReplacedShadows`].
     Adopt,
+    /// In `ExtractSchedule`: what needs nothing of Bevy's, and so can start at once.
+    Scan,
     /// In `ExtractSchedule`: after Bevy has listed the meshes whose assets changed.
     Extract,
     /// In `Render`: after Bevy has prepared its lights.
@@ -85,17 +87,24 @@ pub(crate) fn plugin(app: &mut App) {
         .add_systems(
             PostUpdate,
             (
-                shader_patch::patch_shaders.before(bevy::asset::AssetEventSystems),
+                shader_patch::patch_shaders
+                    .run_if(resource_changed::<Assets<Shader>>)
+                    .before(bevy::asset::AssetEventSystems),
                 stock_views::skip_sun_culling.after(UpdateDirectionalLightCascades).before(UpdateLightFrusta),
                 stock_views::switch_lamps_off
+                    .run_if(
+                        any_match_filter::<(With<ReplacedShadows>, Or<(With<PointLight>, With<SpotLight>)>)>,
+                    )
                     .after(EngineSystems::Adopt)
                     .after(UpdateLightFrusta)
                     .after(CheckVisibility)
                     .before(CheckLightVisibility),
-                stock_views::switch_lamps_on.after(CheckLightVisibility),
-                residency::show_to_bevy.before(VisibilityPropagate),
-                (residency::keep_casters_loaded, residency::hide_shadow_only_meshes)
-                    .chain()
+                stock_views::switch_lamps_on
+                    .run_if(stock_views::any_switched_off)
+                    .after(CheckLightVisibility),
+                residency::show_to_bevy.run_if(residency::any_unseen).before(VisibilityPropagate),
+                residency::keep_casters_loaded
+                    .pipe(residency::hide_shadow_only_meshes)
                     .after(CheckLightVisibility)
                     .before(MarkNewlyHiddenEntitiesInvisible),
             ),
@@ -134,21 +143,21 @@ pub(crate) fn plugin(app: &mut App) {
         .init_gpu_resource::<material_pipelines::QueuedPipelines>()
         .add_systems(
             ExtractSchedule,
-            (
-                stock_views::extract_replaced_lights,
-                stock_maps::extract_sizes,
-                discards::extract_discarding_shaders,
-            ),
+            stock_views::extract_replaced_lights
+                .pipe(stock_maps::extract_sizes)
+                .pipe(discards::extract_discarding_shaders),
         )
         .add_systems(
             Render,
             (
-                (stock_views::skip_cascades, stock_views::skip_lamp_views, stock_maps::shrink_stock_textures)
-                    .chain()
+                stock_views::skip_cascades
+                    .pipe(stock_views::skip_lamp_views)
+                    .pipe(stock_maps::shrink_stock_textures)
                     .in_set(RenderSystems::CreateViews)
-                    .before(prepare_lights),
+                    .before_ignore_deferred(prepare_lights),
                 (
-                    material_view::despawn_material_views,
+                    material_view::despawn_material_views
+                        .run_if(any_with_component::<material_view::OneFrameView>),
                     material_view::forget_dead_views.run_if(resource_exists::<BinUnpackingBindGroups>),
                 )
                     .in_set(RenderSystems::Cleanup),

@@ -118,6 +118,10 @@ fn hide_from_the_game(residency: Res<Residency>, meshes: Query<&mut ViewVisibili
     overwrite(&residency.unseen, meshes, ViewVisibility::HIDDEN);
 }
 
+pub(super) fn any_unseen(residency: Res<Residency>) -> bool {
+    !residency.unseen.is_empty()
+}
+
 /// Bevy must find them as it left them, or it would extract them again.
 pub(super) fn show_to_bevy(mut residency: ResMut<Residency>, meshes: Query<&mut ViewVisibility>) {
     overwrite(&residency.unseen, meshes, ViewVisibility::VISIBLE);

@@ -166,9 +166,11 @@ fn hook_lighting(source: &str) -> Result<String, &'static str> {
     let (before, after) = source.split_at(source.find(SUN).ok_or(SUN)?);
     let tinted = "light_contrib * bevy_gnomon::tint::light_through(i, shadow, in.world_position.xyz);";
     source = before.to_owned() + &replace_first(after, USE, tinted)?;
-    for call in [" shadow = shadows::fetch_point_shadow(", " shadow = shadows::fetch_spot_shadow(", SUN] {
+    for call in [" shadow = shadows::fetch_point_shadow(", " shadow = shadows::fetch_spot_shadow("] {
         source = replace_first(&source, call, &(call.replace("fetch_", "surface_") + "receiver, "))?;
     }
+    // Lamps share that receiver. A sun makes its own, since it often needs none.
+    source = replace_first(&source, SUN, &SUN.replace("fetch_", "surface_"))?;
     let source = skip_unlit(source)?;
     Ok(source.replace("transmitted_shadow = shadows::fetch_", "transmitted_shadow = shadows::transmitted_"))
 }

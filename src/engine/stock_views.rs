@@ -53,6 +53,10 @@ pub(super) fn switch_lamps_off(
     }
 }
 
+pub(super) fn any_switched_off(switched: Res<SwitchedOff>) -> bool {
+    !switched.0.is_empty()
+}
+
 pub(super) fn switch_lamps_on(mut switched: ResMut<SwitchedOff>, mut lamps: Query<AnyLamp>) {
     for entity in switched.0.drain(..) {
         if let Ok(lamp) = lamps.get_mut(entity) {

@@ -19,7 +19,10 @@ use crate::{
     sun::{self, SunViews, Surveyors},
 };
 
+/// Small steps are piped into one system, here and elsewhere, since each system costs a hand-over between threads.
 pub(crate) fn plugin(app: &mut App) {
+    let record = || plan::plan_maps.pipe(draw::record_maps);
+    let needs_views = |batches: Res<Batches>| batches.any_drawn_by_material();
     app.sub_app_mut(RenderApp)
         .init_resource::<Lights>()
         .init_stage_state::<Viewers>()
@@ -35,26 +38,28 @@ pub(crate) fn plugin(app: &mut App) {
         .init_stage_state::<Recordings>()
         .add_systems(
             ExtractSchedule,
-            (lights::extract_lights, casters::extract_meshes.run_if(any_lights))
-                .chain()
-                .in_set(EngineSystems::Extract),
+            (
+                lights::extract_lights.in_set(EngineSystems::Scan),
+                casters::scan_meshes.run_if(any_lights).in_set(EngineSystems::Scan),
+                casters::extract_meshes.run_if(any_lights).in_set(EngineSystems::Extract),
+            )
+                .chain(),
         )
         .add_systems(
             Render,
             (
                 sun::make_depth_surveyable.in_set(RenderSystems::CreateViews),
-                (
-                    lights::collect_viewers,
-                    casters::update_casters,
-                    plan::finish_casters,
-                    lookup::find_readers,
-                    sun::fit_suns,
-                    plan::place_maps,
-                    plan::plan_maps,
-                )
-                    .chain()
+                lights::collect_viewers
+                    .pipe(casters::update_casters)
+                    .pipe(plan::finish_casters)
+                    .pipe(lookup::find_readers)
+                    .pipe(sun::fit_suns)
+                    .pipe(plan::place_maps)
                     .in_set(EngineSystems::Plan),
-                (draw::record_maps, lookup::write_lookup_data).in_set(EngineSystems::Record),
+                // Only a view of Bevy's must be made this early. Otherwise the work overlaps Bevy's own.
+                record().run_if(needs_views).in_set(EngineSystems::Record),
+                (record().run_if(not(needs_views)), lookup::write_lookup_data)
+                    .in_set(RenderSystems::PrepareResources),
                 draw::bind_joints.in_set(RenderSystems::PrepareBindGroups),
                 plan::invalidate_unfinished.in_set(RenderSystems::Cleanup),
             )

@@ -21,14 +21,11 @@ use crate::{
 pub(crate) struct AdoptionRule(pub Adoption);
 
 pub(crate) fn plugin(app: &mut App) {
-    let switches = (
-        switch::switch_shadows::<DirectionalLight, SunShadows>,
-        switch::switch_shadows::<PointLight, LampShadows>,
-        switch::switch_shadows::<SpotLight, LampShadows>,
-        switch::warn_of_missing_lights,
-    );
-    app.init_resource::<adopt::Warnings>().add_systems(
-        PostUpdate,
-        (switches, adopt::adopt_lights, adopt::check_settings).chain().in_set(EngineSystems::Adopt),
-    );
+    let adopt = switch::switch_shadows::<DirectionalLight, SunShadows>
+        .pipe(switch::switch_shadows::<PointLight, LampShadows>)
+        .pipe(switch::switch_shadows::<SpotLight, LampShadows>)
+        .pipe(switch::warn_of_missing_lights)
+        .pipe(adopt::adopt_lights)
+        .pipe(adopt::check_settings);
+    app.init_resource::<adopt::Warnings>().add_systems(PostUpdate, adopt.in_set(EngineSystems::Adopt));
 }

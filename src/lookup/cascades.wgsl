@@ -20,17 +20,45 @@ fn distance_out(point: vec2<f32>) -> f32 {
     return max(abs(point.x), abs(point.y));
 }
 
-// The first cascade from `first` on whose sides hold a point; `cascade_count` if there is none.
-fn first_around(light: u32, sun: Sun, world_position: vec3<f32>, first: u32) -> u32 {
+// A cascade whose sides hold a point, and where the point lies across it.
+struct Around {
+    // At least `cascade_count` if there is none.
+    index: u32,
+    point: vec2<f32>,
+}
+
+fn across(light: u32, sun: Sun, world_position: vec3<f32>, index: u32) -> Around {
     let offset = vec4(world_position - sun.eye, 1.0);
-    var index = first;
-    for (; index < sun.cascade_count; index++) {
-        let record = sun_record(light, index);
-        if distance_out(vec2(dot(offset, record[0]), dot(offset, record[1]))) <= 1.0 {
-            break;
+    let record = sun_record(light, index);
+    return Around(index, vec2(dot(offset, record[0]), dot(offset, record[1])));
+}
+
+// The first of them from `first` on.
+fn next_around(light: u32, sun: Sun, world_position: vec3<f32>, first: u32) -> Around {
+    for (var index = first; index < sun.cascade_count; index++) {
+        let around = across(light, sun, world_position, index);
+        if distance_out(around.point) <= 1.0 {
+            return around;
         }
     }
-    return index;
+    return Around(sun.cascade_count, vec2(0.0));
+}
+
+// The first of all. A loop of a fixed length is unrolled, and its records have fixed addresses. It
+// needs no count, since a record that is not in use is zeros, which hold every point.
+fn first_around(light: u32, sun: Sun, world_position: vec3<f32>) -> Around {
+    for (var index = 0u; index < #{MAX_CASCADES_PER_LIGHT}u; index++) {
+        let around = across(light, sun, world_position, index);
+        if distance_out(around.point) <= 1.0 {
+            return around;
+        }
+    }
+    return next_around(light, sun, world_position, #{MAX_CASCADES_PER_LIGHT}u);
+}
+
+// Adds the depth to a point that has been placed across a cascade.
+fn with_depth(sun: Sun, cascade: Cascade, around: Around, world_position: vec3<f32>) -> vec3<f32> {
+    return vec3(around.point, dot(vec4(world_position - sun.eye, 1.0), cascade.rows[2]));
 }
 
 // `reach` is the filter's, in texels.
@@ -77,6 +105,34 @@ fn longest_ray(light: u32, sun: Sun, world_position: vec3<f32>) -> f32 {
     return max(headroom / dot(axis, lights.directional_lights[light].direction_to_light), 0.0);
 }
 
+// One cascade's answer, and its weight. `radius` and `spread` are those of a soft shadow.
+fn in_one_map(light: u32, sun: Sun, around: Around, receiver: Receiver, depth: f32, radius: f32, spread: f32) -> vec2<f32> {
+    let cascade = cascade_of(light, around.index);
+    let point = with_depth(sun, cascade, around, receiver.position);
+    var scale = vec2(1.0);
+    var margin = vec2(0.0);
+    if sun.filter_width > 3u || radius > 0.0 {
+        // A wide filter has one width on screen, however large this map's texels are.
+        let texel = units_of(cascade).xy;
+        let steady = sun.filter_width > 3u && sun.typical_texel != 0.0;
+        scale = select(scale, min(length_at(sun.typical_texel, depth) / texel, vec2(3.0)), steady);
+        margin = (max(f32(sun.filter_width) * 0.5 * scale - 1.5, vec2(0.0)) + radius / texel) / cascade.inner;
+    }
+    let is_last = around.index + 1u == sun.cascade_count;
+    let weight = select(weight_of(sun, cascade, point, margin, depth), 1.0, is_last);
+    if weight == 0.0 || abs(point.z - 0.5) >= 0.5 {
+        return vec2(0.0);
+    }
+
+    let probe = probe_for(sun, cascade, receiver, point, f32(sun.filter_width) * 0.5 * sqrt(scale.x * scale.y));
+    var lit = filtered(probe, sun.filter_width, scale);
+    if radius > 0.0 {
+        let area = area_around(cascade.middle, cascade.inner + 1.5, 1.0 / units_of(cascade));
+        lit = soften(probe, area, lit, radius, spread, sun.filter_width);
+    }
+    return vec2(lit, weight);
+}
+
 // The share of the sun that reaches a receiver at a view depth. `blur`, if above 0, replaces the
 // sun's own softness.
 fn visibility(light: u32, sun: Sun, receiver: Receiver, depth: f32, blur: f32) -> f32 {
@@ -87,36 +143,15 @@ fn visibility(light: u32, sun: Sun, receiver: Receiver, depth: f32, blur: f32) -
     var lit = 0.0;
     var undecided = 1.0;
     // Finding the cascade is a loop of its own, so that pixels in different ones still filter together.
-    for (var index = 0u; undecided > 0.0; index++) {
-        index = first_around(light, sun, receiver.position, index);
-        if index >= sun.cascade_count {
+    var around = first_around(light, sun, receiver.position);
+    while around.index < sun.cascade_count {
+        let answer = in_one_map(light, sun, around, receiver, depth, radius, select(sun.spread, 0.0, blur > 0.0));
+        lit += undecided * answer.y * answer.x;
+        undecided *= 1.0 - answer.y;
+        if undecided <= 0.0 {
             break;
         }
-        let cascade = cascade_of(light, index);
-        let point = in_cascade(sun, cascade, receiver.position);
-        var scale = vec2(1.0);
-        var margin = vec2(0.0);
-        if sun.filter_width > 3u || radius > 0.0 {
-            // A wide filter has one width on screen, however large this map's texels are.
-            let texel = units_of(cascade).xy;
-            let steady = sun.filter_width > 3u && sun.typical_texel != 0.0;
-            scale = select(scale, min(length_at(sun.typical_texel, depth) / texel, vec2(3.0)), steady);
-            margin = (max(f32(sun.filter_width) * 0.5 * scale - 1.5, vec2(0.0)) + radius / texel) / cascade.inner;
-        }
-        let is_last = index + 1u == sun.cascade_count;
-        let weight = select(weight_of(sun, cascade, point, margin, depth), 1.0, is_last);
-        if weight == 0.0 || abs(point.z - 0.5) >= 0.5 {
-            continue;
-        }
-
-        let probe = probe_for(sun, cascade, receiver, point, f32(sun.filter_width) * 0.5 * sqrt(scale.x * scale.y));
-        var here = filtered(probe, sun.filter_width, scale);
-        if radius > 0.0 {
-            let area = area_around(cascade.middle, cascade.inner + 1.5, 1.0 / units_of(cascade));
-            here = soften(probe, area, here, radius, select(sun.spread, 0.0, blur > 0.0), sun.filter_width);
-        }
-        lit += undecided * weight * here;
-        undecided *= 1.0 - weight;
+        around = next_around(light, sun, receiver.position, around.index + 1u);
     }
     // What no map holds is lit.
     return lit + undecided;
@@ -183,12 +218,12 @@ fn cascade_at(light: u32, sun: Sun, world_position: vec3<f32>, depth: f32) -> u3
 // One tap, for fog, which asks many times for each pixel.
 fn sun_in_fog(light: u32, world_position: vec3<f32>) -> f32 {
     let sun = sun_of(light);
-    let index = first_around(light, sun, world_position, 0u);
-    if index >= sun.cascade_count {
+    let around = first_around(light, sun, world_position);
+    if around.index >= sun.cascade_count {
         return 1.0;
     }
-    let cascade = cascade_of(light, index);
-    let point = in_cascade(sun, cascade, world_position);
+    let cascade = cascade_of(light, around.index);
+    let point = with_depth(sun, cascade, around, world_position);
     let lit = compare_at_uv((point.xy * cascade.inner + cascade.middle) * sun.texel, cascade.layer, point.z);
     return mix(1.0, lit, strength_at(sun, view_depth(world_position)) * f32(point.z > 0.0));
 }

@@ -6,9 +6,9 @@
 #define_import_path bevy_gnomon::foliage
 
 #import bevy_gnomon::{
-    cascades::{distance_out, first_around, strength_at},
+    cascades::{Around, distance_out, first_around, next_around, strength_at, with_depth},
     filters::level_spline,
-    packed::{Sun, along_cascade, cascade_of, in_cascade, sun_of},
+    packed::{Sun, along_cascade, cascade_of, sun_of},
     surface::Receiver,
 }
 #import bevy_pbr::mesh_view_bindings::lights
@@ -18,16 +18,10 @@ const LIFT_TEXELS = 2.2;
 // For leaves and grass whose normals are bent away from their faces.
 const SLACK_TEXELS = 4.0;
 
-// Whether the sun's settings are those that this lookup is written for.
-fn suits_foliage(light: u32) -> bool {
-    let sun = sun_of(light);
-    return sun.filter_width == 3u && sun.epsilon < 0.0 && sun.spread == 0.0 && !sun.by_interval;
-}
-
 // One cascade's answer, and its weight.
-fn in_one_map(light: u32, sun: Sun, index: u32, receiver: Receiver) -> vec2<f32> {
-    let cascade = cascade_of(light, index);
-    let point = in_cascade(sun, cascade, receiver.position);
+fn in_one_map(light: u32, sun: Sun, around: Around, receiver: Receiver) -> vec2<f32> {
+    let cascade = cascade_of(light, around.index);
+    let point = with_depth(sun, cascade, around, receiver.position);
     let texel_depth = max(cascade.texel_depth.x, cascade.texel_depth.y);
     let texel = texel_depth * inverseSqrt(dot(cascade.rows[2].xyz, cascade.rows[2].xyz));
     let lifted = point + along_cascade(cascade, receiver.normal) * (LIFT_TEXELS * texel + 2.0 * receiver.error);
@@ -42,14 +36,14 @@ fn sun_at_foliage(light: u32, receiver: Receiver, depth: f32) -> f32 {
     if dot(receiver.normal, lights.directional_lights[light].direction_to_light) < 0.0 {
         return 1.0 - strength_at(sun, depth);
     }
-    let index = first_around(light, sun, receiver.position, 0u);
-    if index >= sun.cascade_count {
+    let first = first_around(light, sun, receiver.position);
+    if first.index >= sun.cascade_count {
         return 1.0;
     }
-    var answer = in_one_map(light, sun, index, receiver);
+    var answer = in_one_map(light, sun, first, receiver);
     if answer.y < 1.0 {
-        let next = first_around(light, sun, receiver.position, index + 1u);
-        if next < sun.cascade_count {
+        let next = next_around(light, sun, receiver.position, first.index + 1u);
+        if next.index < sun.cascade_count {
             answer.x = mix(in_one_map(light, sun, next, receiver).x, answer.x, answer.y);
         }
     }

@@ -45,6 +45,7 @@ pub(crate) fn load_libraries(app: &mut App, capabilities: Capabilities) {
     load_shader_library!(app, "cascades.wgsl");
     load_shader_library!(app, "faces.wgsl");
     load_shader_library!(app, "filters.wgsl");
+    load_shader_library!(app, "flat_face.wgsl");
     load_shader_library!(app, "foliage.wgsl");
     load_shader_library!(app, "lamp.wgsl");
     load_shader_library!(app, "packed.wgsl");

@@ -45,7 +45,13 @@ impl ShadowMask {
 
 pub(super) fn plugin(app: &mut App) {
     embedded_asset!(app, "mask.wgsl");
-    app.add_systems(PostUpdate, size_masks.after(CameraUpdateSystems).before(AssetEventSystems));
+    app.add_systems(
+        PostUpdate,
+        size_masks
+            .run_if(any_with_component::<ShadowMask>)
+            .after(CameraUpdateSystems)
+            .before(AssetEventSystems),
+    );
 }
 
 pub(super) fn mask_shader(assets: &AssetServer) -> Handle<Shader> {

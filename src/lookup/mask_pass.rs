@@ -29,7 +29,10 @@ pub(super) fn plugin(app: &mut App) {
     app.add_plugins(ExtractComponentPlugin::<MaskImage>::default());
     app.sub_app_mut(RenderApp)
         .init_gpu_resource::<MaskPipelines>()
-        .add_systems(Render, prepare_masks.in_set(RenderSystems::PrepareViews))
+        .add_systems(
+            Render,
+            prepare_masks.run_if(any_with_component::<MaskImage>).in_set(RenderSystems::PrepareViews),
+        )
         .add_systems(
             Core3d,
             (

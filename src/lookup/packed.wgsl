@@ -72,6 +72,12 @@ fn sun_of(light: u32) -> Sun {
     );
 }
 
+// Whether a sun is looked up as at the defaults, which the shorter lookups are written for.
+fn is_ordinary(light: u32) -> bool {
+    let sun = sun_of(light);
+    return sun.filter_width == 3u && sun.epsilon < 0.0 && sun.spread == 0.0 && !sun.by_interval;
+}
+
 // The world length, at a view depth, of something that has a fixed size on screen.
 fn length_at(on_screen: f32, depth: f32) -> f32 {
     return select(on_screen * depth, -on_screen, on_screen < 0.0);

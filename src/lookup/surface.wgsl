@@ -32,9 +32,17 @@ struct Receiver {
     lift: f32,
 }
 
-var<private> taken: Receiver;
-// Its curve's second fundamental form: how the normal turns along `right`, along both steps, and along `down`.
-var<private> taken_form: vec3<f32>;
+// What only derivatives can tell. The rest is worked out later, since a flat face needs none of it.
+struct Derivatives {
+    position: vec3<f32>,
+    normal: vec3<f32>,
+    right: vec3<f32>,
+    down: vec3<f32>,
+    // The second fundamental form: how the normal turns along `right`, along both steps, and along `down`.
+    form: vec3<f32>,
+}
+
+var<private> taken: Derivatives;
 
 // The error of a 32-bit world position, after the few operations that made it.
 fn rounding_at(position: vec3<f32>) -> f32 {
@@ -53,15 +61,11 @@ fn receiver_in_air(position: vec3<f32>) -> Receiver {
 // are defined only there. Every later lookup near this position then knows the triangle's plane.
 fn take_receiver_plane(world_position: vec3<f32>, world_normal: vec3<f32>) {
 #ifndef MESHLET_MESH_MATERIAL_PASS
-    let right = dpdx(world_position);
-    let down = dpdy(world_position);
-    // Along a step, the normal turns by the step's length over the radius.
-    let turn_right = dpdx(world_normal);
-    taken_form = vec3(dot(turn_right, right), dot(turn_right, down), dpdy(dot(world_normal, down)));
-    let turn = abs(taken_form.x) + abs(taken_form.z);
-    let squares = dot(right, right) + dot(down, down);
-    let radius = select(0.0, squares / turn, turn * turn > squares * 1e-11);
-    taken = Receiver(world_position, world_normal, cross(down, right), right, down, radius, 0.0, 0.0);
+    // Coarse steps are the same in all four pixels of a quad, so `lean` changes only with the normal.
+    let right = dpdxCoarse(world_position);
+    let down = dpdyCoarse(world_position);
+    let lean = vec2(dot(world_normal, right), dot(world_normal, down));
+    taken = Derivatives(world_position, world_normal, right, down, vec3(dpdxCoarse(lean), dpdyCoarse(lean.y)));
 #endif
 }
 
@@ -114,17 +118,38 @@ fn receiver_from_depth(position: vec3<f32>, normal: vec3<f32>, pixel: vec2<f32>)
 #endif
 #endif
 
-// The surface that this pixel shows.
-fn pixel_receiver(position: vec3<f32>, normal: vec3<f32>, pixel: vec2<f32>) -> Receiver {
-    var receiver = Receiver(position, normal, taken.face, taken.right, taken.down, taken.radius, rounding_at(position), 0.0);
+fn under_its_pixel(position: vec3<f32>, pixel: vec2<f32>) -> vec3<f32> {
 #ifdef WEBGL2
     // WebGL2 may snap vertices to a sixteenth of a pixel. Across a huge triangle that the view has
-    // clipped, that moves positions by a pixel or two, so each is slid back under its own pixel.
+    // clipped, that moves positions by a pixel or two, so each is slid back.
     let clip = bindings::view.clip_from_world * vec4(position, 1.0);
     let viewport = bindings::view.main_pass_viewport;
     let slip = pixel - viewport.xy - (clip.xy / clip.w * vec2(0.5, -0.5) + 0.5) * viewport.zw;
-    receiver.position += select(vec3(0.0), taken.right * slip.x + taken.down * slip.y, dot(slip, slip) < 16.0);
+    return position + select(vec3(0.0), taken.right * slip.x + taken.down * slip.y, dot(slip, slip) < 16.0);
+#else
+    return position;
 #endif
+}
+
+// Whether a normal is the triangle's own, to within rounding. False if no plane was taken.
+fn is_flat(normal: vec3<f32>) -> bool {
+    let lean = max(abs(dot(normal, taken.right)), abs(dot(normal, taken.down)));
+    return lean < 3.0 * rounding_at(taken.position) + dot(abs(taken.right), vec3(5e-4));
+}
+
+// The surface that this pixel shows, if `is_flat`. It is ready for any light.
+fn flat_receiver(position: vec3<f32>, normal: vec3<f32>, pixel: vec2<f32>) -> Receiver {
+    return Receiver(under_its_pixel(position, pixel), normal, normal, taken.right, taken.down, 0.0, rounding_at(position), 0.0);
+}
+
+// The surface that this pixel shows.
+fn pixel_receiver(position: vec3<f32>, normal: vec3<f32>, pixel: vec2<f32>) -> Receiver {
+    var receiver = flat_receiver(position, normal, pixel);
+    receiver.face = cross(taken.down, taken.right);
+    // Along a step, the normal turns by the step's length over the radius.
+    let turn = abs(taken.form.x) + abs(taken.form.z);
+    let squares = dot(taken.right, taken.right) + dot(taken.down, taken.down);
+    receiver.radius = select(0.0, squares / turn, turn * turn > squares * 1e-11);
 #ifdef DEFERRED_LIGHTING_PIPELINE
 #ifdef DEPTH_PREPASS
 #ifndef WEBGL2
@@ -145,7 +170,7 @@ fn receiver_at(position: vec3<f32>, normal: vec3<f32>, pixel: vec2<f32>) -> Rece
     return receiver;
 #else
     let offset = position - taken.position;
-    if dot(offset, offset) < 16.0 * length(taken.face) {
+    if dot(offset, offset) < 16.0 * length(cross(taken.down, taken.right)) {
         return pixel_receiver(position, select(taken.normal, -taken.normal, dot(taken.normal, normal) < 0.0), pixel);
     }
     return receiver_by_normal(position, normal);
@@ -159,7 +184,7 @@ fn is_turned_away(receiver: Receiver, to_light: vec3<f32>) -> bool {
 
 // 1 on a ball or a cylinder, and where the curve is unknown. 0 in a hollow or on a saddle.
 fn convexity(receiver: Receiver) -> f32 {
-    let form = taken_form * sign(dot(taken.normal, receiver.normal));
+    let form = taken.form * sign(dot(taken.normal, receiver.normal));
     let gaussian_curvature = (form.x * form.z - form.y * form.y) / dot(receiver.face, receiver.face);
     return f32(form.x + form.z >= 0.0) * saturate(1.0 + 6.0 * gaussian_curvature * receiver.radius * receiver.radius);
 }

@@ -104,6 +104,25 @@ fn a_morph_target_moves_the_shadow_in_the_same_frame() {
     rig.next_shadows(&before).assert_lit(D).assert_dark(LIFTED);
 }
 
+/// Maps are recorded earlier in the frame while any caster needs a view of Bevy's.
+#[test]
+fn shadows_keep_up_as_the_only_morphed_caster_comes_and_goes() {
+    let mut rig = Rig::base();
+    let (plain, before) = (rig.cube, rig.shadows());
+    for _ in 0..2 {
+        rig.cube = rig.add_mesh(Cuboid::from_length(1.0), Vec3::Y * 0.5);
+        rig.morph_cube();
+        rig.insert(rig.cube, MeshMorphWeights::Value { weights: vec![1.0] });
+        rig.insert(plain, Visibility::Hidden);
+        rig.settle(2);
+        rig.next_shadows(&before).assert_lit(D).assert_dark(LIFTED);
+
+        rig.despawn(rig.cube);
+        rig.insert(plain, Visibility::Visible);
+        rig.next_shadows(&before).assert_dark(D).assert_lit(LIFTED);
+    }
+}
+
 #[test]
 fn a_bone_moves_the_shadow_in_the_same_frame() {
     let mut rig = Rig::base();

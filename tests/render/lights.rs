@@ -188,3 +188,26 @@ fn a_spot_light_that_has_left_the_view_keeps_none_of_our_textures() {
     let [_, without] = crate::life_cycle::textures(&mut rig);
     assert!(with_spot - without > 16 << 20, "{with_spot} and then {without}");
 }
+
+/// Bevy lists lights without shadows first, and only the first light has the short cut for flat faces.
+#[test]
+fn a_sun_casts_the_same_shadows_in_any_place_in_the_list() {
+    let mut rig = Rig::base();
+    for msaa in [Msaa::Off, Msaa::Sample4] {
+        rig.reset(SunShadows::default().with_strength(0.8).with_max_distance(30.0).with_blend(0.2));
+        rig.insert(rig.camera, msaa);
+        let row = (0..20).map(|i| Transform::from_xyz(i as f32 % 3.0 - 2.0, 0.4, i as f32 * -1.0));
+        rig.add_cubes(row.map(|pose| pose.with_rotation(Quat::from_rotation_z(0.4))));
+        rig.add_mesh(Sphere::new(0.5), Vec3::new(1.2, 0.5, 1.5));
+        rig.look(Vec3::new(1.0, 2.5, 6.0), Vec3::NEG_Z * 2.0);
+        let shadows = rig.shadows();
+        assert!(
+            (shadows.at(Vec3::new(1.8, 0.0, 1.5)) - 0.2).abs() < 0.05,
+            "{}",
+            shadows.picture.save("first")
+        );
+
+        rig.spawn(DirectionalLight { illuminance: 0.0, ..default() });
+        rig.picture().assert_same(&shadows.picture, &format!("{msaa:?}"));
+    }
+}

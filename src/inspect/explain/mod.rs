@@ -29,7 +29,7 @@ pub(super) struct Asked(pub Option<(ShadowQuestion, Option<Entity>)>);
 pub(super) fn install(app: &mut App) {
     Mailbox::<ShadowAnswer>::install(app);
     app.init_resource::<Asked>();
-    app.sub_app_mut(RenderApp).add_systems(ExtractSchedule, answer.before(EngineSystems::Extract));
+    app.sub_app_mut(RenderApp).add_systems(ExtractSchedule, answer.before(EngineSystems::Scan));
 }
 
 fn answer(
