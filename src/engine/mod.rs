@@ -9,6 +9,7 @@ mod light_uniform;
 mod material_pipelines;
 mod material_view;
 mod materials;
+mod on_demand;
 mod residency;
 mod shader_patch;
 mod stock_maps;
@@ -34,6 +35,7 @@ pub(crate) use light_uniform::{LightUniform, SunWords};
 pub(crate) use material_pipelines::{MaterialMethod, MaterialPipelines, PipelineVariant};
 pub(crate) use material_view::{MaterialDraws, MaterialView, MaterialViews, ViewMatrices};
 pub(crate) use materials::{Deformation, MaterialInfo, MaterialReader, MeshAndMaterial, SwappedAssets};
+pub(crate) use on_demand::add_material_on_demand;
 #[cfg(feature = "egui")]
 pub(crate) use residency::RevealShadowOnly;
 pub(crate) use shader_patch::ShaderPatch;

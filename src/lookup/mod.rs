@@ -20,7 +20,7 @@ pub(crate) use readers::find_readers;
 
 use crate::{
     draw::AtlasTextures,
-    engine::{LampBuffer, LightUniform},
+    engine::{LampBuffer, LightUniform, add_material_on_demand},
     lamps::LampMaps,
     lights::{Lights, Viewers},
     maps::{Maps, Pool},
@@ -29,12 +29,9 @@ use crate::{
 };
 
 pub(crate) fn plugin(app: &mut App) {
-    app.add_plugins((
-        MaterialPlugin::<ShadowMaterial>::default(),
-        MaterialPlugin::<ShadowCatcher>::default(),
-        mask::plugin,
-        mask_pass::plugin,
-    ));
+    add_material_on_demand::<ShadowMaterial>(app);
+    add_material_on_demand::<ShadowCatcher>(app);
+    app.add_plugins((mask::plugin, mask_pass::plugin));
     app.sub_app_mut(RenderApp)
         .init_resource::<readers::PossibleReaders>()
         .add_systems(ExtractSchedule, readers::extract_readers);
