@@ -9,7 +9,7 @@
     cascades::{distance_out, first_around, probe_for, strength_at, with_depth},
     filters::filtered,
     packed::{cascade_of, is_ordinary, sun_of},
-    surface::{flat_receiver, is_flat},
+    surface::{flat_receiver, is_flat, taken_face},
 }
 #import bevy_pbr::mesh_view_bindings::lights
 
@@ -20,7 +20,8 @@ fn first_sun_if_flat(position: vec3<f32>, normal: vec3<f32>, pixel: vec2<f32>, d
     }
     let sun = sun_of(0u);
     var lit = 0.0;
-    if dot(normal, lights.directional_lights[0].direction_to_light) >= 0.0 {
+    let to_sun = lights.directional_lights[0].direction_to_light;
+    if dot(normal, to_sun) >= 0.0 {
         let receiver = flat_receiver(position, normal, pixel);
         let around = first_around(0u, sun, receiver.position);
         if around.index >= sun.cascade_count || distance_out(around.point) > 1.0 - sun.blend {
@@ -32,6 +33,9 @@ fn first_sun_if_flat(position: vec3<f32>, normal: vec3<f32>, pixel: vec2<f32>, d
             return -1.0;
         }
         lit = filtered(probe_for(sun, cascade, receiver, point, 1.5), 3u, vec2(1.0));
+    } else if dot(taken_face(), to_sun) > 0.0 {
+        // Not `is_turned_away` after all.
+        return -1.0;
     }
     return mix(1.0, lit, strength_at(sun, depth));
 }

@@ -9,7 +9,7 @@
     cascades::{Around, distance_out, first_around, next_around, strength_at, with_depth},
     filters::level_spline,
     packed::{Sun, along_cascade, cascade_of, sun_of},
-    surface::Receiver,
+    surface::{Receiver, is_turned_away},
 }
 #import bevy_pbr::mesh_view_bindings::lights
 
@@ -31,10 +31,15 @@ fn in_one_map(light: u32, sun: Sun, around: Around, receiver: Receiver) -> vec2<
     return vec2(lit, (1.0 - distance_out(point.xy)) / max(sun.blend, 1e-6));
 }
 
-fn sun_at_foliage(light: u32, receiver: Receiver, depth: f32) -> f32 {
+fn sun_at_foliage(light: u32, leaf: Receiver, depth: f32) -> f32 {
     let sun = sun_of(light);
-    if dot(receiver.normal, lights.directional_lights[light].direction_to_light) < 0.0 {
-        return 1.0 - strength_at(sun, depth);
+    let to_sun = lights.directional_lights[light].direction_to_light;
+    var receiver = leaf;
+    if dot(leaf.normal, to_sun) < 0.0 {
+        if is_turned_away(leaf, to_sun) {
+            return 1.0 - strength_at(sun, depth);
+        }
+        receiver.normal = -leaf.normal;
     }
     let first = first_around(light, sun, receiver.position);
     if first.index >= sun.cascade_count {

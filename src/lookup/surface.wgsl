@@ -38,8 +38,9 @@ struct Derivatives {
     normal: vec3<f32>,
     right: vec3<f32>,
     down: vec3<f32>,
-    // The second fundamental form: how the normal turns along `right`, along both steps, and along `down`.
-    form: vec3<f32>,
+    // How the normal changes along `right`, and how its part along `down` changes along `down`.
+    turn_right: vec3<f32>,
+    turn_down: f32,
 }
 
 var<private> taken: Derivatives;
@@ -61,12 +62,22 @@ fn receiver_in_air(position: vec3<f32>) -> Receiver {
 // are defined only there. Every later lookup near this position then knows the triangle's plane.
 fn take_receiver_plane(world_position: vec3<f32>, world_normal: vec3<f32>) {
 #ifndef MESHLET_MESH_MATERIAL_PASS
-    // Coarse steps are the same in all four pixels of a quad, so `lean` changes only with the normal.
     let right = dpdxCoarse(world_position);
     let down = dpdyCoarse(world_position);
-    let lean = vec2(dot(world_normal, right), dot(world_normal, down));
-    taken = Derivatives(world_position, world_normal, right, down, vec3(dpdxCoarse(lean), dpdyCoarse(lean.y)));
+    // Both pixels of a column share `down`, even on a GPU that takes only fine derivatives.
+    let turn_down = dpdyCoarse(dot(world_normal, down));
+    taken = Derivatives(world_position, world_normal, right, down, dpdxCoarse(world_normal), turn_down);
 #endif
+}
+
+// The second fundamental form: how the normal turns along `right`, along both steps, and along `down`.
+fn second_form() -> vec3<f32> {
+    return vec3(dot(taken.turn_right, taken.right), dot(taken.turn_right, taken.down), taken.turn_down);
+}
+
+// Points to the camera's side, and is as long as the area that the pixel covers.
+fn taken_face() -> vec3<f32> {
+    return cross(taken.down, taken.right);
 }
 
 #ifdef DEPTH_PREPASS
@@ -145,9 +156,10 @@ fn flat_receiver(position: vec3<f32>, normal: vec3<f32>, pixel: vec2<f32>) -> Re
 // The surface that this pixel shows.
 fn pixel_receiver(position: vec3<f32>, normal: vec3<f32>, pixel: vec2<f32>) -> Receiver {
     var receiver = flat_receiver(position, normal, pixel);
-    receiver.face = cross(taken.down, taken.right);
+    receiver.face = taken_face();
     // Along a step, the normal turns by the step's length over the radius.
-    let turn = abs(taken.form.x) + abs(taken.form.z);
+    let form = second_form();
+    let turn = abs(form.x) + abs(form.z);
     let squares = dot(taken.right, taken.right) + dot(taken.down, taken.down);
     receiver.radius = select(0.0, squares / turn, turn * turn > squares * 1e-11);
 #ifdef DEFERRED_LIGHTING_PIPELINE
@@ -170,21 +182,22 @@ fn receiver_at(position: vec3<f32>, normal: vec3<f32>, pixel: vec2<f32>) -> Rece
     return receiver;
 #else
     let offset = position - taken.position;
-    if dot(offset, offset) < 16.0 * length(cross(taken.down, taken.right)) {
+    if dot(offset, offset) < 16.0 * length(taken_face()) {
         return pixel_receiver(position, select(taken.normal, -taken.normal, dot(taken.normal, normal) < 0.0), pixel);
     }
     return receiver_by_normal(position, normal);
 #endif
 }
 
-// A face turned from the light shades itself, whatever the maps hold.
+// A face turned from the light shades itself, whatever the maps hold. The normal alone cannot tell:
+// Bevy does not turn it round on the back of a mesh that has tangents.
 fn is_turned_away(receiver: Receiver, to_light: vec3<f32>) -> bool {
     return dot(receiver.normal, to_light) < 0.0 && dot(receiver.face, to_light) <= 0.0;
 }
 
 // 1 on a ball or a cylinder, and where the curve is unknown. 0 in a hollow or on a saddle.
 fn convexity(receiver: Receiver) -> f32 {
-    let form = taken.form * sign(dot(taken.normal, receiver.normal));
+    let form = second_form() * sign(dot(taken.normal, receiver.normal));
     let gaussian_curvature = (form.x * form.z - form.y * form.y) / dot(receiver.face, receiver.face);
     return f32(form.x + form.z >= 0.0) * saturate(1.0 + 6.0 * gaussian_curvature * receiver.radius * receiver.radius);
 }

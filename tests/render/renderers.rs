@@ -128,6 +128,32 @@ fn normal_maps_cause_no_acne() {
     }
 }
 
+/// Bevy does not turn such a mesh's normal round before it asks for the shadow.
+#[test]
+fn the_back_of_a_normal_mapped_face_is_lit_and_receives() {
+    let turn_ground_over = |rig: &mut Rig, alpha_mode| {
+        let (ground, mesh) = (rig.ground, Mesh::from(Plane3d::new(Vec3::NEG_Y, Vec2::splat(20.0))));
+        let mesh = Mesh3d(rig.asset(mesh.with_generated_tangents().unwrap()));
+        let level = rig.asset(image(4, TextureFormat::Rgba8Unorm, |_| [128, 128, 255, 255]));
+        rig.insert(ground, mesh);
+        rig.set_material(
+            ground,
+            StandardMaterial { normal_map_texture: Some(level), alpha_mode, ..double_sided() },
+        );
+    };
+    for alpha_mode in [AlphaMode::Opaque, AlphaMode::Mask(0.5)] {
+        let mut rig = Rig::base();
+        turn_ground_over(&mut rig, alpha_mode);
+        rig.assert_base_is_right();
+        assert_eq!(share(&rig.shadows().on_ground(open_ground), |v| v >= 0.95), 1.0, "{alpha_mode:?}");
+        drop(rig);
+
+        let (mut rig, _) = lamps::lamp_scene(lamps::Kind::Point);
+        turn_ground_over(&mut rig, alpha_mode);
+        rig.assert_lamp_is_right();
+    }
+}
+
 #[test]
 fn transmission() {
     let mut rig = Rig::base();
