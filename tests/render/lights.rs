@@ -196,7 +196,7 @@ fn a_sun_casts_the_same_shadows_in_any_place_in_the_list() {
     for msaa in [Msaa::Off, Msaa::Sample4] {
         rig.reset(SunShadows::default().with_strength(0.8).with_max_distance(30.0).with_blend(0.2));
         rig.insert(rig.camera, msaa);
-        let row = (0..20).map(|i| Transform::from_xyz(i as f32 % 3.0 - 2.0, 0.4, i as f32 * -1.0));
+        let row = (0..20).map(|i| Transform::from_xyz(i as f32 % 3.0 - 2.0, 0.4, -i as f32));
         rig.add_cubes(row.map(|pose| pose.with_rotation(Quat::from_rotation_z(0.4))));
         rig.add_mesh(Sphere::new(0.5), Vec3::new(1.2, 0.5, 1.5));
         rig.look(Vec3::new(1.0, 2.5, 6.0), Vec3::NEG_Z * 2.0);
