@@ -6,12 +6,13 @@ const CHUNK: usize = 16;
 /// Sorting more would take longer than it saves. Things are mostly spawned near their neighbours.
 const MOST_SORTED: usize = 8192;
 
-/// Boxes in chunks of neighbours, each chunk with a box around it.
+/// Boxes in chunks of neighbours, each chunk with a box around it, and the chunks in groups likewise.
 #[derive(Default)]
 pub(super) struct BoxIndex {
     /// Each box and its number.
     entries: Vec<(WorldBox, u32)>,
     chunks: Vec<WorldBox>,
+    groups: Vec<WorldBox>,
 }
 
 impl BoxIndex {
@@ -26,11 +27,16 @@ impl BoxIndex {
         self.chunks.extend(
             self.entries.chunks(CHUNK).map(|chunk| WorldBox::around_all(chunk.iter().map(|entry| entry.0))),
         );
+        self.groups.clear();
+        self.groups
+            .extend(self.chunks.chunks(CHUNK).map(|group| WorldBox::around_all(group.iter().copied())));
     }
 
     /// The numbers of the boxes that pass a test, which must also pass any box around one of them.
     pub fn find(&self, test: impl Fn(WorldBox) -> bool + Copy) -> impl Iterator<Item = usize> {
-        let chunks = self.chunks.iter().zip(self.entries.chunks(CHUNK));
+        let members = self.chunks.chunks(CHUNK).zip(self.entries.chunks(CHUNK * CHUNK));
+        let groups = self.groups.iter().zip(members).filter(move |(bounds, _)| test(**bounds));
+        let chunks = groups.flat_map(|(_, (chunks, entries))| chunks.iter().zip(entries.chunks(CHUNK)));
         let entries = chunks.filter(move |(bounds, _)| test(**bounds)).flat_map(|(_, entries)| entries);
         entries.filter(move |entry| test(entry.0)).map(|entry| entry.1 as usize)
     }

@@ -1,12 +1,16 @@
 //! The casters that have changed of late, and so are drawn over the cached ones.
 
-use bevy::{ecs::entity::EntityIndexMap, math::Affine3A, prelude::*};
+use std::cell::Cell;
+
+use bevy::{camera::visibility::RenderLayers, ecs::entity::EntityIndexMap, math::Affine3A, prelude::*};
 
 use super::{Caster, Damage, box_index::BoxIndex};
-use crate::geometry::WorldBox;
+use crate::geometry::{Bounds, WorldBox};
 
 /// A caster that has not changed for this many frames is at rest.
 const REST_FRAMES: u64 = 30;
+/// More movers than this are a crowd, whose bounds need not be exact.
+const CROWD: usize = 1024;
 
 pub(super) struct Mover {
     pub caster: Caster,
@@ -122,6 +126,22 @@ impl Movers {
             .filter_map(|place| Some((self.table.get_index(place)?.1, self.tracks.get(place)?)))
     }
 
+    /// Grows a box until it holds the reach of all that cast on the wanted layers.
+    pub fn grow_around(&self, start: Bounds, wanted: impl Fn(&RenderLayers) -> bool) -> Bounds {
+        let (around, is_crowd) = (Cell::new(start), self.tracks.len() > CROWD);
+        for (Mover { caster, .. }, track) in self.find(|swept| !around.get().contains(swept.bounds())) {
+            if track.casts && wanted(&caster.layers) {
+                // The index holds swept boxes, rounded outwards. Only a box that holds as much lets the
+                // search pass over the neighbours that stand level with this one.
+                let WorldBox { center, half_size } = track.swept;
+                let rounding = (center.abs() + half_size).max_element() * f32::EPSILON * 16.0;
+                let reach = if is_crowd { track.swept.grown(rounding) } else { caster.reach() };
+                around.set(around.get().union(reach.bounds()));
+            }
+        }
+        around.get()
+    }
+
     /// What they do to the maps in this frame, where it passes a test.
     pub fn damage(&self, frame: u64, test: impl Fn(WorldBox) -> bool + Copy) -> impl Iterator<Item = Damage> {
         self.find(test).filter(move |(_, track)| track.does_damage(frame)).map(move |(mover, track)| {
@@ -140,4 +160,34 @@ impl Track {
 /// A mover's travel after one more step.
 pub(super) fn further(travel: f32, step: f32) -> f32 {
     travel * 6.0 / 7.0 + step
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::casters::caster::Role;
+
+    #[test]
+    fn a_marching_crowd_is_bounded_by_looking_at_few_of_it() {
+        let place = |index: u32, step: f32| Vec3::new((index % 100) as f32, 0.5, (index / 100) as f32 + step);
+        let entity = |index| Entity::from_raw_u32(index).unwrap();
+        let mut movers = Movers::default();
+        for index in 0..10_000 {
+            let pose = Affine3A::from_translation(place(index, 0.0));
+            let caster = Caster::new(entity(index), [Vec3::ZERO, Vec3::splat(0.5)], pose);
+            movers.insert(Caster { role: Role { casts: true, ..default() }, ..caster }, 0.0, 0);
+            movers.move_on(entity(index), Affine3A::from_translation(place(index, -0.25)), 1, &mut vec![]);
+        }
+        movers.index();
+
+        let looked_at = Cell::new(0);
+        let found = movers.grow_around(default(), |_| {
+            looked_at.set(looked_at.get() + 1);
+            true
+        });
+        let exact = Bounds::of([[-0.5, 0.0, -0.75].into(), [99.5, 1.0, 99.25].into()]);
+        assert!(found.contains(exact) && exact.grown([0.01, 0.01, 0.26].into()).contains(found), "{found:?}");
+        assert!(looked_at.get() <= 200, "{}", looked_at.get());
+        assert_eq!(movers.find(|swept| swept.bounds().min.x < 0.0).count(), 100);
+    }
 }

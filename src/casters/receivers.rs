@@ -1,7 +1,5 @@
 //! Where the receivers are: all that a view may hold, and those that its depth buffer cannot show.
 
-use std::cell::Cell;
-
 use bevy::{camera::visibility::RenderLayers, math::DVec3, platform::collections::HashMap};
 
 use super::{Caster, CasterFilter, Casters, tree::Summary};
@@ -84,14 +82,7 @@ impl Casters {
         for root in self.trees.roots(|layers| filter.has_layers(layers)) {
             scene.casters = scene.casters.union(root.summary.reach);
         }
-        // Most movers add nothing, and whole chunks of them can be passed over.
-        let around = Cell::new(scene.casters);
-        for mover in self.moving(|reach| !around.get().contains(reach.bounds())) {
-            if mover.role.casts && filter.has_layers(&mover.layers) {
-                around.set(around.get().union(mover.reach().bounds()));
-            }
-        }
-        scene.casters = around.get();
+        scene.casters = self.movers.grow_around(scene.casters, |layers| filter.has_layers(layers));
 
         let mut enclosures = Vec::new();
         let mut visit = |summary: &Summary, is_mesh: bool| {
