@@ -1,6 +1,11 @@
-//! The top-level modules import one way only, in the order that `docs/architecture.md` gives.
+//! The top-level modules import one way only, in the order that `docs/architecture.md` gives. The files
+//! of the inspector's panel import one way too.
 
-use std::{collections::BTreeSet, fs, path::Path};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    fs,
+    path::Path,
+};
 
 /// The modules, as the first column of the manual's table lists them.
 fn documented_order() -> Vec<String> {
@@ -22,13 +27,13 @@ fn code_of(path: &Path) -> String {
     text.lines().filter(|line| !line.trim_start().starts_with("//")).flat_map(|line| [line, "\n"]).collect()
 }
 
-/// The first name of every path that starts at `crate::`, inside braces too.
-fn imports_of(code: &str) -> BTreeSet<String> {
+/// The first name of every path that starts at `root`, inside braces too.
+fn imports_of(code: &str, root: &str) -> BTreeSet<String> {
     let first_name = |path: &str| {
         path.trim_start().chars().take_while(|c| c.is_alphanumeric() || *c == '_').collect::<String>()
     };
     let mut names = BTreeSet::new();
-    for path in code.split("crate::").skip(1) {
+    for path in code.split(root).skip(1) {
         names.insert(first_name(path));
         let mut depth = 0;
         for (index, character) in path.char_indices() {
@@ -55,7 +60,7 @@ fn each_module_imports_only_those_before_it() {
             .iter()
             .position(|listed| listed == name)
             .unwrap_or_else(|| panic!("the manual does not list `{name}`"));
-        for import in imports_of(&code_of(&path)) {
+        for import in imports_of(&code_of(&path), "crate::") {
             assert!(
                 order[..=place].contains(&import),
                 "`{name}` imports `{import}`, which is not a module before it"
@@ -67,7 +72,29 @@ fn each_module_imports_only_those_before_it() {
 }
 
 #[test]
+fn the_files_of_the_panel_import_one_way() {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("src/inspect/panel");
+    let mut unplaced = BTreeMap::new();
+    for path in fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()) {
+        let (name, code) = (path.file_stem().unwrap().to_str().unwrap().to_owned(), code_of(&path));
+        // In a file's tests, `super` is the file itself.
+        let code = code.split("#[cfg(test)]").next().unwrap();
+        if name != "mod" && !code.is_empty() {
+            unplaced.insert(name, &imports_of(code, "super::") | &imports_of(code, "panel::"));
+        }
+    }
+    assert!(unplaced.values().any(|imports| !imports.is_empty()), "no import was found");
+    let mut placed = BTreeSet::new();
+    while let Some((name, _)) = unplaced.iter().find(|(_, imports)| imports.is_subset(&placed)) {
+        let name = name.clone();
+        unplaced.remove(&name);
+        placed.insert(name);
+    }
+    assert!(unplaced.is_empty(), "these import from `mod.rs`, or from a circle: {unplaced:#?}");
+}
+
+#[test]
 fn imports_are_found_inside_braces() {
     let code = "use crate::{a::{B, c}, d::E,\n};\nfn f() { crate::g::h(i, j); }";
-    assert_eq!(imports_of(code), ["a", "d", "g"].map(String::from).into());
+    assert_eq!(imports_of(code, "crate::"), ["a", "d", "g"].map(String::from).into());
 }

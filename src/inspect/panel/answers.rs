@@ -6,8 +6,9 @@ use bevy::{ecs::system::SystemParam, prelude::*};
 use bevy_egui::egui::{Color32, Ui};
 
 use super::{
-    Inspector,
-    ui::{Cameras, PanelState, Tab},
+    cameras::Cameras,
+    inspector::Inspector,
+    state::{PanelState, Tab},
     widgets::name_of,
 };
 use crate::inspect::{LightAnswer, MeshAnswer, Shading, ShadowAnswer, ShadowQuestion};

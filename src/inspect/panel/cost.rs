@@ -7,9 +7,9 @@ use bevy_egui::egui::{Grid, Ui};
 use egui_plot::{Corner, Legend, Line, Plot, PlotPoints, log_grid_spacer};
 
 use super::{
-    Inspector,
     gizmos::cascade_color,
     gpu_time,
+    inspector::Inspector,
     switch::Switch,
     widgets::{color32, mebibytes},
 };

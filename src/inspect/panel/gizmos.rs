@@ -4,9 +4,9 @@
 use bevy::prelude::*;
 
 use super::{
-    Inspector,
+    inspector::Inspector,
     requests::Details,
-    ui::{PanelState, Tab},
+    state::{PanelState, Tab},
 };
 use crate::{
     geometry::box_edges,

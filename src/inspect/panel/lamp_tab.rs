@@ -9,10 +9,10 @@ use bevy::{
 use bevy_egui::egui::{self, Align2, Button, CollapsingHeader, ProgressBar, ScrollArea, TextStyle, Ui, vec2};
 
 use super::{
-    Inspector,
     atlas_view::AtlasView,
     controls,
     cost::History,
+    inspector::Inspector,
     map_view::MapPictures,
     switch::Switched,
     widgets::{adopted_note, copy_button, log_slider, mebibytes, name_of, optional, slider},

@@ -1,16 +1,22 @@
-//! The egui inspector.
+//! The egui inspector. It takes the statistics and the answers, and edits the settings.
+//!
+//! Its files import each other one way only, and none imports this one.
 
 mod answers;
 mod atlas_view;
+mod cameras;
 mod controls;
 mod cost;
 mod depth_picture;
 mod extras;
 mod gizmos;
 mod gpu_time;
+mod inspector;
 mod lamp_tab;
 mod map_view;
+mod pictures;
 mod requests;
+mod state;
 mod sun_tab;
 mod switch;
 mod ui;
@@ -19,7 +25,9 @@ mod widgets;
 use bevy::{ecs::system::InMut, prelude::*};
 use bevy_egui::{EguiContext, EguiPlugin, EguiPrimaryContextPass, PrimaryEguiContext, egui};
 
-use super::explain::{self, Asked, ShadowAnswer, ShadowQuestion};
+pub use inspector::Inspector;
+
+use super::explain::{self, Asked, ShadowAnswer};
 
 /// Adds the shadow inspector, which F9 hides and shows. Add it after [`GnomonPlugin`](crate::GnomonPlugin).
 ///
@@ -35,52 +43,7 @@ use super::explain::{self, Asked, ShadowAnswer, ShadowQuestion};
 #[non_exhaustive]
 pub struct GnomonInspectorPlugin {}
 
-/// How the inspector shows itself, and what it looks at.
-#[derive(Resource, Clone, Debug)]
-#[non_exhaustive]
-pub struct Inspector {
-    /// Whether its own window is open. Closed, it costs only Bevy's render diagnostics, unless the game
-    /// draws it with [`show`](Self::show). Default: `true`.
-    pub open: bool,
-    /// Opens and closes that window. Default: F9.
-    pub toggle_key: Option<KeyCode>,
-    /// The sun being inspected. Default: the first that has our shadows.
-    pub sun: Option<Entity>,
-    /// The camera whose maps are shown. Default: the first active 3D camera.
-    pub camera: Option<Entity>,
-    /// The lamp being inspected. Default: the nearest that has our shadows.
-    pub lamp: Option<Entity>,
-    /// What to explain, as a click does. It is taken at the end of the frame, open or closed, and the next
-    /// frame has the [`ShadowAnswer`], which describes the last frame rendered. Default: `None`.
-    pub question: Option<ShadowQuestion>,
-}
-
-impl Default for Inspector {
-    fn default() -> Self {
-        Self {
-            open: true,
-            toggle_key: Some(KeyCode::F9),
-            sun: None,
-            camera: None,
-            lamp: None,
-            question: None,
-        }
-    }
-}
-
 impl Inspector {
-    /// Sets [`open`](Self::open).
-    #[must_use]
-    pub fn with_open(self, open: bool) -> Self {
-        Self { open, ..self }
-    }
-
-    /// Sets [`toggle_key`](Self::toggle_key).
-    #[must_use]
-    pub fn with_toggle_key(self, key: impl Into<Option<KeyCode>>) -> Self {
-        Self { toggle_key: key.into(), ..self }
-    }
-
     /// Draws the inspector inside a game's own `Ui`. Call it in each frame in which it is to be
     /// seen. It needs [`GnomonInspectorPlugin`], whose own window can stay closed.
     ///
@@ -109,7 +72,7 @@ impl Inspector {
 impl Plugin for GnomonInspectorPlugin {
     fn build(&self, app: &mut App) {
         app.init_resource::<Inspector>()
-            .init_resource::<ui::PanelState>()
+            .init_resource::<state::PanelState>()
             .init_resource::<cost::History>()
             .init_resource::<switch::Switch>()
             .init_resource::<ShadowAnswer>();
@@ -129,7 +92,7 @@ impl Plugin for GnomonInspectorPlugin {
             EguiPlugin::default().finish(app);
         }
         requests::install(app);
-        map_view::install(app);
+        pictures::install(app);
         gpu_time::install(app);
         explain::install(app);
         app.add_systems(
@@ -143,14 +106,14 @@ impl Plugin for GnomonInspectorPlugin {
                 toggle_on_key,
                 (
                     requests::update,
-                    map_view::update_light_camera_view,
+                    pictures::update_light_camera_view,
                     (switch::update, cost::measure, gizmos::draw, gizmos::draw_lamp, gizmos::draw_answer)
                         .chain()
-                        .run_if(ui::is_shown),
+                        .run_if(state::is_shown),
                 )
                     .chain()
-                    .run_if(ui::is_or_was_shown),
-                ui::count_frame,
+                    .run_if(state::is_or_was_shown),
+                state::count_frame,
             )
                 .chain(),
         );
@@ -163,7 +126,7 @@ fn toggle_on_key(keys: Option<Res<ButtonInput<KeyCode>>>, mut inspector: ResMut<
     }
 }
 
-fn take_question(mut inspector: ResMut<Inspector>, mut asked: ResMut<Asked>, cameras: ui::Cameras) {
+fn take_question(mut inspector: ResMut<Inspector>, mut asked: ResMut<Asked>, cameras: cameras::Cameras) {
     let question = inspector.bypass_change_detection().question.take();
     asked.set_if_neq(Asked(
         question.map(|question| (question, inspector.camera.or_else(|| cameras.active().first().copied()))),

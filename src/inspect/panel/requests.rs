@@ -6,7 +6,7 @@ use bevy::{
     render::{Extract, Render, RenderApp, RenderSystems},
 };
 
-use super::{Inspector, ui::PanelState};
+use super::{inspector::Inspector, state::PanelState};
 use crate::{
     casters::Casters,
     inspect::report::Mailbox,

@@ -10,8 +10,8 @@ use super::{
     controls,
     gizmos::cascade_color,
     map_view::MapPictures,
+    state::PanelState,
     switch::Switched,
-    ui::PanelState,
     widgets::{adopted_note, color32, copy_button},
 };
 use crate::{

@@ -1,109 +1,22 @@
 //! The panel's layout: what holds for all lights, and under it one tab at a time.
 
-use bevy::{
-    camera::RenderTarget, diagnostic::DiagnosticsStore, ecs::system::SystemParam, prelude::*,
-    window::WindowRef,
-};
+use bevy::{diagnostic::DiagnosticsStore, ecs::system::SystemParam, prelude::*};
 use bevy_egui::egui::Ui;
 
 use super::{
-    Inspector,
     answers::ExplainTab,
-    atlas_view::AtlasView,
+    cameras::Cameras,
     cost::{self, History},
     extras::Extras,
     gpu_time::MeasuresGpu,
+    inspector::Inspector,
     lamp_tab::LampTab,
-    map_view::{LightCameraView, MapView},
+    state::{PanelState, Tab},
     sun_tab::SunTab,
     switch::Switch,
     widgets::{choice, name_of},
 };
-use crate::{
-    inspect::{CascadeStats, ShadowStats},
-    settings::ShadowQuality,
-};
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Tab {
-    Sun,
-    Lamps,
-    Camera,
-    Explain,
-    Cost,
-}
-
-#[derive(Resource, Default)]
-pub(super) struct PanelState {
-    /// How many more frames the panel counts as shown. It is 1 in the frame that cleans up.
-    shown: u8,
-    /// `None` until there is a light to show, or the user chooses.
-    pub tab: Option<Tab>,
-    pub map: MapView,
-    pub atlas: AtlasView,
-    pub frozen: bool,
-    /// `None` until the user chooses: then a fixed box is drawn, and cascades are not.
-    pub boxes: Option<bool>,
-    pub casters: bool,
-}
-
-pub(super) fn is_shown(state: Res<PanelState>) -> bool {
-    state.is_shown()
-}
-
-pub(super) fn is_or_was_shown(state: Res<PanelState>) -> bool {
-    state.shown > 0
-}
-
-pub(super) fn count_frame(mut state: ResMut<PanelState>) {
-    state.shown = state.shown.saturating_sub(1);
-}
-
-impl PanelState {
-    pub fn is_shown(&self) -> bool {
-        self.shown > 1
-    }
-}
-
-impl Inspector {
-    /// The maps of the chosen sun and camera.
-    pub(super) fn cascades<'a>(&self, stats: &'a ShadowStats) -> Vec<&'a CascadeStats> {
-        let chosen =
-            |cascade: &&CascadeStats| (Some(cascade.sun), Some(cascade.camera)) == (self.sun, self.camera);
-        stats.cascades.iter().filter(chosen).collect()
-    }
-}
-
-/// The game's 3D cameras.
-#[derive(SystemParam)]
-pub(super) struct Cameras<'w, 's>(
-    Query<
-        'w,
-        's,
-        (Entity, &'static Camera, &'static RenderTarget),
-        (With<Camera3d>, Without<LightCameraView>),
-    >,
-);
-
-impl Cameras<'_, '_> {
-    /// In the order in which they render.
-    pub fn active(&self) -> Vec<Entity> {
-        let mut cameras: Vec<_> = self.0.iter().filter(|(_, camera, _)| camera.is_active).collect();
-        cameras.sort_by_key(|(_, camera, _)| camera.order);
-        cameras.into_iter().map(|(camera, ..)| camera).collect()
-    }
-
-    /// The topmost camera at a physical pixel of the window, and the same place in its logical pixels.
-    pub fn at(&self, pixel: Vec2) -> Option<(Entity, Vec2)> {
-        let under = self.0.iter().filter_map(|(entity, camera, target)| {
-            let logical = pixel / camera.target_scaling_factor()?;
-            let rank = (matches!(target, RenderTarget::Window(WindowRef::Primary)), camera.order);
-            (camera.is_active && camera.logical_viewport_rect()?.contains(logical))
-                .then_some((rank, (entity, logical)))
-        });
-        under.max_by_key(|(rank, _)| *rank).map(|(_, place)| place)
-    }
-}
+use crate::{inspect::ShadowStats, settings::ShadowQuality};
 
 #[derive(SystemParam)]
 pub(super) struct Panel<'w, 's> {
@@ -125,7 +38,7 @@ pub(super) struct Panel<'w, 's> {
 
 impl Panel<'_, '_> {
     pub fn show(&mut self, ui: &mut Ui) {
-        (self.state.shown, self.state.map.is_open, self.state.atlas.is_open) = (2, false, false);
+        self.state.begin_showing();
         self.switch.show(ui, self.measures_gpu.is_some());
         self.choose_quality(ui);
         ui.separator();
