@@ -32,7 +32,7 @@ enum Renderer {
 #[derive(Parser)]
 struct Args {
     /// Holds NAME.glb and NAME.truth.png for each scene, and perhaps Bevy's counts: builtin.tsv for
-    /// suns and lamps.tsv for lamps.
+    /// suns, lamps.tsv for lamps, and sized.tsv for glass and for lights with a size.
     scenes: PathBuf,
     /// Only the scenes of these names.
     #[arg(long, value_delimiter = ',')]
@@ -58,6 +58,10 @@ struct Args {
 
 /// A walk or a turn takes a second.
 const ARRIVAL_FRAMES: u8 = 60;
+/// A pixel may be this far from the truth,
+const ALLOWED_ERROR: f32 = 0.1;
+/// and farther by this share of the truth's own range close by, so that a smooth edge is free.
+const ALLOWED_SHARE_OF_SPREAD: f32 = 0.4;
 
 /// Counts of wrong pixels.
 #[derive(Clone, Copy, Default)]
@@ -68,6 +72,8 @@ struct Errors {
     leaks: u32,
     /// Either, and not next to a true edge.
     off_edges: u32,
+    /// The mean error where light arrives in part, away from sharp edges.
+    drift: Option<f64>,
 }
 
 impl Errors {
@@ -76,11 +82,19 @@ impl Errors {
     }
 }
 
+#[derive(Clone, Copy, PartialEq)]
+enum Group {
+    Suns,
+    Lamps,
+    /// Light arrives in part.
+    Partial,
+}
+
 struct Row {
     name: String,
-    has_sun: bool,
+    group: Group,
     /// At its defaults, and tuned.
-    bevy: Option<[u32; 2]>,
+    bevy: [Option<u32>; 2],
     settled: Errors,
     texels: u64,
     walked: Option<Errors>,
@@ -99,9 +113,9 @@ fn run(args: &Args) -> Result {
     }
     println!("Wrong pixels, on {}\n", support::adapter_name(&mut app));
     println!(
-        "| scene | Bevy | Bevy tuned | ours | acne | leaks | million texels | on arrival \
+        "| scene | Bevy | Bevy tuned | ours | acne | leaks | drift | million texels | on arrival \
          | off edges: fresh | off edges: turned |\n|---|{}",
-        "--:|".repeat(9)
+        "--:|".repeat(10)
     );
     let mut rows = Vec::new();
     for name in &names {
@@ -109,9 +123,10 @@ fn run(args: &Args) -> Result {
         row.print();
         rows.push(row);
     }
-    let (suns, lamps): (Vec<_>, Vec<_>) = rows.into_iter().partition(|row| row.has_sun);
-    print_means("Suns", &suns);
-    print_means("Lamps", &lamps);
+    let titles = ["Suns", "Lamps", "Glass, and lights with a size"];
+    for (group, title) in [Group::Suns, Group::Lamps, Group::Partial].into_iter().zip(titles) {
+        print_means(title, &Vec::from_iter(rows.iter().filter(|row| row.group == group)));
+    }
     Ok(())
 }
 
@@ -123,9 +138,10 @@ impl Row {
         };
         let Self { name, bevy, settled, texels, walked, turned, .. } = self;
         println!(
-            "| {name} | {} | {} | {:.1} | {} |",
-            counts(&[0, 1].map(|column| bevy.map(|bevy| bevy[column]))),
+            "| {name} | {} | {} | {} | {:.1} | {} |",
+            counts(bevy),
             counts(&[settled.total(), settled.acne, settled.leaks].map(Some)),
+            settled.drift.map_or("-".into(), |drift| format!("{drift:.3}")),
             *texels as f64 / 1e6,
             counts(&[
                 walked.map(Errors::total),
@@ -136,7 +152,7 @@ impl Row {
     }
 }
 
-fn print_means(title: &str, rows: &[Row]) {
+fn print_means(title: &str, rows: &[&Row]) {
     if rows.is_empty() {
         return;
     }
@@ -146,7 +162,7 @@ fn print_means(title: &str, rows: &[Row]) {
     let wrong = geometric_mean(rows.iter().map(|row| count(row.settled.total())).collect());
     println!("\n{title}: {wrong:.0} wrong pixels, as a geometric mean");
 
-    let times_fewer = |row: &Row, column: usize| Some(count(row.bevy?[column]) / count(row.settled.total()));
+    let times_fewer = |row: &Row, column: usize| Some(count(row.bevy[column]?) / count(row.settled.total()));
     let against_tuned = rows.iter().filter_map(|row| Some((times_fewer(row, 1)?, &row.name)));
     if let Some((least, name)) = against_tuned.min_by(|a, b| a.0.total_cmp(&b.0)) {
         let [default, tuned] = [0, 1]
@@ -198,16 +214,25 @@ impl<'a> Trial<'a> {
             self.save_under_default_camera()?;
         }
         self.app.world().despawn(self.stage.root);
-        let (name, has_sun, bevy) = (self.name.into(), self.stage.sun.is_some(), self.bevy_counts());
-        Ok(Row { name, has_sun, bevy, settled, texels, walked, turned })
+        let group = match self.stage.sun {
+            _ if !self.truth.is_grey() => Group::Partial,
+            Some(_) => Group::Suns,
+            None => Group::Lamps,
+        };
+        let bevy = [0, 1].map(|column| self.bevy_count(group, column));
+        Ok(Row { name: self.name.into(), group, bevy, settled, texels, walked, turned })
     }
 
-    fn bevy_counts(&self) -> Option<[u32; 2]> {
-        let file = if self.stage.sun.is_some() { "builtin.tsv" } else { "lamps.tsv" };
+    fn bevy_count(&self, group: Group, column: usize) -> Option<u32> {
+        let file = match group {
+            Group::Suns => "builtin.tsv",
+            Group::Lamps => "lamps.tsv",
+            // No setting of Bevy's gives partial light, so it has no tuned count.
+            Group::Partial => (column == 0).then_some("sized.tsv")?,
+        };
         let table = fs::read_to_string(self.args.scenes.join(file)).ok()?;
         let row = table.lines().find_map(|line| line.strip_prefix(self.name)?.strip_prefix('\t'))?;
-        let mut counts = row.split('\t').map(str::parse);
-        Some([counts.next()?.ok()?, counts.next()?.ok()?])
+        row.split('\t').nth(column)?.parse().ok()
     }
 
     /// 5 units forwards and 60° round, at full speed to the last frame.
@@ -260,14 +285,25 @@ impl<'a> Trial<'a> {
     fn score(&mut self, label: &str) -> Result<Errors> {
         let shadowed = self.app.read(&self.stage.target);
         let (mut errors, mut marked) = (Errors::default(), shadowed.clone());
-        for (pixel, is_lit) in self.truth.judged(&self.unshadowed) {
-            let error = (truth::visibility(&self.unshadowed, &shadowed, pixel) - f32::from(is_lit)).abs();
-            if error > 0.5 || error > 0.1 && !self.truth.is_near_edge(pixel, 3) {
-                *if is_lit { &mut errors.acne } else { &mut errors.leaks } += 1;
-                errors.off_edges += u32::from(!self.truth.is_near_edge(pixel, 1));
-                marked[pixel.into()] = Rgba(if is_lit { [255, 0, 0, 255] } else { [0, 80, 255, 255] });
+        let mut drifts = Vec::new();
+        for (pixel, truth) in self.truth.judged(&self.unshadowed) {
+            let error = self.truth.rendered(&self.unshadowed, &shadowed, pixel) - truth;
+            let is_partial = truth.cmpgt(Vec3::splat(0.05)) & truth.cmplt(Vec3::splat(0.95));
+            if error.abs().max_element() <= ALLOWED_ERROR && !is_partial.any() {
+                continue;
+            }
+            let spread = self.truth.spread(pixel, 3);
+            let gradual = (0..3).filter(|&color| is_partial.test(color) && spread[color] < 0.5);
+            drifts.extend(gradual.map(|color| f64::from(error[color].abs())));
+            let allowed = ALLOWED_ERROR + ALLOWED_SHARE_OF_SPREAD * spread;
+            if error.abs().cmpgt(allowed).any() {
+                let is_acne = error.cmplt(-allowed).any();
+                *if is_acne { &mut errors.acne } else { &mut errors.leaks } += 1;
+                errors.off_edges += u32::from(self.truth.spread(pixel, 1).max_element() < 0.5);
+                marked[pixel.into()] = Rgba(if is_acne { [255, 0, 0, 255] } else { [0, 80, 255, 255] });
             }
         }
+        errors.drift = (!drifts.is_empty()).then(|| mean(drifts.into_iter()));
         self.save(&format!("{label}png"), &shadowed)?;
         self.save(&format!("{label}diff.png"), &marked)?;
         Ok(errors)

@@ -1,4 +1,7 @@
 //! Loads a benchmark scene: a glTF file with one camera, and a sun or some lamps.
+//!
+//! A light's `extras` may give it a size: `angular_diameter` on a sun, `radius` on a lamp, or `rect`, a width
+//! and a height, on a spot light that stands for a rect light.
 
 use std::path::Path;
 
@@ -6,9 +9,11 @@ use bevy::{
     asset::RecursiveDependencyLoadState,
     camera::RenderTarget,
     core_pipeline::tonemapping::{DebandDither, Tonemapping},
+    gltf::GltfExtras,
     prelude::*,
 };
 use bevy_gnomon::prelude::*;
+use serde::de::DeserializeOwned;
 
 use super::headless::Headless;
 
@@ -78,6 +83,7 @@ impl Stage {
         if sun.is_none() && lamps.is_empty() {
             return Err(format!("{name} has no light").into());
         }
+        lamps.iter().for_each(|&lamp| replace_by_rect(world.entity_mut(lamp)));
         Ok(Self { root, camera, sun, lamps, target })
     }
 
@@ -106,13 +112,32 @@ impl Stage {
         }
     }
 
-    /// Gives every light our shadows.
+    /// Gives every light our shadows. A size in the file overrides the one in these settings.
     pub fn use_our_shadows(&self, world: &mut World, for_sun: SunShadows, for_lamps: LampShadows) {
         if let Some(sun) = self.sun {
-            world.entity_mut(sun.light).insert(for_sun);
+            let mut sun = world.entity_mut(sun.light);
+            let width = extra(&sun, "angular_diameter").unwrap_or(for_sun.angular_diameter);
+            sun.insert(for_sun.with_angular_diameter(width));
         }
         for &lamp in &self.lamps {
-            world.entity_mut(lamp).insert(for_lamps.clone());
+            let mut lamp = world.entity_mut(lamp);
+            let radius = extra(&lamp, "radius").unwrap_or(for_lamps.radius);
+            lamp.insert(for_lamps.clone().with_radius(radius));
         }
+    }
+}
+
+fn extra<T: DeserializeOwned>(light: &EntityWorldMut, name: &str) -> Option<T> {
+    let extras: serde_json::Value = serde_json::from_str(&light.get::<GltfExtras>()?.value).ok()?;
+    T::deserialize(extras.get(name)?).ok()
+}
+
+/// glTF has no rect lights.
+fn replace_by_rect(mut lamp: EntityWorldMut) {
+    if let Some([width, height]) = extra::<[f32; 2]>(&lamp, "rect")
+        && let Some(SpotLight { color, intensity, range, .. }) = lamp.take()
+    {
+        // The loader spread the spot's candelas over a sphere, and a rect light spreads them over a cosine lobe.
+        lamp.insert(RectLight { color, intensity: intensity / 4.0, range, width, height });
     }
 }

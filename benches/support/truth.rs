@@ -2,8 +2,8 @@
 
 use std::{fs, path::Path};
 
-use bevy::prelude::*;
-use image::{GrayImage, Luma, RgbaImage};
+use bevy::{math::U8Vec3, prelude::*};
+use image::{Luma, Rgba, RgbaImage};
 
 pub const SIZE: UVec2 = UVec2::new(1280, 720);
 /// Frames between a change of shadows and their first picture.
@@ -26,42 +26,77 @@ pub fn scene_names(folder: &Path, only: &[String]) -> Result<Vec<String>> {
     Ok(names)
 }
 
-/// White is lit, black is shadowed and grey is not judged.
-pub struct Truth(GrayImage);
+/// The linear share of each colour that arrives at each pixel. Alpha is 0 where it is not judged.
+pub struct Truth {
+    shares: RgbaImage,
+    /// Only green counts, so that a scene can have red lamps that are not judged.
+    is_grey: bool,
+}
 
 impl Truth {
+    /// In a grey file, white is lit, black is shadowed and 128 is not judged.
     pub fn open(folder: &Path, name: &str) -> Result<Self> {
         let path = folder.join(format!("{name}.truth.png"));
-        let picture = image::open(&path).map_err(|error| format!("{}: {error}", path.display()))?.to_luma8();
-        if UVec2::from(picture.dimensions()) != SIZE {
+        let picture = image::open(&path).map_err(|error| format!("{}: {error}", path.display()))?;
+        if UVec2::new(picture.width(), picture.height()) != SIZE {
             return Err(format!("{} must be {}x{}", path.display(), SIZE.x, SIZE.y).into());
         }
-        Ok(Self(picture))
+        let Some(grey) = picture.as_luma8() else {
+            return Ok(Self { shares: picture.into_rgba8(), is_grey: false });
+        };
+        let shares = RgbaImage::from_fn(SIZE.x, SIZE.y, |x, y| {
+            let Luma([share]) = grey[(x, y)];
+            Rgba([share, share, share, u8::from(share != 128)])
+        });
+        Ok(Self { shares, is_grey: true })
     }
 
-    /// Each judged pixel, and whether it is lit.
-    pub fn judged<'a>(&'a self, unshadowed: &'a RgbaImage) -> impl Iterator<Item = (UVec2, bool)> + 'a {
-        self.0.enumerate_pixels().filter_map(|(x, y, &Luma([value]))| {
+    /// Whether it has only full light and full shadow.
+    pub fn is_grey(&self) -> bool {
+        self.is_grey
+    }
+
+    /// Each judged pixel, and the share of each colour that arrives there.
+    pub fn judged<'a>(&'a self, unshadowed: &'a RgbaImage) -> impl Iterator<Item = (UVec2, Vec3)> + 'a {
+        self.shares.enumerate_pixels().filter_map(|(x, y, &Rgba([red, green, blue, known]))| {
             let pixel = UVec2::new(x, y);
-            (matches!(value, 0 | 255) && brightness(unshadowed, pixel) > DARKEST)
-                .then_some((pixel, value == 255))
+            (known > 0 && self.judged_colors(linear(unshadowed, pixel)).min_element() > DARKEST)
+                .then(|| (pixel, U8Vec3::new(red, green, blue).as_vec3() / 255.0))
         })
     }
 
-    /// Whether the opposite of this judged pixel lies within `reach` pixels of it.
-    pub fn is_near_edge(&self, pixel: UVec2, reach: u32) -> bool {
-        let opposite = !self.0[pixel.into()][0];
+    /// The share of each judged colour that a picture shows to arrive.
+    pub fn rendered(&self, unshadowed: &RgbaImage, shadowed: &RgbaImage, pixel: UVec2) -> Vec3 {
+        self.judged_colors(shares(unshadowed, shadowed, pixel))
+    }
+
+    /// The range of each colour's share, over the judged pixels within `reach` of this one.
+    pub fn spread(&self, pixel: UVec2, reach: u32) -> Vec3 {
         let (low, high) = (pixel.saturating_sub(UVec2::splat(reach)), (pixel + reach + 1).min(SIZE));
-        (low.y..high.y).any(|y| (low.x..high.x).any(|x| self.0[(x, y)][0] == opposite))
+        let (mut least, mut most) = (U8Vec3::MAX, U8Vec3::MIN);
+        for at in (low.y..high.y).flat_map(|y| (low.x..high.x).map(move |x| (x, y))) {
+            if let Rgba([red, green, blue, 1..=255]) = self.shares[at] {
+                let share = U8Vec3::new(red, green, blue);
+                (least, most) = (least.min(share), most.max(share));
+            }
+        }
+        most.saturating_sub(least).as_vec3() / 255.0
+    }
+
+    fn judged_colors(&self, color: Vec3) -> Vec3 {
+        if self.is_grey { color.yyy() } else { color }
     }
 }
 
-/// The share of the light that reaches a pixel.
+/// The share of the green light that reaches a pixel.
 pub fn visibility(unshadowed: &RgbaImage, shadowed: &RgbaImage, pixel: UVec2) -> f32 {
-    (brightness(shadowed, pixel) / brightness(unshadowed, pixel).max(DARKEST)).min(1.0)
+    shares(unshadowed, shadowed, pixel).y
 }
 
-/// Only green counts, so that a scene can have red lamps that are not judged.
-fn brightness(picture: &RgbaImage, pixel: UVec2) -> f32 {
-    Srgba::gamma_function(f32::from(picture[pixel.into()][1]) / 255.0)
+fn shares(unshadowed: &RgbaImage, shadowed: &RgbaImage, pixel: UVec2) -> Vec3 {
+    (linear(shadowed, pixel) / linear(unshadowed, pixel).max(Vec3::splat(DARKEST))).min(Vec3::ONE)
+}
+
+fn linear(picture: &RgbaImage, pixel: UVec2) -> Vec3 {
+    LinearRgba::from(Srgba::from_u8_array(picture[pixel.into()].0)).to_vec3()
 }
