@@ -84,15 +84,28 @@ impl LampShadows {
         builder_calls("LampShadows", self.arguments(), Self::default().arguments())
     }
 
-    fn arguments(&self) -> Arguments<9> {
-        let Self { enabled, map_size, filter, radius, strength, priority, fade_distance, cache, two_sided } =
-            self;
+    fn arguments(&self) -> Arguments<11> {
+        let Self {
+            enabled,
+            map_size,
+            filter,
+            radius,
+            strength,
+            tint,
+            partial,
+            priority,
+            fade_distance,
+            cache,
+            two_sided,
+        } = self;
         [
             ("enabled", Some(enabled.to_string())),
             ("map_size", map_size.map(|size| size.to_string())),
             ("filter", Some(format!("ShadowFilter::{filter:?}"))),
             ("radius", Some(number(radius))),
             ("strength", Some(number(strength))),
+            ("tint", Some(color_code(tint))),
+            ("partial", Some(partial.to_string())),
             ("priority", Some(number(priority))),
             ("fade_distance", fade_distance.as_ref().map(number)),
             ("cache", Some(cache.to_string())),

@@ -36,6 +36,11 @@ pub struct LampShadows {
     pub radius: f32,
     /// How much direct light a shadow takes away, from 0 to 1. Default: 1.
     pub strength: f32,
+    /// The colour that a shadow lets through. Default: black.
+    pub tint: Color,
+    /// Glass, smoke and flames pass the light that their material says. With `false` they cast solid
+    /// shadows, as under Bevy. Default: `true`.
+    pub partial: bool,
     /// When the [`LampBudget`] is short, the lamp is treated as if it were this many times nearer
     /// to the camera. From 0.001 to 1000. Default: 1.
     pub priority: f32,
@@ -56,6 +61,8 @@ impl Default for LampShadows {
             filter: ShadowFilter::default(),
             radius: 0.0,
             strength: 1.0,
+            tint: Color::BLACK,
+            partial: true,
             priority: 1.0,
             fade_distance: None,
             cache: true,
@@ -77,6 +84,8 @@ setters!(LampShadows {
     with_filter => filter: ShadowFilter,
     with_radius => radius: f32,
     with_strength => strength: f32,
+    with_tint => tint: impl Into<Color>,
+    with_partial => partial: bool,
     with_priority => priority: f32,
     with_fade_distance => fade_distance: impl Into<Option<f32>>,
     with_cache => cache: bool,

@@ -167,6 +167,7 @@ impl LampShadows {
         check.filter(&mut valid.filter);
         check.clamp("radius", &mut valid.radius, 0.0..=100.0, 0.0);
         check.clamp("strength", &mut valid.strength, 0.0..=1.0, 1.0);
+        check.tint(&mut valid.tint);
         check.clamp("priority", &mut valid.priority, 0.001..=1000.0, 1.0);
         check.distance_limit("fade_distance", &mut valid.fade_distance);
         (valid, check.problems)
