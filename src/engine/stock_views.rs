@@ -3,6 +3,7 @@
 use std::mem::replace;
 
 use bevy::{
+    ecs::{entity_disabling::Disabled, query::Allow},
     light::cascade::Cascades,
     pbr::{ExtractedDirectionalLight, ExtractedPointLight, PointAndSpotLightViewEntities},
     prelude::*,
@@ -24,7 +25,7 @@ pub(super) struct ReplacedLights(pub Vec<(Entity, ReplacedShadows)>);
 
 pub(super) fn extract_replaced_lights(
     mut replaced: ResMut<ReplacedLights>,
-    lights: Extract<Query<(RenderEntity, &ReplacedShadows)>>,
+    lights: Extract<Query<(RenderEntity, &ReplacedShadows), Allow<Disabled>>>,
 ) {
     replaced.0.clear();
     replaced.0.extend(lights.iter().map(|(light, shadows)| (light, *shadows)));

@@ -40,8 +40,13 @@ pub(super) fn place_maps(
 
     let pages = capabilities.max_layers.saturating_sub(stock_layers);
     let gridded_pages = if has_lamps { room.pages(page_size).min(pages / 2) } else { 0 };
-    let may_shrink = capabilities.copies_depth;
-    maps.begin_frame(AtlasLimits { page_size, free_pages: pages - gridded_pages, gridded_pages, may_shrink });
+    maps.begin_frame(AtlasLimits {
+        page_size,
+        free_pages: pages - gridded_pages,
+        gridded_pages,
+        is_frugal: room.is_short_of(page_size),
+        may_shrink: capabilities.copies_depth,
+    });
     suns.request_maps(&mut maps, capabilities.max_layers);
     lamps.request_maps(&lights, &viewers, &casters, &room, &mut maps);
     maps.end_requests();

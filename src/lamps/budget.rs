@@ -53,7 +53,12 @@ impl Room {
             .max(Atlas::GRID)
     }
 
-    /// One page is allowed even if a sun's maps have made pages too large for the budget.
+    /// Whether a sun's maps have made pages so large that the budget cannot pay for one and its copy.
+    pub fn is_short_of(&self, page_size: u32) -> bool {
+        self.texels < u64::from(page_size).pow(2)
+    }
+
+    /// There is always one: all layers of a texture have one size.
     pub fn pages(&self, page_size: u32) -> u32 {
         ((self.texels / u64::from(page_size).pow(2)) as u32).clamp(1, MOST_PAGES)
     }
@@ -72,7 +77,7 @@ impl Sizes {
     pub fn new(room: &Room, atlas: &Atlas) -> Self {
         let texels =
             room.texels.min(atlas.limit(Pool::Gridded) as u64 * u64::from(atlas.page_size()).pow(2)) as f64;
-        let steps = || (0..=Atlas::GRID.ilog2()).map(|step| atlas.unit(Pool::Gridded) << step);
+        let steps = || (0..=Atlas::GRID.ilog2()).map(|step| atlas.unit() << step);
         let smallest = steps()
             .find(|&size| f64::from(size) >= SMALLEST_FACE * room.quality.min(1.0))
             .unwrap_or(atlas.page_size());

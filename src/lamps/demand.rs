@@ -11,6 +11,8 @@ use crate::{
 
 /// Texels for each pixel, along a side, where a face's shadows are likely to be seen largest.
 const DENSITY: f64 = 1.8;
+/// Up to this size a face asks for double. That costs little, and large texels let light under walls.
+const SMALL_FACE: f64 = 512.0;
 /// A face above this size is worth less when little of it is in view, but never less than the least.
 const LARGE_FACE: f64 = 768.0;
 const LEAST_WORTH: f64 = 0.4;
@@ -60,14 +62,16 @@ impl<'a> LampViewer<'a> {
         let farthest = (self.receivers.center() - position).dot(forward)
             + self.receivers.size().dot(forward.abs()) / 2.0;
         // A face without receivers still gets a small map, for those that have left their bounds.
-        let reach = if self.receivers.is_empty() { 0.0 } else { farthest.clamp(0.0, range) };
-        let size_at = |depth: f64| {
-            let half_width = depth * spread;
-            let distance =
-                (shape.eye().distance(position + forward * depth) - half_width / 2.0).max(half_width);
-            2.0 * half_width * DENSITY / shape.pixel_size_at(distance.max(shape.near))
-        };
-        Some([0.35, 0.65, 0.95].map(|share| size_at(reach * share)).into_iter().fold(1.0, f64::max) * scale)
+        let reach = if self.receivers.is_empty() { range } else { farthest.clamp(0.0, range) };
+        // Texels look largest where the axis is nearest to the eye for its distance from the lamp.
+        let to_eye = shape.eye() - position;
+        let is_ahead = shape.is_perspective() && to_eye.dot(forward) > 0.0;
+        let worst = if is_ahead { to_eye.length_squared() / to_eye.dot(forward) } else { f64::INFINITY };
+        let depth = worst.min(reach * 0.95);
+        let half_width = depth * spread;
+        let distance = (to_eye.distance(forward * depth) - half_width / 2.0).max(half_width);
+        let size = (2.0 * half_width * DENSITY / shape.pixel_size_at(distance.max(shape.near))).max(1.0);
+        Some(size.max((size * 2.0).min(SMALL_FACE)) * scale)
     }
 
     /// The share of a face's texels that may shade something in this view, from a grid of its rays.

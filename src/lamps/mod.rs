@@ -1,5 +1,8 @@
 //! Which maps each point and spot light wants: one for each face that a camera can see, at a size
 //! that follows the view and fits the budget.
+//!
+//! In come `Lights`, `Viewers` and the receivers' bounds. Out go a request to `Maps` for each face, and
+//! [`LampMaps`], which tells the lookup each lamp's maps and fade.
 
 mod budget;
 mod demand;
@@ -16,7 +19,7 @@ use budget::{Budget, Sizes};
 use demand::{Demand, LampViewer};
 pub(crate) use faces::{FaceLayout, NARROW_BORDER_DIVISOR, SOFT_BORDER_DIVISOR};
 use history::{History, SETTLING_FRAMES};
-use placement::Want;
+use placement::{Standing, Want};
 
 use crate::{
     casters::{CasterFilter, Casters, ShownLevels},
@@ -64,10 +67,6 @@ pub(crate) struct LampMaps {
     levels: ShownLevels,
     eyes: Arc<[Vec3]>,
     frame: u64,
-    /// No face tries to grow before this frame, since the last attempt found no room.
-    growth_resumes: u64,
-    /// No page is cleared before this frame, since the last was cleared in vain.
-    clearing_resumes: u64,
     /// The last frame in which there were lamps.
     last_used: Option<u64>,
 }
@@ -125,10 +124,11 @@ impl LampMaps {
         let sizes = Sizes::new(room, maps.atlas());
         self.share_budget(&demands, &sizes);
         let wants = self.wants(&demands, &sizes);
-        self.place(wants, &sizes, maps);
+        self.place(wants, sizes.smallest, maps);
 
         if !lamp_viewers.is_empty() {
-            self.eyes = viewers.shadowed().map(|viewer| viewer.shape.eye().as_vec3()).collect();
+            self.eyes =
+                lights.lod_origin.map_or_else(|| viewers.main_eyes().collect(), |origin| [origin].into());
         }
         let own_damage = self.levels.update(casters, &self.eyes);
         for (lamp, demand) in &demands {
@@ -194,20 +194,14 @@ impl LampMaps {
             let step = |fade: f32| fade + (grant.fade - fade).clamp(-FADE_STEP, FADE_STEP);
             state.budget_fade = demand.is_seen().then(|| state.budget_fade.map_or(grant.fade, step));
             state.distance_fade = demand.fade;
+            let standing = match is_newcomer {
+                _ if grant.fade == 0.0 => Standing::FadingOut,
+                true => Standing::Newcomer,
+                false => Standing::Settled,
+            };
             for (face, size) in grant.sizes.into_iter().enumerate().filter(|_| state.fade() > 0.0) {
-                // A lamp that is on its way out is not in the budget, and makes do with what is spare.
-                let (size, importance) = if grant.fade > 0.0 {
-                    (size, demand.importance)
-                } else {
-                    (size.and(Some(sizes.smallest)), 0.0)
-                };
-                wants.extend(size.map(|size| Want {
-                    lamp: lamp.main_entity,
-                    face,
-                    size,
-                    importance,
-                    is_newcomer,
-                }));
+                let size = size.map(|size| if grant.fade > 0.0 { size } else { sizes.smallest });
+                wants.extend(size.map(|size| Want { lamp: lamp.main_entity, face, size, standing }));
             }
         }
         wants

@@ -1,94 +1,69 @@
-//! Finds each wanted face a map, and makes room in the atlas when there is none.
+//! Finds each wanted face a map. A face may take the place of any that comes after it in one order.
+//!
+//! Sizes go by doublings and the order is largest first, so the faces before one leave no gap too small
+//! for it. All that the budget has granted therefore fits.
+
+use std::cmp::Reverse;
 
 use bevy::{platform::collections::HashMap, prelude::*};
 
-use super::{Face, LampMaps, budget::Sizes};
-use crate::maps::{MapId, Maps, PageId, Pool};
+use super::{Face, LampMaps};
+use crate::maps::{MapId, Maps, Pool};
 
-/// Making room redraws other faces, so after doing that for a mere growth, growth waits this long.
-const GROWTH_PAUSE: u64 = 30;
-/// A page can have the area for a face and yet no place. Clearing it again soon would be as vain.
-const CLEARING_PAUSE: u64 = 600;
+/// Who goes first, whatever the sizes.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Standing {
+    Settled,
+    /// It may be a flash, which is not worth redrawing others for.
+    Newcomer,
+    /// The budget has no room for it.
+    FadingOut,
+}
 
 pub(super) struct Want {
     pub lamp: Entity,
     pub face: usize,
     pub size: u32,
-    pub importance: f64,
-    /// It may be a flash, which is not worth redrawing others for.
-    pub is_newcomer: bool,
+    pub standing: Standing,
 }
 
 impl LampMaps {
-    /// Large faces go first, since small ones can fill the gaps between them.
-    pub(super) fn place(&mut self, mut wants: Vec<Want>, sizes: &Sizes, maps: &mut Maps) {
-        let frame = self.frame;
+    pub(super) fn place(&mut self, mut wants: Vec<Want>, smallest: u32, maps: &mut Maps) {
+        let (frame, mut all_held) = (self.frame, true);
         for want in &wants {
             let face = self.face_mut(want.lamp, want.face);
             face.take_if(|face| face.size > want.size).into_iter().for_each(|face| maps.remove(face.map));
             face.iter_mut().for_each(|face| face.last_seen = frame);
+            all_held &= face.is_some_and(|face| face.size == want.size);
         }
-        if wants
-            .iter()
-            .all(|want| self.face_mut(want.lamp, want.face).is_some_and(|face| face.size == want.size))
-        {
+        if all_held {
             return;
         }
-        wants.sort_by(|a, b| b.size.cmp(&a.size).then(b.importance.total_cmp(&a.importance)));
-        let mut unseen = self.faces_where(|face| face.last_seen != frame);
-        unseen.sort_by_key(|(.., face)| std::cmp::Reverse(face.last_seen));
+        wants.sort_by_key(|want| (want.standing, Reverse(want.size)));
+        let faces = self.lamps.iter().flat_map(|(&lamp, state)| {
+            (0..6).filter_map(move |index| Some((state.faces[index]?.last_seen, lamp, index)))
+        });
+        let mut unseen: Vec<_> = faces.filter(|&(last_seen, ..)| last_seen != frame).collect();
+        unseen.sort_by_key(|&(last_seen, ..)| Reverse(last_seen));
 
-        for (index, want) in wants.iter().enumerate() {
-            let held = *self.face_mut(want.lamp, want.face);
-            if held.is_some_and(|face| face.size == want.size) {
-                continue;
-            }
-            let mut created = maps.create(Pool::Gridded, want.size);
-            let is_optional = held.is_some_and(|face| face.size * 2 == want.size);
-            if created.is_none() && !(is_optional && frame < self.growth_resumes) {
-                created = self.create_by_evicting(want.size, std::iter::from_fn(|| unseen.pop()), maps);
-                let may_clear = !want.is_newcomer && frame >= self.clearing_resumes;
-                if created.is_none() && want.size > sizes.smallest && may_clear {
-                    self.growth_resumes = frame + GROWTH_PAUSE;
-                    let smaller = self.cheapest_page_to_clear(want.size, maps);
-                    let evicts = !smaller.is_empty();
-                    created = self.create_by_evicting(want.size, smaller.into_iter(), maps);
-                    if evicts && created.is_none() {
-                        self.clearing_resumes = frame + CLEARING_PAUSE;
-                    }
+        for (place, want) in wants.iter().enumerate() {
+            let held = self.face_mut(want.lamp, want.face).map_or(0, |face| face.size);
+            let halves = std::iter::successors(Some(want.size), |size| Some(size / 2));
+            for size in halves.take_while(|&size| size > held && size >= smallest) {
+                let map = maps.create(Pool::Gridded, size).or_else(|| {
+                    let oldest_first = std::iter::from_fn(|| unseen.pop());
+                    self.evict_for(size, oldest_first.map(|(_, lamp, face)| (lamp, face)), maps)
+                });
+                let map = map.or_else(|| {
+                    self.evict_for(size, self.cheapest_to_move(size, &wants, place, maps).into_iter(), maps)
+                });
+                if let Some(map) = map {
+                    let old =
+                        self.face_mut(want.lamp, want.face).replace(Face { map, size, last_seen: frame });
+                    old.into_iter().for_each(|old| maps.remove(old.map));
+                    break;
                 }
             }
-            let held = *self.face_mut(want.lamp, want.face);
-            if created.is_none() && held.is_none() {
-                created = largest_that_fits(want.size / 2, sizes, maps);
-            }
-            if created.is_none() && held.is_none() {
-                let lesser =
-                    wants[index + 1..].iter().rev().filter(|other| other.importance < want.importance);
-                let lesser: Vec<_> = lesser
-                    .filter_map(|other| {
-                        Some((other.lamp, other.face, (*self.face_mut(other.lamp, other.face))?))
-                    })
-                    .collect();
-                created = self.create_by_evicting(sizes.smallest, lesser.into_iter(), maps);
-            }
-            self.give(want, created, maps);
-        }
-        // One that had kept a small map may have lost it to a later one.
-        for want in &wants {
-            if self.face_mut(want.lamp, want.face).is_none() {
-                self.give(want, largest_that_fits(want.size, sizes, maps), maps);
-            }
-        }
-    }
-
-    fn give(&mut self, want: &Want, map: Option<MapId>, maps: &mut Maps) {
-        if let Some((map, size)) = map.and_then(|id| Some((id, maps.get(id)?.slot().size))) {
-            let face = Face { map, size, last_seen: self.frame };
-            self.face_mut(want.lamp, want.face)
-                .replace(face)
-                .into_iter()
-                .for_each(|old| maps.remove(old.map));
         }
     }
 
@@ -96,48 +71,71 @@ impl LampMaps {
         &mut self.lamps.entry(lamp).or_default().faces[face]
     }
 
-    fn faces_where(&self, wanted: impl Fn(&Face) -> bool) -> Vec<(Entity, usize, Face)> {
-        let all = self.lamps.iter().flat_map(|(&lamp, state)| {
-            (0..6).filter_map(move |index| Some((lamp, index, state.faces[index]?)))
-        });
-        all.filter(|(.., face)| wanted(face)).collect()
-    }
-
-    /// Takes the victims' maps, one by one, until a new one fits.
-    fn create_by_evicting(
+    /// Takes the maps of these faces, one by one, until a new one fits.
+    fn evict_for(
         &mut self,
         size: u32,
-        mut victims: impl Iterator<Item = (Entity, usize, Face)>,
+        mut faces: impl Iterator<Item = (Entity, usize)>,
         maps: &mut Maps,
     ) -> Option<MapId> {
-        victims.find_map(|(lamp, index, _)| {
-            maps.remove(self.face_mut(lamp, index).take()?.map);
+        faces.find_map(|(lamp, face)| {
+            maps.remove(self.face_mut(lamp, face).take()?.map);
             maps.create(Pool::Gridded, size)
         })
     }
 
-    /// The faces smaller than `size` in the page where the fewest texels must move to make room for it.
-    /// They get new maps in this same frame.
-    fn cheapest_page_to_clear(&self, size: u32, maps: &Maps) -> Vec<(Entity, usize, Face)> {
-        let mut pages: HashMap<PageId, (u32, Vec<_>)> = default();
-        for (lamp, index, face) in self.faces_where(|_| true) {
-            let Some(map) = maps.get(face.map) else { continue };
-            let (fixed, smaller) = pages.entry(map.slot().page).or_default();
-            if face.size < size { smaller.push((lamp, index, face)) } else { *fixed += face.size.pow(2) }
+    /// The faces in the square of this size that has the fewest texels in use, and no face that comes
+    /// before `place`.
+    fn cheapest_to_move(&self, size: u32, wants: &[Want], place: usize, maps: &Maps) -> Vec<(Entity, usize)> {
+        let mut squares: HashMap<_, (bool, u32, Vec<_>)> = default();
+        for (index, want) in wants.iter().enumerate() {
+            let face = self.lamps.get(&want.lamp).and_then(|state| state.faces[want.face]);
+            let Some(slot) = face.and_then(|face| Some(maps.get(face.map)?.slot())) else { continue };
+            let (is_taken, texels, faces) = squares.entry((slot.page, slot.corner / size)).or_default();
+            *is_taken |= index < place;
+            *texels += slot.size.pow(2);
+            faces.push((want.lamp, want.face));
         }
-        let has_room = |(fixed, _): &(u32, _)| fixed + size.pow(2) <= maps.atlas().page_size().pow(2);
-        let texels =
-            |faces: &Vec<(Entity, usize, Face)>| faces.iter().map(|(.., face)| face.size.pow(2)).sum::<u32>();
-        pages
-            .into_values()
-            .filter(has_room)
-            .map(|(_, smaller)| smaller)
-            .min_by_key(texels)
-            .unwrap_or_default()
+        let open = squares.into_values().filter(|(is_taken, ..)| !is_taken);
+        open.min_by_key(|&(_, texels, _)| texels).map_or(Vec::new(), |(.., faces)| faces)
     }
 }
 
-fn largest_that_fits(size: u32, sizes: &Sizes, maps: &mut Maps) -> Option<MapId> {
-    let halves = std::iter::successors(Some(size), |size| Some(size / 2));
-    halves.take_while(|&size| size >= sizes.smallest).find_map(|size| maps.create(Pool::Gridded, size))
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::maps::AtlasLimits;
+
+    #[test]
+    fn faces_get_the_sizes_that_they_want_whenever_their_area_fits() {
+        for seed in 0..20 {
+            let rng = &mut fastrand::Rng::with_seed(seed);
+            let (mut lamps, mut maps) = (LampMaps::default(), Maps::default());
+            maps.begin_frame(AtlasLimits { page_size: 1024, gridded_pages: 2, ..default() });
+            let mut sizes = [0_u32; 120];
+            for _ in 0..40 {
+                lamps.frame += 1;
+                for _ in 0..40 {
+                    let (index, size) =
+                        (rng.usize(..sizes.len()), (32 << rng.u32(..6)) * u32::from(rng.u8(..4) > 0));
+                    let old = std::mem::replace(&mut sizes[index], size);
+                    if sizes.iter().map(|size| size * size).sum::<u32>() > 2 << 20 {
+                        sizes[index] = old;
+                    }
+                }
+                let wanted = || (0..).zip(sizes).filter(|&(_, size)| size > 0);
+                let want = |(index, size): (u32, u32)| Want {
+                    lamp: Entity::from_raw_u32(index / 6).unwrap(),
+                    face: index as usize % 6,
+                    size,
+                    standing: Standing::Settled,
+                };
+                lamps.place(wanted().map(want).collect(), 32, &mut maps);
+                for Want { lamp, face, size, .. } in wanted().map(want) {
+                    let map = lamps.face_mut(lamp, face).and_then(|face| maps.get(face.map));
+                    assert_eq!(map.map(|map| map.slot().size), Some(size), "seed {seed}");
+                }
+            }
+        }
+    }
 }

@@ -1,8 +1,8 @@
 //! Copies our lights, and the settings that scale them, from the main world.
 
 use bevy::{
-    camera::visibility::RenderLayers,
-    ecs::entity::EntityHashMap,
+    camera::{ShadowLodOrigin, visibility::RenderLayers},
+    ecs::{entity::EntityHashMap, entity_disabling::Disabled, query::Allow},
     prelude::*,
     render::{Extract, sync_world::RenderEntity},
 };
@@ -55,6 +55,8 @@ pub(crate) struct Lights {
     /// The factor on the width of every map.
     pub scale: f32,
     pub lamp_budget_bytes: u64,
+    /// Where the game wants lamps to choose levels of detail from.
+    pub lod_origin: Option<Vec3>,
     /// Every 3D camera, active or not, by its entity in the main world.
     pub cameras: EntityHashMap<CameraShadows>,
 }
@@ -63,27 +65,35 @@ pub(crate) fn any_lights(lights: Res<Lights>) -> bool {
     !(lights.suns.is_empty() && lights.lamps.is_empty())
 }
 
+/// Bevy goes on shining a disabled light, so it keeps its shadows.
 pub(crate) fn extract_lights(
     mut lights: ResMut<Lights>,
     settings: Extract<(Res<ShadowQuality>, Res<LampBudget>)>,
-    suns: Extract<Query<(Entity, RenderEntity, &ActiveSun, &DirectionalLight, Option<&RenderLayers>)>>,
-    lamps: Extract<
-        Query<(
-            Entity,
-            RenderEntity,
-            &ActiveLamp,
-            AnyOf<(&PointLight, &SpotLight)>,
-            (&GlobalTransform, &ViewVisibility),
-            Option<&RenderLayers>,
-        )>,
+    suns: Extract<
+        Query<(Entity, RenderEntity, &ActiveSun, &DirectionalLight, Option<&RenderLayers>), Allow<Disabled>>,
     >,
-    replaced: Extract<Query<&ReplacedShadows>>,
+    lamps: Extract<
+        Query<
+            (
+                Entity,
+                RenderEntity,
+                &ActiveLamp,
+                AnyOf<(&PointLight, &SpotLight)>,
+                (&GlobalTransform, &ViewVisibility),
+                Option<&RenderLayers>,
+            ),
+            Allow<Disabled>,
+        >,
+    >,
+    replaced: Extract<Query<&ReplacedShadows, Allow<Disabled>>>,
+    lod_origins: Extract<Query<(Entity, &GlobalTransform), With<ShadowLodOrigin>>>,
     cameras: Extract<Query<(Entity, Option<&CameraShadows>), With<Camera3d>>>,
 ) {
     let scale = settings.0.scale();
     let lamp_budget_bytes =
         (f64::from(settings.1.validated().0.mebibytes << 20) * f64::from(scale * scale)) as u64;
-    *lights = Lights { scale, lamp_budget_bytes, ..default() };
+    let lod_origin = lod_origins.iter().min_by_key(|(entity, _)| *entity).map(|(_, pose)| pose.translation());
+    *lights = Lights { scale, lamp_budget_bytes, lod_origin, ..default() };
     if !replaced.iter().any(|light| light.is_drawn) {
         return;
     }

@@ -1,4 +1,6 @@
 //! Which lights are ours, and what they and the cameras ask for in this frame.
+//!
+//! In come the game's lights, cameras and settings. Out go [`Lights`] and [`Viewers`], with every value valid.
 
 mod adopt;
 mod extract;

@@ -1,9 +1,13 @@
 //! The cameras that render in this frame.
 
 use bevy::{
-    camera::visibility::RenderLayers,
+    camera::{NormalizedRenderTarget, visibility::RenderLayers},
     prelude::*,
-    render::{camera::SortedCameras, sync_world::MainEntity, view::ExtractedView},
+    render::{
+        camera::{ExtractedCamera, SortedCameras},
+        sync_world::MainEntity,
+        view::ExtractedView,
+    },
 };
 
 use super::Lights;
@@ -17,6 +21,7 @@ pub(crate) struct Viewer {
     pub shape: ViewShape,
     pub layers: RenderLayers,
     pub settings: CameraShadows,
+    has_window: bool,
 }
 
 #[derive(Resource, Default)]
@@ -29,6 +34,18 @@ impl Viewers {
     /// Those that want shadows, in the order in which they render.
     pub fn shadowed(&self) -> impl Iterator<Item = &Viewer> {
         self.all.iter().filter(|viewer| viewer.settings.enabled)
+    }
+
+    /// Where the player looks from: the cameras with a window, if any, but for those that are much smaller
+    /// than the largest. So a mirror or a minimap is left out, and each part of a split screen counts.
+    pub fn main_eyes(&self) -> impl Iterator<Item = Vec3> {
+        let rank = |viewer: &Viewer, factor: u64| {
+            (viewer.has_window, viewer.shape.viewport.as_u64vec2().element_product() * factor)
+        };
+        let best = self.shadowed().map(|viewer| rank(viewer, 1)).max().unwrap_or_default();
+        self.shadowed()
+            .filter(move |viewer| rank(viewer, 3) > best)
+            .map(|viewer| viewer.shape.eye().as_vec3())
     }
 
     pub fn unshadowed(&self) -> impl Iterator<Item = &Viewer> {
@@ -44,10 +61,10 @@ impl Viewers {
 pub(crate) fn collect_viewers(
     mut viewers: ResMut<Viewers>,
     (lights, order): (Res<Lights>, Res<SortedCameras>),
-    cameras: Query<(&MainEntity, &ExtractedView, Option<&RenderLayers>), With<Camera3d>>,
+    cameras: Query<(&MainEntity, &ExtractedCamera, &ExtractedView, Option<&RenderLayers>), With<Camera3d>>,
 ) {
     let viewer = |camera: Entity| {
-        let (main_entity, view, layers) = cameras.get(camera).ok()?;
+        let (main_entity, extracted, view, layers) = cameras.get(camera).ok()?;
         let world_from_view = view.world_from_view.affine().as_daffine3();
         Some(Viewer {
             camera,
@@ -55,6 +72,7 @@ pub(crate) fn collect_viewers(
             shape: ViewShape::new(world_from_view, view.clip_from_view.as_dmat4(), view.viewport.zw())?,
             layers: layers.unwrap_or_default().clone(),
             settings: lights.cameras.get(&main_entity.id())?.clone(),
+            has_window: matches!(extracted.target, Some(NormalizedRenderTarget::Window(_))),
         })
     };
     let all: Vec<Viewer> = order.0.iter().filter_map(|camera| viewer(camera.entity)).collect();

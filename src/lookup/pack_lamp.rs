@@ -5,7 +5,7 @@ use crate::{
     engine::LampWords,
     lamps::{FaceLayout, LampMaps},
     lights::Lamp,
-    maps::{Maps, PageId, Pool},
+    maps::{Maps, PageId},
 };
 
 /// A radius is packed as its logarithm: this many steps to a doubling, from `2^-RADIUS_OCTAVES` up.
@@ -14,7 +14,7 @@ pub(super) const RADIUS_OCTAVES: u32 = 14;
 
 /// `pages` are the gridded pages, in their order.
 pub(super) fn pack_lamp(lamp: &Lamp, lamps: &LampMaps, maps: &Maps, pages: &[PageId]) -> LampWords {
-    let unit = maps.atlas().unit(Pool::Gridded);
+    let unit = maps.atlas().unit();
     let mut faces = [0; 6];
     for (index, id, _) in lamps.faces(lamp).filter(|&(.., in_view)| in_view) {
         let Some(slot) = maps.get(id).map(|map| map.slot()) else { continue };

@@ -1,7 +1,9 @@
 //! Finds room for square maps in square pages. Each page becomes one layer of the atlas's texture.
+//!
+//! A page is a grid of cells. A map whose side is a power of two of them lies at a multiple of that side,
+//! as in a buddy allocator.
 
 use bevy::prelude::*;
-use guillotiere::{AllocId, AtlasAllocator, size2};
 use slotmap::{SlotMap, new_key_type};
 
 /// An empty page is kept this long, in case it is needed again.
@@ -14,9 +16,9 @@ new_key_type! {
 /// A set of pages with a limit of its own.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Pool {
-    /// Maps of any size, at any place.
+    /// The suns' maps, which have any size.
     Free,
-    /// Maps that lie on a grid of [`Atlas::GRID`] cells a side, so that a few bits can say where.
+    /// The lamps' maps, whose sides are powers of two of [`Atlas::unit`].
     Gridded,
 }
 
@@ -26,6 +28,8 @@ pub(crate) struct AtlasLimits {
     pub page_size: u32,
     pub free_pages: u32,
     pub gridded_pages: u32,
+    /// The budget cannot pay for a second copy of the gridded pages.
+    pub is_frugal: bool,
     /// Whether empty pages are given back. That costs a new texture.
     pub may_shrink: bool,
 }
@@ -38,15 +42,39 @@ pub(crate) struct Slot {
     /// Its top left texel in the page.
     pub corner: UVec2,
     pub size: u32,
-    allocation: AllocId,
 }
 
 struct Page {
     pool: Pool,
-    /// It counts in the pool's units.
-    allocator: AtlasAllocator,
+    /// A bit for each cell that is in use.
+    rows: [u64; Atlas::GRID as usize],
     maps: u32,
     frames_empty: u32,
+}
+
+impl Page {
+    /// The rows that a square of cells crosses, and its bits in each.
+    fn square(&mut self, corner: UVec2, side: u32) -> (&mut [u64], u64) {
+        (&mut self.rows[corner.y as usize..][..side as usize], u64::MAX >> (Atlas::GRID - side) << corner.x)
+    }
+
+    /// The first free square that begins in a quadrant. Filling quadrant by quadrant keeps the others whole.
+    fn find(&mut self, corner: UVec2, span: u32, side: u32, cells: u32) -> Option<UVec2> {
+        let (rows, bits) = self.square(corner, span);
+        if corner.max_element() + side > cells || rows.iter().all(|row| row & bits == bits) {
+            return None;
+        }
+        if side.is_multiple_of(span) {
+            let (rows, bits) = self.square(corner, side);
+            return rows.iter().all(|row| row & bits == 0).then_some(corner);
+        }
+        (0..4).find_map(|i| self.find(corner + UVec2::new(i % 2, i / 2) * span / 2, span / 2, side, cells))
+    }
+
+    fn toggle(&mut self, corner: UVec2, side: u32) {
+        let (rows, bits) = self.square(corner, side);
+        rows.iter_mut().for_each(|row| *row ^= bits);
+    }
 }
 
 #[derive(Default)]
@@ -78,46 +106,55 @@ impl Atlas {
     }
 
     pub(super) fn allocate(&mut self, pool: Pool, size: u32) -> Option<Slot> {
-        let unit = self.unit(pool);
-        let page_side = if pool == Pool::Gridded { Self::GRID } else { self.limits.page_size } as i32;
-        let side = size.div_ceil(unit) as i32;
+        let (unit, side, cells) = (self.unit(), self.side_of(size), self.side_of(self.limits.page_size));
         let candidates: Vec<PageId> = self.pages_of(pool).collect();
-        let may_grow = candidates.len() < self.limit(pool) && side <= page_side;
+        let may_grow = candidates.len() < self.limit(pool);
         let place = |page: &mut Page, id| {
-            let allocation = page.allocator.allocate(size2(side, side))?;
+            let corner = page.find(UVec2::ZERO, Self::GRID, side, cells)?;
+            page.toggle(corner, side);
             page.maps += 1;
-            let corner = allocation.rectangle.min;
-            let corner = IVec2::new(corner.x, corner.y).as_uvec2() * unit;
-            Some(Slot { pool, page: id, corner, size, allocation: allocation.id })
+            Some(Slot { pool, page: id, corner: corner * unit, size })
         };
+        if size > self.limits.page_size {
+            return None;
+        }
         candidates.into_iter().find_map(|id| place(&mut self.pages[id], id)).or_else(|| {
-            let allocator = may_grow.then(|| AtlasAllocator::new(size2(page_side, page_side)))?;
-            let id = self.pages.insert(Page { pool, allocator, maps: 0, frames_empty: 0 });
+            let id = self.pages.insert(may_grow.then_some(Page {
+                pool,
+                rows: [0; _],
+                maps: 0,
+                frames_empty: 0,
+            })?);
             self.order.push(id);
             place(&mut self.pages[id], id)
         })
     }
 
     pub(super) fn free(&mut self, slot: &Slot) {
-        let Some(page) = self.pages.get_mut(slot.page) else { return };
-        page.allocator.deallocate(slot.allocation);
-        page.maps -= 1;
-        if page.maps == 0 {
-            // The allocator does not always join its free rectangles up again.
-            page.allocator.clear();
+        let (corner, side) = (slot.corner / self.unit(), self.side_of(slot.size));
+        if let Some(page) = self.pages.get_mut(slot.page) {
+            page.toggle(corner, side);
+            page.maps -= 1;
         }
+    }
+
+    /// In cells. A page whose size is no multiple of the grid has a strip beyond them.
+    fn side_of(&self, size: u32) -> u32 {
+        size.div_ceil(self.unit()).clamp(1, Self::GRID)
+    }
+
+    /// Whether the maps of a pool may keep a copy of their tiles.
+    pub(super) fn may_store(&self, pool: Pool) -> bool {
+        pool == Pool::Free || !self.limits.is_frugal
     }
 
     pub(super) fn holds(&self, slot: &Slot) -> bool {
         self.pages.contains_key(slot.page)
     }
 
-    /// A pool's maps begin at multiples of this many texels.
-    pub fn unit(&self, pool: Pool) -> u32 {
-        match pool {
-            Pool::Free => 1,
-            Pool::Gridded => (self.limits.page_size / Self::GRID).max(1),
-        }
+    /// Texels along the side of a cell.
+    pub fn unit(&self) -> u32 {
+        (self.limits.page_size / Self::GRID).max(1)
     }
 
     /// The most pages that a pool may have.

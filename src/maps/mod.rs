@@ -142,7 +142,7 @@ impl Maps {
         let was_busy = |map: &Map| map.job.resting.casters.len() > CASTERS_WORTH_THREADS;
         let plan = |map: &mut Map| {
             if let Some(request) = &map.request {
-                map.job = map.cache.plan(request, casters, can_store);
+                map.job = map.cache.plan(request, casters, can_store && self.atlas.may_store(map.slot.pool));
             }
         };
         let (busy, quiet): (Vec<_>, Vec<_>) = self.maps.values_mut().partition(|map| was_busy(map));

@@ -28,7 +28,7 @@ struct Model {
 }
 
 fn limits(page_size: u32, pages: u32) -> AtlasLimits {
-    AtlasLimits { page_size, free_pages: pages, gridded_pages: pages, may_shrink: true }
+    AtlasLimits { page_size, free_pages: pages, gridded_pages: pages, is_frugal: false, may_shrink: true }
 }
 
 fn cube(entity: Entity, rng: &mut Rng) -> Caster {
@@ -222,9 +222,7 @@ fn maps_come_and_go_without_moving_or_overlapping_the_others() {
         };
         let slot = *maps.get(id).unwrap().slot();
         let rect = |slot: &Slot| URect::from_corners(slot.corner, slot.corner + slot.size);
-        assert!(
-            rect(&slot).max.max_element() <= 1024 && slot.corner % maps.atlas().unit(pool) == UVec2::ZERO
-        );
+        assert!(rect(&slot).max.max_element() <= 1024 && slot.corner % maps.atlas().unit() == UVec2::ZERO);
         for (other, place) in &live {
             assert_eq!(maps.get(*other).unwrap().slot(), place);
             assert!(place.page != slot.page || rect(place).intersect(rect(&slot)).is_empty());

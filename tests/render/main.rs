@@ -21,6 +21,7 @@ mod inspector;
 mod lamp_budget;
 mod lamp_cache;
 mod lamp_mix;
+mod lamp_reach;
 mod lamps;
 mod life_cycle;
 mod lights;

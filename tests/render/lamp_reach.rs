@@ -1,0 +1,101 @@
+//! A lamp has texels where the camera needs them, and nothing else in the world changes that.
+
+use bevy::{
+    camera::{ShadowLodOrigin, visibility::VisibilityRange},
+    ecs::entity_disabling::Disabled,
+    prelude::*,
+};
+use bevy_gnomon::prelude::*;
+
+use crate::support::{lamps::*, *};
+
+/// Ground 4 km wide with nothing on it, under one lamp, in a viewport of 960x540.
+fn plain(kind: Kind, lamp: Transform, eye: Transform) -> (Rig, Entity) {
+    let (mut rig, light) = lamp_scene(kind);
+    rig.despawn(rig.cube);
+    rig.despawn(rig.camera);
+    rig.camera = rig.add_camera(UVec2::new(960, 540), eye);
+    rig.insert(rig.camera, fixed_clusters());
+    rig.insert(rig.ground, Transform::from_scale(Vec3::splat(100.0)));
+    rig.insert(light, lamp);
+    (rig, light)
+}
+
+#[test]
+fn a_thin_rod_has_its_shadow_whatever_the_range_of_a_spot_light() {
+    let from = Transform::from_xyz(-20.0, 15.0, 0.0).looking_at(Vec3::ZERO, Vec3::Y);
+    let (mut rig, lamp) = plain(Kind::Spot(0.12_f32.to_degrees()), from, view_from(Vec3::new(1.8, 1.6, 0.0)));
+    rig.add_mesh(Cuboid::new(0.014, 1.5, 0.014), Vec3::new(-1.0, 0.75, 0.0));
+    *rig.bulb(lamp).intensity = LUMENS * 60.0;
+    let darkest = [40.0, 200.0, 1000.0, 10_000.0].map(|range| {
+        *rig.bulb(lamp).range = range;
+        let row = rig.shadows().row(Vec3::Z * 0.05, Vec3::Z * -0.05);
+        row.into_iter().fold(1.0, f32::min)
+    });
+    assert!(darkest.iter().all(|&v| v <= 0.1), "{darkest:?}");
+}
+
+#[test]
+fn no_light_passes_under_a_wall_that_is_seen_from_afar() {
+    let eye = Transform::from_xyz(4.15, 60.0, 0.0).looking_to(Vec3::NEG_Y, Vec3::NEG_Z);
+    let (mut rig, lamp) = plain(Kind::Point, Transform::from_xyz(0.0, 0.4, 0.0), eye);
+    rig.add_mesh(Cuboid::new(0.1, 2.0, 20.0), Vec3::new(4.05, 1.0, 0.0));
+    let bulb = rig.bulb(lamp);
+    (*bulb.range, *bulb.intensity) = (8.0, LUMENS * 10.0);
+    rig.shadows().assert_lit(Vec3::X * 3.5).assert_dark(Vec3::X * 4.25);
+}
+
+#[test]
+fn the_main_camera_or_the_lod_origin_chooses_a_lamps_levels_of_detail() {
+    for kind in KINDS {
+        let (mut rig, _) = lamp_scene(kind);
+        rig.insert(rig.cube, VisibilityRange::abrupt(0.0, 5.0));
+        let small = rig.add_camera(UVec2::splat(32), view_from(Vec3::new(0.0, 3.0, 3.0)));
+        let before = rig.shadows();
+        before.assert_lit(Vec3::ZERO);
+        rig.insert(small, ShadowLodOrigin);
+        rig.next_shadows(&before).assert_dark(Vec3::ZERO);
+    }
+}
+
+#[test]
+fn a_disabled_light_keeps_its_shadow_while_it_shines() {
+    let check = |mut rig: Rig, light: Entity, shaded: Vec3, lit: Vec3| {
+        let before = rig.shadows();
+        rig.insert(light, Disabled);
+        let disabled = [(); 3].map(|()| rig.next_shadows(&before));
+        rig.remove::<Disabled>(light);
+        for shadows in disabled.into_iter().chain([rig.next_shadows(&before)]) {
+            shadows.assert_dark(shaded).assert_lit(lit);
+        }
+    };
+    for kind in KINDS {
+        let (rig, lamp) = lamp_scene(kind);
+        check(rig, lamp, Vec3::ZERO, LIT);
+    }
+    let rig = Rig::base();
+    let sun = rig.sun;
+    check(rig, sun, D, L);
+}
+
+#[test]
+fn beside_a_sun_lamps_keep_to_any_budget_that_holds_one_layer() {
+    let mut rig = Rig::base();
+    rig.edit::<DirectionalLight>(rig.sun, |light| light.illuminance = 1.0);
+    let card = rig.add_card(Vec3::ZERO);
+    rig.despawn(rig.cube);
+    rig.add_lamp(Kind::Point, LAMP, LampShadows::default());
+    for mebibytes in [16, 31, 32, 70] {
+        rig.world().insert_resource(LampBudget::new(mebibytes));
+        let before = rig.shadows();
+        // A mover makes the cache keep a copy of what lies under it.
+        let stats =
+            rig.stats_of_next(4, |rig| rig.edit::<Transform>(card, |card| card.translation.z += 0.01));
+        assert!(
+            stats[3].lamp_memory <= u64::from(mebibytes) << 20,
+            "{} of {mebibytes}",
+            stats[3].lamp_memory
+        );
+        assert_base(&rig.next_shadows(&before), Vec3::ZERO);
+    }
+}
