@@ -125,7 +125,8 @@ impl Plugin for GnomonPlugin {
             .register_type::<BevyShadows>()
             .init_resource::<LampBudget>()
             .init_resource::<ShadowQuality>()
-            .init_resource::<ShadowStats>();
+            .init_resource::<ShadowStats>()
+            .add_plugins(settings::plugin);
         if can_render(app) {
             app.insert_resource(lights::AdoptionRule(self.adoption));
             app.add_plugins((

@@ -10,7 +10,7 @@ use slotmap::{SlotMap, new_key_type};
 
 use super::{
     Caster, Casters, CutOut, MeshChanges,
-    caster::{BoundsFit, Role},
+    caster::{BoundsFit, Role, least_margin},
     standard::StandardTraits,
 };
 use crate::{
@@ -46,6 +46,9 @@ struct Findings {
     /// `None` while an asset is missing, or if the material casts no shadow.
     method: Option<DrawMethod>,
     deformation: Deformation,
+    is_displaced: bool,
+    is_writable: bool,
+    least_margin: u8,
     /// Its cut-out can change unannounced.
     has_live_mask: bool,
     transparent: bool,
@@ -98,12 +101,22 @@ impl Batch {
         self.alpha_image = standard.and_then(|standard| standard.alpha_image);
         let image = self.alpha_image.map(|image| images.get(image));
         let gpu_writes = TextureUsages::RENDER_ATTACHMENT | TextureUsages::STORAGE_BINDING;
-        let is_written = image.flatten().is_some_and(|image| image.texture.usage().intersects(gpu_writes));
+        // An image that came without data can only be filled on the GPU.
+        let is_written = image
+            .flatten()
+            .is_some_and(|image| !image.had_data || image.texture.usage().intersects(gpu_writes));
         let is_waiting = material.is_none() || matches!(image, Some(None));
         let findings = match &material {
             Some(material) => Findings {
                 method: method_for(material, standard, capabilities).filter(|_| !is_waiting),
                 deformation: material.deformation,
+                is_displaced: material.is_displaced,
+                is_writable: material.is_writable,
+                least_margin: if material.is_displaced || material.is_writable {
+                    least_margin(self.members.len())
+                } else {
+                    0
+                },
                 // Only a `StandardMaterial` tells us which image it cuts by.
                 has_live_mask: material.cuts_out && (standard.is_none() || is_written),
                 transparent: material.transparent,
@@ -125,7 +138,8 @@ impl Batch {
     /// Completes a caster with what its batch knows.
     fn complete(&self, caster: Caster) -> Caster {
         let (traits, deformation) = (caster.traits, self.findings.deformation);
-        let deforms = deformation != Deformation::None;
+        let deforms = deformation != Deformation::None
+            || self.findings.is_writable && traits.motion != CasterMotion::Static;
         let fit = if traits.has_bounds && traits.bounds_follow_skin && deformation == Deformation::Skin {
             BoundsFit::Tight
         } else if !traits.has_bounds || traits.unculled && (deforms || traits.motion == CasterMotion::Moving)
@@ -134,7 +148,9 @@ impl Batch {
         } else if !deforms {
             BoundsFit::Tight
         } else {
-            BoundsFit::Loose
+            // A mesh that waits to be filled by a compute shader has no size to go by.
+            let may_go_far = self.findings.is_displaced || caster.local[1] == Vec3::ZERO;
+            BoundsFit::Loose(if may_go_far { self.findings.least_margin } else { 0 })
         };
         let lacks_skin = deformation == Deformation::Skin && !traits.has_skin;
         if lacks_skin && traits.may_cast {

@@ -12,13 +12,20 @@ use crate::{geometry::WorldBox, settings::CasterMotion};
 /// How far a shader may move a mesh out of its bounds and still cast, in radii of those bounds.
 const LOOSE_MARGIN: f32 = 4.0;
 
+/// How far a vertex shader may move even the smallest mesh, in world units. It is about the width of
+/// Bevy's first cascade, and the default range of a lamp. A crowd of one mesh shares that area, or every
+/// blade of a meadow would be drawn into every map.
+pub(super) fn least_margin(copies: usize) -> u8 {
+    20_u8.unbounded_shr((copies / 16).max(1).ilog(4))
+}
+
 /// How well a mesh's bounds hold its vertices.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) enum BoundsFit {
     #[default]
     Tight,
-    /// A shader moves the vertices, perhaps a little way out.
-    Loose,
+    /// A shader moves the vertices, perhaps out of them. It holds the least margin to allow.
+    Loose(u8),
     Unknown,
 }
 
@@ -28,7 +35,7 @@ impl BoundsFit {
     pub(super) fn reach(self, bounds: WorldBox) -> WorldBox {
         match self {
             Self::Tight => bounds,
-            Self::Loose => bounds.grown(bounds.half_size.length() * LOOSE_MARGIN),
+            Self::Loose(least) => bounds.grown((bounds.half_size.length() * LOOSE_MARGIN).max(least.into())),
             Self::Unknown => WorldBox::EVERYWHERE,
         }
     }

@@ -25,7 +25,7 @@ use super::{
 };
 use crate::{
     engine::SwappedAssets,
-    settings::{CasterMotion, ShadowOnly, TwoSidedCaster},
+    settings::{CasterMotion, InEffect, ShadowOnly, TwoSidedCaster},
     stopwatch::Stopwatch,
 };
 
@@ -65,13 +65,13 @@ pub(crate) struct MeshData {
     aabb: Option<&'static Aabb>,
     layers: Option<&'static RenderLayers>,
     range: Option<&'static VisibilityRange>,
-    motion: Option<&'static CasterMotion>,
+    motion: Option<&'static InEffect<CasterMotion>>,
     material: Option<&'static MeshMaterial3d<StandardMaterial>>,
     skin: Option<&'static SkinnedMesh>,
     not_caster: Has<NotShadowCaster>,
     not_receiver: Has<NotShadowReceiver>,
-    shadow_only: Has<ShadowOnly>,
-    two_sided: Has<TwoSidedCaster>,
+    shadow_only: Has<InEffect<ShadowOnly>>,
+    two_sided: Has<InEffect<TwoSidedCaster>>,
     unculled: Has<NoFrustumCulling>,
     manual_bounds: Has<NoAutoAabb>,
     bounds_follow_skin: Has<DynamicSkinnedMeshBounds>,
@@ -100,11 +100,11 @@ type RareChange = Or<(
     Added<FogVolume>,
     Changed<RenderLayers>,
     Changed<VisibilityRange>,
-    Changed<CasterMotion>,
+    Changed<InEffect<CasterMotion>>,
     Added<NotShadowCaster>,
     Added<NotShadowReceiver>,
-    Added<ShadowOnly>,
-    Added<TwoSidedCaster>,
+    Added<InEffect<ShadowOnly>>,
+    Added<InEffect<TwoSidedCaster>>,
     Added<NoFrustumCulling>,
     Added<NoAutoAabb>,
     Added<SkinnedMesh>,
@@ -135,11 +135,11 @@ removals! {
     skin: SkinnedMesh,
     layers: RenderLayers,
     range: VisibilityRange,
-    motion: CasterMotion,
+    motion: InEffect<CasterMotion>,
     not_caster: NotShadowCaster,
     not_receiver: NotShadowReceiver,
-    shadow_only: ShadowOnly,
-    two_sided: TwoSidedCaster,
+    shadow_only: InEffect<ShadowOnly>,
+    two_sided: InEffect<TwoSidedCaster>,
     unculled: NoFrustumCulling,
     bounds_follow_skin: DynamicSkinnedMeshBounds,
     lightmap: Lightmap,
@@ -248,7 +248,8 @@ fn describe(
     let has_joint_bounds = || mesh.and_then(|mesh| meshes.get(mesh)?.skinned_mesh_bounds()).is_some();
     let bevy_follows_skin =
         data.bounds_follow_skin && data.aabb.is_some() && !was_inflated && has_joint_bounds();
-    let skin = data.skin.filter(|_| !bevy_follows_skin && data.motion != Some(&CasterMotion::Static));
+    let motion = data.motion.map_or(default(), |motion| motion.0);
+    let skin = data.skin.filter(|_| !bevy_follows_skin && motion != CasterMotion::Static);
     to_pose.extend(skin.map(|_| data.entity));
     let posed = skin.filter(|_| aabb.is_some()).and_then(|skin| poses.bounds_of(skin, unposed));
     let mut range = data.range.cloned().map(Box::new);
@@ -268,7 +269,7 @@ fn describe(
         traits: MeshTraits {
             may_cast,
             may_receive,
-            motion: data.motion.copied().unwrap_or_default(),
+            motion,
             has_bounds: aabb.is_some(),
             unculled: data.unculled || data.aabb.is_none() || was_inflated,
             has_skin: data.skin.is_some(),

@@ -59,7 +59,7 @@ impl AtlasTextures {
         let (atlas, stock) = (maps.atlas(), self.recent_stock.0);
         let pages = atlas.pages_of(Pool::Free).chain(atlas.pages_of(Pool::Gridded)).count() as u32;
         let across = if capabilities.has_arrays { 1 } else { Capabilities::PAGES_ACROSS };
-        let count = (stock + pages).max(1).next_multiple_of(across);
+        let count = capabilities.layers_to_hold((stock + pages).max(1).next_multiple_of(across));
         let free = atlas.pages_of(Pool::Free).zip(stock..);
         let layers: SecondaryMap<PageId, u32> =
             free.chain(atlas.pages_of(Pool::Gridded).zip((0..count).rev())).collect();

@@ -1,97 +1,165 @@
-//! Finds the game's shaders that discard. Bevy runs no fragment shader for an opaque caster, so nothing
-//! but a shader's text tells us that it should be run.
+//! Finds the opaque materials whose prepass fragment shader discards.
+//!
+//! Bevy runs no fragment shader for an opaque caster, so a game's may never have been compiled for a
+//! shadow map. It is therefore compiled on trial, where an error does no harm. If it fails, or cannot
+//! discard, the caster is as solid as under Bevy.
+
+use std::sync::{Arc, OnceLock};
 
 use bevy::{
-    platform::collections::HashSet,
+    platform::collections::HashMap,
     prelude::*,
-    render::Extract,
-    shader::{ShaderImport, Source},
+    render::{
+        Extract,
+        render_resource::*,
+        renderer::{RenderAdapter, RenderDevice},
+    },
+    shader::{ShaderCache, ShaderCacheError, ShaderCacheSource, ShaderDefVal, Source, ValidateShader},
+    tasks::{AsyncComputeTaskPool, futures::now_or_never},
+};
+use wgpu::naga::{
+    Module,
+    valid::{Capabilities, ValidationFlags, Validator},
 };
 
-#[derive(Resource, Default)]
-pub(crate) struct DiscardingShaders {
-    /// Those that discard in their own text.
-    direct: HashSet<AssetId<Shader>>,
-    /// Those, and all that import one of them.
-    all: HashSet<AssetId<Shader>>,
+use super::materials::PipelineKey;
+
+#[derive(Resource)]
+pub(crate) struct DiscardTrials {
+    /// Bevy's own is private, and reports what it cannot compile as an error.
+    shaders: ShaderCache<Module, ()>,
+    device: RenderDevice,
+    /// Empty until a browser has answered.
+    verdicts: HashMap<PipelineKey, Arc<OnceLock<bool>>>,
+    has_shaders: bool,
     changed: bool,
 }
 
-impl DiscardingShaders {
-    pub(super) fn contains(&self, shader: AssetId<Shader>) -> bool {
-        self.all.contains(&shader)
+impl FromWorld for DiscardTrials {
+    fn from_world(world: &mut World) -> Self {
+        let keep = |_: &(), source: ShaderCacheSource, _: &ValidateShader| match source {
+            ShaderCacheSource::Naga(module) => Ok(module),
+            _ => Err(ShaderCacheError::CreateShaderModule(default())),
+        };
+        let device = world.resource::<RenderDevice>().clone();
+        let flags = world.resource::<RenderAdapter>().get_downlevel_capabilities().flags;
+        let shaders = ShaderCache::new((), device.features(), flags, keep);
+        Self { shaders, device, verdicts: default(), has_shaders: false, changed: false }
     }
+}
 
+impl DiscardTrials {
     pub(super) fn take_changed(&mut self) -> bool {
         std::mem::take(&mut self.changed)
     }
+
+    /// Whether a pipeline is valid, and may discard. `None` while that is not known.
+    pub(super) fn verdict(
+        &mut self,
+        key: PipelineKey,
+        describe: impl FnOnce() -> Option<RenderPipelineDescriptor>,
+        cache: &PipelineCache,
+    ) -> Option<bool> {
+        if let Some(verdict) = self.verdicts.get(&key) {
+            return verdict.get().copied();
+        }
+        let scope = self.device.wgpu_device().push_error_scope(wgpu::ErrorFilter::Validation);
+        let discards =
+            describe().and_then(|pipeline| self.compile_if_it_discards(&pipeline, cache)).is_some();
+        let (error, verdict) = (scope.pop(), self.verdicts.entry(key).or_default());
+        let theirs = verdict.clone();
+        let mut judge = Box::pin(async move { _ = theirs.set(error.await.is_none() && discards) });
+        if now_or_never(&mut judge).is_none() {
+            AsyncComputeTaskPool::get().spawn(judge).detach();
+        }
+        verdict.get().copied()
+    }
+
+    fn compile_if_it_discards(
+        &mut self,
+        pipeline: &RenderPipelineDescriptor,
+        cache: &PipelineCache,
+    ) -> Option<()> {
+        let (vertex, fragment) = (&pipeline.vertex, pipeline.fragment.as_ref()?);
+        let cutter = self.shaders.get(0, fragment.shader.id(), &fragment.shader_defs).ok()?;
+        let analysis = Validator::new(ValidationFlags::all(), Capabilities::all()).validate(&cutter).ok()?;
+        (0..cutter.entry_points.len()).find(|&index| analysis.get_entry_point(index).may_kill)?;
+        let mover = self.shaders.get(0, vertex.shader.id(), &vertex.shader_defs).ok()?;
+
+        let device = self.device.wgpu_device();
+        let [mover, cutter] = [mover, cutter].map(|module| {
+            let source = ShaderSource::Naga(std::borrow::Cow::Owned(Module::clone(&module)));
+            device.create_shader_module(ShaderModuleDescriptor { label: None, source })
+        });
+        let groups: Vec<_> = pipeline.layout.iter().map(|group| cache.get_bind_group_layout(group)).collect();
+        let layout = device.create_pipeline_layout(&PipelineLayoutDescriptor {
+            label: None,
+            bind_group_layouts: &Vec::from_iter(groups.iter().map(|group| Some(group.value()))),
+            immediate_size: pipeline.immediate_size,
+        });
+        let buffers = vertex.buffers.iter().map(|buffer| RawVertexBufferLayout {
+            array_stride: buffer.array_stride,
+            step_mode: buffer.step_mode,
+            attributes: &buffer.attributes,
+        });
+        _ = device.create_render_pipeline(&RawRenderPipelineDescriptor {
+            label: Some("gnomon_trial"),
+            layout: Some(&layout),
+            vertex: RawVertexState {
+                module: &mover,
+                entry_point: vertex.entry_point.as_deref(),
+                buffers: &Vec::from_iter(buffers),
+                compilation_options: default(),
+            },
+            fragment: Some(RawFragmentState {
+                module: &cutter,
+                entry_point: fragment.entry_point.as_deref(),
+                targets: &fragment.targets,
+                compilation_options: default(),
+            }),
+            primitive: pipeline.primitive,
+            depth_stencil: pipeline.depth_stencil.clone(),
+            multisample: pipeline.multisample,
+            multiview_mask: None,
+            cache: None,
+        });
+        Some(())
+    }
 }
 
-pub(super) fn extract_discarding_shaders(
-    mut discarding: ResMut<DiscardingShaders>,
+pub(super) fn extract_shaders_for_trials(
+    mut trials: ResMut<DiscardTrials>,
     shaders: Extract<Res<Assets<Shader>>>,
     mut events: Extract<MessageReader<AssetEvent<Shader>>>,
 ) {
-    if events.is_empty() {
-        return;
+    let edited = events.read().filter_map(|event| match *event {
+        AssetEvent::Added { id } | AssetEvent::Modified { id } | AssetEvent::Removed { id } => Some(id),
+        _ => None,
+    });
+    let is_new = !std::mem::replace(&mut trials.has_shaders, true);
+    for id in edited.chain(is_new.then(|| shaders.ids()).into_iter().flatten()) {
+        // Bevy panics on WESL that does not compile.
+        let composable = shaders.get(id).filter(|shader| !matches!(shader.source, Source::Wesl(_)));
+        _ = match composable.cloned() {
+            Some(mut shader) => {
+                shader.shader_defs.extend(global_defs(&trials.device));
+                trials.shaders.set_shader(id, shader)
+            }
+            None => trials.shaders.remove(id),
+        };
+        trials.changed |= trials.verdicts.drain().count() > 0;
     }
-    for event in events.read() {
-        if let AssetEvent::Added { id } | AssetEvent::Modified { id } | AssetEvent::Removed { id } = *event {
-            discarding.direct.remove(&id);
-            discarding.direct.extend(shaders.get(id).is_some_and(discards).then_some(id));
-        }
-    }
-    let all = with_importers(discarding.direct.clone(), &shaders);
-    discarding.changed |= all != discarding.all;
-    discarding.all = all;
 }
 
-/// Bevy's own shaders discard only by the material's alpha mode, which is known without them.
-fn discards(shader: &Shader) -> bool {
-    let is_bevys = shader.path.starts_with("embedded://bevy_pbr/");
-    !is_bevys && !matches!(shader.source, Source::SpirV(_)) && has_discard(shader.source.as_str())
-}
-
-fn has_discard(source: &str) -> bool {
-    let code = source.lines().filter_map(|line| line.split("//").next());
-    code.flat_map(|line| line.split(|c: char| !c.is_alphanumeric() && c != '_')).any(|word| word == "discard")
-}
-
-fn with_importers(mut found: HashSet<AssetId<Shader>>, shaders: &Assets<Shader>) -> HashSet<AssetId<Shader>> {
-    let mut unvisited = Vec::from_iter(found.iter().copied());
-    while let Some(id) = unvisited.pop() {
-        let Some(library) = shaders.get(id) else { continue };
-        let names_it = |import: &ShaderImport| *import == library.import_path;
-        let importers = shaders.iter().filter(|(_, shader)| shader.imports.iter().any(names_it));
-        unvisited.extend(importers.map(|(id, _)| id).filter(|&id| found.insert(id)));
-    }
-    found
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn only_the_statement_counts_and_it_counts_through_imports() {
-        let mut shaders = Assets::<Shader>::default();
-        let sources = [
-            ("#define_import_path game::cut\nfn cut() { if true {discard;} }", true),
-            ("#define_import_path game::middle\n#import game::cut::cut\nfn middle() { cut(); }", true),
-            ("#import game::middle\nfn main() { middle::middle(); }", true),
-            ("fn by_path() { discard; }", true),
-            ("#import \"3.wgsl\"::by_path\nfn main() { by_path(); }", true),
-            ("// Never discard;\nfn main() { prepass_alpha_discard(in); }", false),
-        ];
-        let ids: Vec<_> = (0..)
-            .zip(sources)
-            .map(|(i, (text, _))| shaders.add(Shader::from_wgsl(text, format!("{i}.wgsl"))))
-            .collect();
-        let direct = shaders.iter().filter(|(_, shader)| discards(shader)).map(|(id, _)| id).collect();
-        let all = with_importers(direct, &shaders);
-        assert_eq!(
-            Vec::from_iter(ids.iter().map(|id| all.contains(&id.id()))),
-            sources.map(|(_, discards)| discards)
-        );
-    }
+/// What Bevy's pipeline cache defines for every shader.
+fn global_defs(device: &RenderDevice) -> impl Iterator<Item = ShaderDefVal> + use<> {
+    let is_webgl = bevy::pbr::MAX_CASCADES_PER_LIGHT == 1;
+    let flags = [
+        ("NO_ARRAY_TEXTURES_SUPPORT", is_webgl),
+        ("SIXTEEN_BYTE_ALIGNMENT", is_webgl),
+        ("NO_CUBE_ARRAY_TEXTURES_SUPPORT", is_webgl || cfg!(target_abi = "sim")),
+    ];
+    let buffers = device.limits().max_storage_buffers_per_shader_stage;
+    let defined = flags.into_iter().filter(|(_, is_defined)| *is_defined).map(|(name, _)| name.into());
+    defined.chain([ShaderDefVal::UInt("AVAILABLE_STORAGE_BUFFER_BINDINGS".into(), buffers)])
 }

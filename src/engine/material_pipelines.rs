@@ -3,15 +3,16 @@
 use bevy::{
     asset::{UntypedAssetId, load_embedded_asset},
     ecs::system::SystemParam,
-    material::key::ErasedMaterialPipelineKey,
-    mesh::MeshVertexBufferLayoutRef,
     pbr::{MeshPipelineKey, PrepassPipeline, ShadowsDepthOnlyDrawFunction, ShadowsDrawFunction},
     platform::collections::HashMap,
     prelude::*,
     render::{render_phase::DrawFunctionId, render_resource::*},
 };
 
-use super::{MaterialInfo, materials::is_standard_cut_out};
+use super::{
+    MaterialInfo,
+    materials::{PipelineKey, is_standard_cut_out},
+};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct PipelineVariant {
@@ -31,12 +32,7 @@ pub(crate) struct MaterialMethod {
 
 /// Never emptied: Bevy cannot free a pipeline, so asking twice would leak one.
 #[derive(Resource, Default)]
-pub(crate) struct QueuedPipelines(
-    HashMap<
-        (ErasedMaterialPipelineKey, MeshVertexBufferLayoutRef, PipelineVariant),
-        Option<CachedRenderPipelineId>,
-    >,
-);
+pub(crate) struct QueuedPipelines(HashMap<(PipelineKey, PipelineVariant), Option<CachedRenderPipelineId>>);
 
 #[derive(SystemParam)]
 pub(crate) struct MaterialPipelines<'w> {
@@ -49,7 +45,7 @@ pub(crate) struct MaterialPipelines<'w> {
 impl MaterialPipelines<'_> {
     pub fn method(&mut self, info: &MaterialInfo, mut variant: PipelineVariant) -> Option<MaterialMethod> {
         variant.dithered &= matches!(info.properties.alpha_mode, AlphaMode::Blend | AlphaMode::Premultiplied);
-        let key = (info.pipeline_key(variant.perspective), info.layout.clone(), variant);
+        let key = (info.pipeline_key(variant.perspective), variant);
         let pipeline = *self.queued.0.entry(key).or_insert_with(|| {
             let mut descriptor = info.descriptor(&self.prepass, variant.perspective).ok()?;
             descriptor.primitive.cull_mode.take_if(|_| variant.two_sided);

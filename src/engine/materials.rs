@@ -28,7 +28,10 @@ use bevy::{
     shader::ShaderDefVal,
 };
 
-use super::discards::DiscardingShaders;
+use super::{LoadedShaders, discards::DiscardTrials, writable_meshes::MeshBuffers};
+
+/// All that a material's shadow pipeline depends on. The flag is [`MaterialInfo::own_discard`].
+pub(super) type PipelineKey = (ErasedMaterialPipelineKey, MeshVertexBufferLayoutRef, bool);
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) struct MeshAndMaterial {
@@ -51,6 +54,10 @@ pub(crate) enum Deformation {
 pub(crate) struct MaterialInfo {
     pub casts: bool,
     pub deformation: Deformation,
+    /// The material has a vertex shader of its own.
+    pub is_displaced: bool,
+    /// A compute shader may write its vertices.
+    pub is_writable: bool,
     /// A fragment shader may discard parts of it.
     pub cuts_out: bool,
     /// It is drawn after the opaque pass.
@@ -62,28 +69,36 @@ pub(crate) struct MaterialInfo {
     pub(super) material: UntypedAssetId,
     /// Without the bits for the projection.
     pub(super) mesh_key: MeshPipelineKey,
+    /// It is opaque, and yet its fragment shader is run: in orthographic maps, and in perspective ones.
+    own_discard: [bool; 2],
 }
 
 impl MaterialInfo {
     pub fn is_same_edit(&self, other: &Self) -> bool {
-        Arc::ptr_eq(&self.properties, &other.properties)
+        Arc::ptr_eq(&self.properties, &other.properties) && self.own_discard == other.own_discard
     }
 
     pub fn has_uv(&self, second: bool) -> bool {
         self.layout.0.contains(if second { Mesh::ATTRIBUTE_UV_1 } else { Mesh::ATTRIBUTE_UV_0 })
     }
 
-    pub(super) fn pipeline_key(&self, perspective: bool) -> ErasedMaterialPipelineKey {
-        let projection = if perspective {
+    pub(super) fn pipeline_key(&self, perspective: bool) -> PipelineKey {
+        let own_discard = self.own_discard[usize::from(perspective)];
+        let mut mesh_key = self.mesh_key;
+        mesh_key |= if perspective {
             MeshPipelineKey::VIEW_PROJECTION_PERSPECTIVE
         } else {
             MeshPipelineKey::VIEW_PROJECTION_ORTHOGRAPHIC | MeshPipelineKey::UNCLIPPED_DEPTH_ORTHO
         };
-        ErasedMaterialPipelineKey {
-            mesh_key: ErasedMeshPipelineKey::new(self.mesh_key | projection),
+        if own_discard {
+            mesh_key |= MeshPipelineKey::MAY_DISCARD;
+        }
+        let key = ErasedMaterialPipelineKey {
+            mesh_key: ErasedMeshPipelineKey::new(mesh_key),
             material_key: self.properties.material_key.clone(),
             type_id: self.material.type_id(),
-        }
+        };
+        (key, self.layout.clone(), own_discard)
     }
 
     pub(super) fn descriptor(
@@ -93,7 +108,15 @@ impl MaterialInfo {
     ) -> Result<RenderPipelineDescriptor, SpecializedMeshPipelineError> {
         let specializer =
             PrepassPipelineSpecializer { pipeline: prepass.clone(), properties: self.properties.clone() };
-        specializer.specialize(self.pipeline_key(perspective), &self.layout)
+        let (key, layout, own_discard) = self.pipeline_key(perspective);
+        let mut descriptor = specializer.specialize(key, &layout)?;
+        if let Some(fragment) = descriptor.fragment.as_mut().filter(|_| own_discard) {
+            // The key has brought in the fragment stage, but the shaders must still see an opaque material.
+            for defs in [&mut descriptor.vertex.shader_defs, &mut fragment.shader_defs] {
+                defs.retain(|def| *def != "MAY_DISCARD".into());
+            }
+        }
+        Ok(descriptor)
     }
 }
 
@@ -101,19 +124,28 @@ pub(super) fn is_standard_cut_out(shader: &Handle<Shader>) -> bool {
     shader.path() == Some(&"embedded://bevy_pbr/render/pbr_prepass.wgsl".into())
 }
 
-/// For each kind of pipeline: how its faces are culled, what deforms it, and whether it cuts out.
+/// What a kind of pipeline was found to do.
+#[derive(Clone, Copy)]
+struct Inspection {
+    primitive: PrimitiveState,
+    deformation: Deformation,
+    /// The vertex shader and the fragment shader, where they are not Bevy's plain one.
+    own_shaders: [Option<AssetId<Shader>>; 2],
+}
+
 #[derive(Resource, Default)]
-pub(crate) struct InspectedPipelines(
-    HashMap<
-        (ErasedMaterialPipelineKey, MeshVertexBufferLayoutRef),
-        Option<(PrimitiveState, Deformation, bool)>,
-    >,
-);
+pub(crate) struct InspectedPipelines {
+    known: HashMap<PipelineKey, Option<Inspection>>,
+    meshes_are_writable: bool,
+}
 
 #[derive(SystemParam)]
 pub(crate) struct MaterialReader<'w> {
     inspected: ResMut<'w, InspectedPipelines>,
-    discarding: ResMut<'w, DiscardingShaders>,
+    trials: ResMut<'w, DiscardTrials>,
+    shaders: Res<'w, LoadedShaders>,
+    cache: Res<'w, PipelineCache>,
+    buffers: MeshBuffers<'w>,
     meshes: Res<'w, RenderAssets<RenderMesh>>,
     materials: Res<'w, ErasedRenderAssets<PreparedMaterial>>,
     instances: Res<'w, RenderMaterialInstances>,
@@ -128,17 +160,23 @@ impl MaterialReader<'_> {
 
     /// Whether a shader has changed in a way that may change what [`Self::read`] finds.
     pub fn take_shader_changes(&mut self) -> bool {
-        self.discarding.take_changed()
+        let writable = self.buffers.are_writable();
+        if writable {
+            info_once!(
+                "a shader may write any mesh, so only those under `CasterMotion::Static` have cached shadows"
+            );
+        }
+        self.trials.take_changed()
+            | (std::mem::replace(&mut self.inspected.meshes_are_writable, writable) != writable)
     }
 
-    /// `None` until the mesh and the material are on the GPU.
+    /// `None` until the mesh and the material are on the GPU, and the shaders that they cast with have loaded.
     pub fn read(&mut self, assets: &MeshAndMaterial) -> Option<MaterialInfo> {
         let properties = self.materials.get(assets.material)?.properties.clone();
         let mesh = self.meshes.get(assets.mesh)?;
         let fragment = properties.get_shader(PrepassFragmentShader);
-        let discards = fragment.as_ref().is_some_and(|own| self.discarding.contains(own.id()));
-        let may_discard =
-            discards || !matches!(properties.alpha_mode, AlphaMode::Opaque | AlphaMode::Multiply);
+        let may_discard = !matches!(properties.alpha_mode, AlphaMode::Opaque | AlphaMode::Multiply);
+        let needs_trial = !may_discard && fragment.as_ref().is_some_and(|own| !is_standard_cut_out(own));
 
         let mut mesh_key =
             MeshPipelineKey::from_bits_retain(mesh.key_bits.bits()) | MeshPipelineKey::DEPTH_PREPASS;
@@ -148,9 +186,11 @@ impl MaterialReader<'_> {
             MeshPipelineKey::PREPASS_READS_MATERIAL,
             fragment.or(properties.get_shader(PrepassVertexShader)).is_some(),
         );
-        let info = MaterialInfo {
+        let mut info = MaterialInfo {
             casts: false,
             deformation: Deformation::None,
+            is_displaced: false,
+            is_writable: self.inspected.meshes_are_writable,
             cuts_out: false,
             transparent: matches!(
                 properties.render_phase_type,
@@ -161,6 +201,7 @@ impl MaterialReader<'_> {
             properties,
             material: assets.material,
             mesh_key,
+            own_discard: [false; 2],
         };
         // Bevy allocates nothing for an empty mesh, so drawing it would fail for ever.
         let is_empty = mesh.vertex_count == 0
@@ -168,22 +209,32 @@ impl MaterialReader<'_> {
         if is_empty || !info.properties.shadows_enabled {
             return Some(info);
         }
-        let inspected =
-            self.inspected.0.entry((info.pipeline_key(false), info.layout.clone())).or_insert_with(|| {
-                let descriptor = info.descriptor(&self.prepass, false);
-                let descriptor =
-                    descriptor.inspect_err(|error| warn!("a mesh casts no shadow: {error}")).ok()?;
-                let stock = &self.prepass.default_prepass_shader;
-                let cuts_out = may_discard
-                    && descriptor.fragment.as_ref().is_some_and(|fragment| fragment.shader != *stock);
-                Some((descriptor.primitive, deformation(&descriptor.vertex, stock), cuts_out))
+        let inspection = self.inspected.known.entry(info.pipeline_key(false)).or_insert_with(|| {
+            let RenderPipelineDescriptor { vertex, fragment, primitive, .. } = info
+                .descriptor(&self.prepass, false)
+                .inspect_err(|error| warn!("a mesh casts no shadow: {error}"))
+                .ok()?;
+            let stock = &self.prepass.default_prepass_shader;
+            let deformation = deformation(&vertex, stock);
+            let shaders = [Some(vertex.shader), fragment.filter(|_| may_discard).map(|stage| stage.shader)];
+            let own_shaders = shaders.map(|shader| shader.filter(|own| own != stock).map(|own| own.id()));
+            Some(Inspection { primitive, deformation, own_shaders })
+        });
+        let Some(Inspection { primitive, deformation, own_shaders }) = *inspection else { return Some(info) };
+        if !own_shaders.into_iter().flatten().all(|shader| self.shaders.contains(shader)) {
+            return None;
+        }
+        if needs_trial {
+            info.own_discard = [true; 2];
+            let [orthographic, perspective] = [false, true].map(|perspective| {
+                let describe = || info.descriptor(&self.prepass, perspective).ok();
+                self.trials.verdict(info.pipeline_key(perspective), describe, &self.cache)
             });
-        Some(match *inspected {
-            Some((primitive, deformation, cuts_out)) => {
-                MaterialInfo { casts: true, primitive, deformation, cuts_out, ..info }
-            }
-            None => info,
-        })
+            info.own_discard = [orthographic?, perspective?];
+        }
+        let [is_displaced, is_masked] = own_shaders.map(|shader| shader.is_some());
+        let cuts_out = is_masked || info.own_discard.contains(&true);
+        Some(MaterialInfo { casts: true, primitive, deformation, is_displaced, cuts_out, ..info })
     }
 }
 

@@ -4,8 +4,10 @@
 mod capabilities;
 mod clustered_lights;
 mod discards;
+mod gpu_culling;
 mod joints;
 mod light_uniform;
+mod loaded_shaders;
 mod material_pipelines;
 mod material_view;
 mod materials;
@@ -15,23 +17,28 @@ mod shader_patch;
 mod stock_maps;
 mod stock_views;
 mod view_bindings;
+mod writable_meshes;
 
 use bevy::{
     camera::visibility::VisibilitySystems,
     core_pipeline::{Core3d, Core3dSystems, core_3d::main_opaque_pass_3d},
     light::SimulationLightSystems,
     pbr::{
-        BinUnpackingBindGroups, main_build_indirect_parameters, main_transmissive_pass_3d, prepare_lights,
-        queue_shadows,
+        BinUnpackingBindGroups, collect_gpu_culled_meshes, main_build_indirect_parameters,
+        main_transmissive_pass_3d, prepare_lights, queue_shadows,
     },
     prelude::*,
-    render::{GpuResourceAppExt, Render, RenderApp, RenderSystems, camera::DirtySpecializationSystems},
+    render::{
+        GpuResourceAppExt, Render, RenderApp, RenderSystems, camera::DirtySpecializationSystems,
+        renderer::RenderDevice,
+    },
 };
 
 pub(crate) use capabilities::Capabilities;
 pub(crate) use clustered_lights::{LampBuffer, LampWords};
 pub(crate) use joints::Joints;
 pub(crate) use light_uniform::{LightUniform, SunWords};
+pub(crate) use loaded_shaders::LoadedShaders;
 pub(crate) use material_pipelines::{MaterialMethod, MaterialPipelines, PipelineVariant};
 pub(crate) use material_view::{MaterialDraws, MaterialView, MaterialViews, ViewMatrices};
 pub(crate) use materials::{Deformation, MaterialInfo, MaterialReader, MeshAndMaterial, SwappedAssets};
@@ -42,6 +49,8 @@ pub(crate) use shader_patch::ShaderPatch;
 pub(crate) use stock_maps::{SharedTexture, StockMaps};
 pub(crate) use stock_views::{ReplacedShadows, make_depth_readable};
 pub(crate) use view_bindings::LookupBindings;
+
+use crate::settings::{InEffect, ShadowOnly};
 
 /// Where our stages must run among Bevy's.
 #[derive(SystemSet, Clone, Debug, PartialEq, Eq, Hash)]
@@ -104,15 +113,19 @@ pub(crate) fn plugin(app: &mut App) {
                 stock_views::switch_lamps_on
                     .run_if(stock_views::any_switched_off)
                     .after(CheckLightVisibility),
-                residency::show_to_bevy.run_if(residency::any_unseen).before(VisibilityPropagate),
-                residency::keep_casters_loaded
-                    .pipe(residency::hide_shadow_only_meshes)
+                residency::show_to_bevy.run_if(residency::any_hidden).before(VisibilityPropagate),
+                residency::hide_shadow_only_meshes
+                    .run_if(any_with_component::<InEffect<ShadowOnly>>)
+                    .run_if(not(resource_exists::<residency::RevealShadowOnly>))
                     .after(CheckLightVisibility)
-                    .before(MarkNewlyHiddenEntitiesInvisible),
+                    .after(MarkNewlyHiddenEntitiesInvisible),
+                capabilities::follow_the_device
+                    .run_if(resource_exists_and_changed::<RenderDevice>)
+                    .before(EngineSystems::Adopt),
             ),
         );
 
-    residency::hide_after_extraction(app.sub_app_mut(RenderApp));
+    residency::show_during_extraction(app.sub_app_mut(RenderApp));
     app.sub_app_mut(RenderApp)
         .configure_sets(
             ExtractSchedule,
@@ -140,18 +153,27 @@ pub(crate) fn plugin(app: &mut App) {
         )
         .init_resource::<stock_views::ReplacedLights>()
         .init_resource::<stock_maps::StockMapSizes>()
-        .init_resource::<discards::DiscardingShaders>()
+        .init_resource::<gpu_culling::HiddenMeshes>()
+        .init_resource::<LoadedShaders>()
+        .init_gpu_resource::<discards::DiscardTrials>()
         .init_gpu_resource::<materials::InspectedPipelines>()
         .init_gpu_resource::<material_pipelines::QueuedPipelines>()
         .add_systems(
             ExtractSchedule,
             stock_views::extract_replaced_lights
                 .pipe(stock_maps::extract_sizes)
-                .pipe(discards::extract_discarding_shaders),
+                .pipe(capabilities::extract_capabilities)
+                .pipe(gpu_culling::extract_hidden_meshes)
+                .pipe(loaded_shaders::extract_loaded_shaders)
+                .pipe(discards::extract_shaders_for_trials),
         )
         .add_systems(
             Render,
             (
+                gpu_culling::correct_lists
+                    .run_if(gpu_culling::any_corrections)
+                    .in_set(RenderSystems::PrepareMeshes)
+                    .after(collect_gpu_culled_meshes),
                 stock_views::skip_cascades
                     .pipe(stock_views::skip_lamp_views)
                     .pipe(stock_maps::shrink_stock_textures)

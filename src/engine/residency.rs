@@ -2,14 +2,13 @@
 //! game about what is visible.
 //!
 //! Bevy drops any mesh that nothing has called visible, and a cached map may have to redraw any
-//! caster at any time. So such casters count as visible from the end of `PostUpdate`, until
-//! extraction is over, and as hidden again from then on. Most casters are drawn from their mesh alone, and
-//! need none of this.
+//! caster at any time. So such casters count as visible while Bevy extracts a frame, and at no other
+//! time. Most casters are drawn from their mesh alone, and need none of this.
 
 use std::any::TypeId;
 
 use bevy::{
-    camera::visibility::{SetViewVisibility, VisibleEntities},
+    camera::visibility::VisibleEntities,
     ecs::{entity::EntityHashSet, entity_disabling::Disabled, query::Allow},
     light::NotShadowCaster,
     mesh::{morph::MeshMorphWeights, skinning::SkinnedMesh},
@@ -18,7 +17,10 @@ use bevy::{
 };
 
 use super::ReplacedShadows;
-use crate::{settings::ShadowOnly, stopwatch::Stopwatch};
+use crate::{
+    settings::{InEffect, ShadowOnly},
+    stopwatch::Stopwatch,
+};
 
 type Standard = MeshMaterial3d<StandardMaterial>;
 /// A disabled mesh stays listed, since nothing about it changes when it comes back.
@@ -30,7 +32,9 @@ pub(super) struct Residency {
     blended: Option<HashSet<AssetId<StandardMaterial>>>,
     blended_meshes: EntityHashSet,
     /// Visible only for the sake of their shadows.
-    unseen: Vec<Entity>,
+    kept: EntityHashSet,
+    /// Bevy has found these `ShadowOnly` meshes visible, and only the game is told otherwise.
+    hidden: Vec<Entity>,
 }
 
 impl Residency {
@@ -58,29 +62,39 @@ impl Residency {
     }
 }
 
-pub(super) fn keep_casters_loaded(
+fn show_casters(
     mut residency: ResMut<Residency>,
-    lights: Query<&ReplacedShadows>,
+    lights: Query<&ReplacedShadows, Allow<Disabled>>,
     (materials, standard): (Res<Assets<StandardMaterial>>, StandardMeshes),
     custom: Query<Entity, (With<Mesh3d>, Or<(Without<Standard>, With<SkinnedMesh>, With<MeshMorphWeights>)>)>,
-    mut casters: Query<(&mut ViewVisibility, &InheritedVisibility), Without<NotShadowCaster>>,
+    mut meshes: Query<(&mut ViewVisibility, &InheritedVisibility, Has<NotShadowCaster>)>,
     stopwatch: Res<Stopwatch>,
 ) {
-    if !lights.iter().any(|light| light.is_drawn) {
-        *residency = default();
-        return;
-    }
-    let _timed = stopwatch.time_scan();
-    residency.find_blended_meshes(&materials, &standard);
-    let Residency { blended_meshes, unseen, .. } = &mut *residency;
-    for caster in custom.iter().chain(blended_meshes.iter().copied()) {
-        if let Ok((mut visibility, inherited)) = casters.get_mut(caster)
-            && inherited.get()
-            && !visibility.get()
-        {
-            visibility.set_visible();
-            unseen.push(caster);
+    overwrite(&residency.hidden, meshes.transmute_lens().query(), ViewVisibility::VISIBLE);
+    let mut dropped = std::mem::take(&mut residency.kept);
+    if lights.iter().any(|light| light.is_drawn) {
+        let _timed = stopwatch.time_scan();
+        residency.find_blended_meshes(&materials, &standard);
+        let Residency { blended_meshes, kept, .. } = &mut *residency;
+        kept.reserve(dropped.len());
+        for caster in custom.iter().chain(blended_meshes.iter().copied()) {
+            if let Ok((mut visibility, inherited, false)) = meshes.get_mut(caster)
+                && inherited.get()
+                && !visibility.get()
+            {
+                // Bevy extracts a mesh again whenever this changes.
+                *visibility.bypass_change_detection() = ViewVisibility::VISIBLE;
+                if !dropped.remove(&caster) {
+                    visibility.set_changed();
+                }
+                kept.insert(caster);
+            }
         }
+    } else {
+        residency.blended = None;
+    }
+    for mesh in dropped {
+        meshes.get_mut(mesh).into_iter().for_each(|(mut visibility, ..)| visibility.set_changed());
     }
 }
 
@@ -90,45 +104,48 @@ pub(crate) struct RevealShadowOnly;
 
 pub(super) fn hide_shadow_only_meshes(
     mut residency: ResMut<Residency>,
-    hidden: Query<(Entity, &ViewVisibility), With<ShadowOnly>>,
-    reveal: Option<Res<RevealShadowOnly>>,
+    mut hidden: Query<(Entity, &mut ViewVisibility), (With<InEffect<ShadowOnly>>, With<Mesh3d>)>,
     mut cameras: Query<&mut VisibleEntities, With<Camera>>,
 ) {
-    if hidden.is_empty() || reveal.is_some() {
-        return;
+    for (mesh, mut visibility) in hidden.iter_mut().filter(|(_, visibility)| visibility.get()) {
+        *visibility.bypass_change_detection() = ViewVisibility::HIDDEN;
+        residency.hidden.push(mesh);
     }
-    residency.unseen.extend(hidden.iter().filter(|(_, visibility)| visibility.get()).map(|(mesh, _)| mesh));
     for mut visible in &mut cameras {
         visible.get_mut(TypeId::of::<Mesh3d>()).retain(|&entity| !hidden.contains(entity));
     }
 }
 
-/// No system can be ordered after all that extract, so the extraction itself is wrapped.
-pub(super) fn hide_after_extraction(render_app: &mut SubApp) {
+/// No system can be ordered before or after all that extract, so the extraction itself is wrapped.
+pub(super) fn show_during_extraction(render_app: &mut SubApp) {
     let mut extract = render_app.take_extract();
     render_app.set_extract(move |main_world, render_world| {
+        let shown = main_world.run_system_cached(show_casters);
         extract.iter_mut().for_each(|extract| extract(main_world, render_world));
-        if let Err(error) = main_world.run_system_cached(hide_from_the_game) {
-            warn_once!("meshes that only cast shadows stay marked as visible: {error}");
+        if let Err(error) = shown.and(main_world.run_system_cached(hide_from_the_game)) {
+            warn_once!("meshes that no camera sees may cast no shadows: {error}");
         }
     });
 }
 
 fn hide_from_the_game(residency: Res<Residency>, meshes: Query<&mut ViewVisibility>) {
-    overwrite(&residency.unseen, meshes, ViewVisibility::HIDDEN);
+    overwrite(residency.kept.iter().chain(&residency.hidden), meshes, ViewVisibility::HIDDEN);
 }
 
-pub(super) fn any_unseen(residency: Res<Residency>) -> bool {
-    !residency.unseen.is_empty()
+pub(super) fn any_hidden(residency: Res<Residency>) -> bool {
+    !residency.hidden.is_empty()
 }
 
 /// Bevy must find them as it left them, or it would extract them again.
 pub(super) fn show_to_bevy(mut residency: ResMut<Residency>, meshes: Query<&mut ViewVisibility>) {
-    overwrite(&residency.unseen, meshes, ViewVisibility::VISIBLE);
-    residency.unseen.clear();
+    overwrite(&std::mem::take(&mut residency.hidden), meshes, ViewVisibility::VISIBLE);
 }
 
-fn overwrite(entities: &[Entity], mut meshes: Query<&mut ViewVisibility>, value: ViewVisibility) {
+fn overwrite<'a>(
+    entities: impl IntoIterator<Item = &'a Entity>,
+    mut meshes: Query<&mut ViewVisibility>,
+    value: ViewVisibility,
+) {
     for &entity in entities {
         if let Ok(mut visibility) = meshes.get_mut(entity) {
             *visibility.bypass_change_detection() = value;

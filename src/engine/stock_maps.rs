@@ -50,7 +50,7 @@ pub(super) fn shrink_stock_textures(
     mut lamps: Query<&mut ExtractedPointLight>,
     mut was_shrunk: Local<bool>,
 ) {
-    let shrinks = replaced.0.iter().any(|(_, shadows)| shadows.is_drawn);
+    let shrinks = replaced.all.values().any(|shadows| shadows.is_drawn);
     if shrinks || *was_shrunk {
         let needs_cubes =
             lamps.iter().any(|lamp| lamp.shadow_maps_enabled && lamp.spot_light_angles.is_none());

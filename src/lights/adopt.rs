@@ -46,7 +46,7 @@ pub(super) struct Candidate {
     active: (Option<&'static ActiveSun>, Option<&'static ActiveLamp>, Option<&'static ReplacedShadows>),
     pose: (&'static Transform, &'static GlobalTransform),
     visibility: &'static InheritedVisibility,
-    left_to_bevy: Has<BevyShadows>,
+    left_to_bevy: Has<InEffect<BevyShadows>>,
 }
 
 impl CandidateReadOnlyItem<'_, '_> {

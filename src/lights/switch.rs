@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 use bevy::{ecs::component::Mutable, prelude::*};
 
 use super::AdoptionRule;
-use crate::settings::{Adoption, BevyShadows, LampShadows, SunShadows};
+use crate::settings::{Adoption, BevyShadows, InEffect, LampShadows, SunShadows};
 
 pub(super) trait Light: Component<Mutability = Mutable> {
     fn shadow_maps_enabled(&mut self) -> &mut bool;
@@ -33,7 +33,7 @@ pub(super) fn switch_shadows<L: Light, Settings: Component>(
     mut lights: ParamSet<(
         Query<(Entity, &mut L), (With<Settings>, Without<HadShadows<L>>)>,
         Query<(Entity, &HadShadows<L>, Option<&mut L>), Or<(Without<Settings>, Without<L>)>>,
-        Query<&mut L, (Added<L>, Without<BevyShadows>)>,
+        Query<&mut L, (Added<L>, Without<InEffect<BevyShadows>>)>,
     )>,
 ) {
     if rule.0 == Adoption::All {

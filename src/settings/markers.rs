@@ -2,8 +2,9 @@
 
 use bevy::prelude::*;
 
-/// Overrides the cache's guess at whether a mesh holds still. It goes on the entity that has the
-/// [`Mesh3d`], and is rarely needed.
+/// Overrides the cache's guess at whether a mesh holds still. It is rarely needed.
+///
+/// It goes on a mesh or on any ancestor, such as a scene's root. The nearest one counts.
 #[derive(Component, Reflect, Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[reflect(Component, Default, Clone, Debug, PartialEq)]
 #[type_path = "bevy_gnomon"]
@@ -15,26 +16,26 @@ pub enum CasterMotion {
     /// Cached even with a skin, a morph or its own shaders. A changed transform, mesh or material
     /// is still redrawn.
     Static,
-    /// Redrawn in every frame: for a mesh whose vertices a compute shader writes, say.
+    /// Redrawn in every frame: for a mesh whose mask the game copies into on the GPU, say.
     Moving,
 }
 
-/// A mesh that no camera sees, but that still casts shadows. It goes on the entity that has the
-/// [`Mesh3d`].
+/// A mesh that no camera sees, but that still casts shadows. It goes on a mesh or on any ancestor, such
+/// as a scene's root.
 #[derive(Component, Reflect, Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[reflect(Component, Default, Clone, Debug, PartialEq)]
 #[type_path = "bevy_gnomon"]
 pub struct ShadowOnly;
 
-/// The backs of this mesh's triangles cast too, whatever its material says. It goes on the entity
-/// that has the [`Mesh3d`].
+/// The backs of this mesh's triangles cast too, whatever its material says. It goes on a mesh or on
+/// any ancestor, such as a scene's root.
 #[derive(Component, Reflect, Clone, Debug, Default, PartialEq)]
 #[reflect(Component, Default, Clone, Debug, PartialEq)]
 #[type_path = "bevy_gnomon"]
 pub struct TwoSidedCaster;
 
 /// Leaves a light to Bevy's own shadows, although the plugin's [`Adoption`](super::Adoption), or a
-/// component of ours, would take it.
+/// component of ours, would take it. It goes on the light or on any ancestor, such as a scene's root.
 #[derive(Component, Reflect, Clone, Debug, Default, PartialEq)]
 #[reflect(Component, Default, Clone, Debug, PartialEq)]
 #[type_path = "bevy_gnomon"]

@@ -3,6 +3,7 @@
 //! Saved scenes name types by their `type_path`, which is fixed so that modules can move.
 
 mod code;
+mod inherit;
 mod lamp;
 mod markers;
 mod options;
@@ -10,6 +11,7 @@ mod quality;
 mod sun;
 mod validate;
 
+pub(crate) use inherit::{InEffect, plugin};
 pub use lamp::{LampBudget, LampShadows};
 pub use markers::{BevyShadows, CasterMotion, ShadowOnly, TwoSidedCaster};
 pub use options::{Adoption, CascadeSelection, FixedBox, ShadowDebug, ShadowFilter, ShadowFit, Splits};

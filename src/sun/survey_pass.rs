@@ -17,7 +17,7 @@ use bevy::{
 
 use super::fit::{SURVEY_GRID, Survey};
 use crate::{
-    engine::{Capabilities, make_depth_readable},
+    engine::{Capabilities, LoadedShaders, make_depth_readable},
     geometry::ViewShape,
     lights::{Lights, Viewer},
     settings::ShadowFit,
@@ -114,7 +114,7 @@ pub(crate) fn survey_depth(
     camera: ViewQuery<(Entity, &ExtractedView, &ViewDepthTexture, Option<&MainPassResolutionOverride>)>,
     mut surveyors: ResMut<Surveyors>,
     (pipelines, cache, queue): (Res<SurveyPipelines>, Res<PipelineCache>, Res<RenderQueue>),
-    stopwatch: Res<Stopwatch>,
+    (shaders, stopwatch): (Res<LoadedShaders>, Res<Stopwatch>),
     mut context: RenderContext,
 ) {
     let _timed = stopwatch.time_work();
@@ -122,24 +122,12 @@ pub(crate) fn survey_depth(
     let Some(&(view, rate)) = surveyors.requests.get(&camera) else { return };
     let size = resolution.map_or(extracted.viewport.zw(), |resolution| resolution.0);
     let viewport = UVec4::from((extracted.viewport.xy(), size));
-    let subject = Subject { view, frame: surveyors.frame, is_complete: !any_mesh_pipeline_waits(&cache) };
+    let subject =
+        Subject { view, frame: surveyors.frame, is_complete: !shaders.any_mesh_is_compiling(&cache) };
     let surveyor =
         surveyors.surveyors.entry(camera).or_insert_with(|| Surveyor::new(context.render_device()));
     surveyor.rate = surveyor.rate.min(if subject.is_complete { rate } else { SurveyRate::AtOnce });
     surveyor.start((subject, viewport), depth, (&pipelines, &cache, &queue), &mut context);
-}
-
-/// A mesh joins the depth buffer only when its pipeline has compiled.
-fn any_mesh_pipeline_waits(cache: &PipelineCache) -> bool {
-    cache.waiting_pipelines().filter_map(|id| cache.pipelines().nth(id)).any(|pipeline| {
-        match &pipeline.descriptor {
-            PipelineDescriptor::RenderPipelineDescriptor(pipeline) => {
-                pipeline.depth_stencil.is_some()
-                    && pipeline.fragment.as_ref().is_some_and(|fragment| !fragment.targets.is_empty())
-            }
-            PipelineDescriptor::ComputePipelineDescriptor(_) => false,
-        }
-    })
 }
 
 /// The frame that a survey is of.

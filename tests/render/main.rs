@@ -12,6 +12,7 @@ mod casters;
 mod churn;
 mod classic;
 mod compute;
+mod device;
 mod edges;
 mod effects;
 #[cfg(feature = "egui")]
@@ -25,7 +26,9 @@ mod lamp_reach;
 mod lamps;
 mod life_cycle;
 mod lights;
+mod markers;
 mod motion;
+mod own_shaders;
 mod quality;
 mod renderers;
 mod saved_scenes;

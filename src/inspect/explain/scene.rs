@@ -26,7 +26,7 @@ use crate::{
     casters::{Batch, Batches, Caster, CasterFilter, Casters, DrawMethod},
     geometry::WorldBox,
     lights::{Lamp, Lights, Sun, Viewers},
-    settings::ShadowOnly,
+    settings::{InEffect, ShadowOnly},
 };
 
 #[derive(QueryData)]
@@ -41,7 +41,7 @@ pub(super) struct MeshParts {
     material: Option<&'static MeshMaterial3d<StandardMaterial>>,
     not_caster: Has<NotShadowCaster>,
     not_receiver: Has<NotShadowReceiver>,
-    pub shadow_only: Has<ShadowOnly>,
+    pub shadow_only: Has<InEffect<ShadowOnly>>,
     pub skinned: Has<SkinnedMesh>,
     pub morphed: Has<MeshMorphWeights>,
 }

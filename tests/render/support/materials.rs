@@ -1,18 +1,32 @@
 //! Custom materials, as games write them.
 
-use bevy::{asset::uuid_handle, prelude::*, render::render_resource::AsBindGroup, shader::ShaderRef};
+use bevy::{
+    asset::uuid_handle,
+    mesh::MeshVertexBufferLayoutRef,
+    pbr::{ExtendedMaterial, MaterialExtension, MaterialExtensionKey, MaterialExtensionPipeline},
+    prelude::*,
+    render::render_resource::{AsBindGroup, RenderPipelineDescriptor, SpecializedMeshPipelineError},
+    shader::ShaderRef,
+};
 
 const CALLER: Handle<Shader> = uuid_handle!("5b1d7c52-8a34-4e6f-b0c9-3f2e9d4a7b01");
 const HALVED: Handle<Shader> = uuid_handle!("5b1d7c52-8a34-4e6f-b0c9-3f2e9d4a7b02");
 pub const TARDY: Handle<Shader> = uuid_handle!("5b1d7c52-8a34-4e6f-b0c9-3f2e9d4a7b03");
+pub const LOST: Handle<Shader> = uuid_handle!("5b1d7c52-8a34-4e6f-b0c9-3f2e9d4a7b21");
+const AWKWARD: Handle<Shader> = uuid_handle!("5b1d7c52-8a34-4e6f-b0c9-3f2e9d4a7b22");
 
 pub fn plugin(app: &mut App) {
     app.add_plugins((
         MaterialPlugin::<Caller>::default(),
         MaterialPlugin::<Halved>::default(),
         MaterialPlugin::<Tardy>::default(),
+        MaterialPlugin::<Lost>::default(),
+        MaterialPlugin::<ExtendedMaterial<StandardMaterial, Awkward>>::default(),
     ));
     let mut shaders = app.world_mut().resource_mut::<Assets<Shader>>();
+    shaders
+        .insert(&AWKWARD, Shader::from_wgsl(include_str!("../shaders/awkward.wgsl"), "awkward.wgsl"))
+        .unwrap();
     shaders
         .insert(&CALLER, Shader::from_wgsl(include_str!("../shaders/caller.wgsl"), "caller.wgsl"))
         .unwrap();
@@ -66,5 +80,53 @@ impl Material for Tardy {
 
     fn prepass_vertex_shader() -> ShaderRef {
         TARDY.into()
+    }
+}
+
+/// The same, with [`LOST`].
+#[derive(Asset, AsBindGroup, TypePath, Clone, Default)]
+pub struct Lost {
+    #[uniform(0)]
+    lift: Vec4,
+}
+
+impl Material for Lost {
+    fn vertex_shader() -> ShaderRef {
+        LOST.into()
+    }
+
+    fn prepass_vertex_shader() -> ShaderRef {
+        LOST.into()
+    }
+}
+
+/// Has the prepass fragment shader of this name in `awkward.wgsl`.
+#[derive(Asset, AsBindGroup, TypePath, Clone, Copy, PartialEq, Eq, Hash)]
+#[bind_group_data(Awkward)]
+pub struct Awkward {
+    pub name: &'static str,
+}
+
+impl From<&Self> for Awkward {
+    fn from(awkward: &Self) -> Self {
+        *awkward
+    }
+}
+
+impl MaterialExtension for Awkward {
+    fn prepass_fragment_shader() -> ShaderRef {
+        AWKWARD.into()
+    }
+
+    fn specialize(
+        _: &MaterialExtensionPipeline,
+        descriptor: &mut RenderPipelineDescriptor,
+        _: &MeshVertexBufferLayoutRef,
+        key: MaterialExtensionKey<Self>,
+    ) -> Result<(), SpecializedMeshPipelineError> {
+        if let Some(fragment) = descriptor.fragment.as_mut().filter(|stage| stage.shader == AWKWARD) {
+            fragment.shader_defs.push(key.bind_group_data.name.into());
+        }
+        Ok(())
     }
 }
