@@ -117,14 +117,6 @@ impl Caster {
         self.role.animated && self.role.fit != BoundsFit::Tight
     }
 
-    /// How far its corners go, at most, when it takes a new place.
-    #[inline]
-    pub(super) fn step_to(&self, bounds: WorldBox, world_from_local: &Affine3A) -> f32 {
-        let turn =
-            (world_from_local.matrix3 - self.world_from_local.matrix3).abs() * Vec3A::from(self.local[1]);
-        ((bounds.center - self.bounds.center).abs() + turn).length()
-    }
-
     /// Whether it casts only within a visibility range.
     pub(super) fn has_levels(&self) -> bool {
         self.range.is_some() && self.role.casts

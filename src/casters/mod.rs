@@ -1,4 +1,7 @@
 //! What casts and receives, where it is, and what has changed since the last frame.
+//!
+//! In come the main world's meshes, and what `engine` finds of their materials. Out go [`Casters`], which
+//! can be searched by place and lists the frame's [`Damage`], and [`Batches`], which says how each is drawn.
 
 mod batches;
 mod box_index;
@@ -8,17 +11,19 @@ mod filter;
 mod levels;
 mod mesh_bounds;
 mod movers;
-mod receivers;
+mod scene_bounds;
 mod skin_bounds;
 mod standard;
 mod table;
 mod tree;
+mod unseen;
 
 pub(crate) use batches::{Batch, BatchId, Batches, DrawMethod, update_casters};
 pub(crate) use caster::{Caster, CasterDraw, Damage};
 pub(crate) use extract::{MeshChanges, extract_meshes, scan_meshes};
 pub(crate) use filter::CasterFilter;
 pub(crate) use levels::ShownLevels;
-pub(crate) use receivers::{SceneBounds, Unseen};
+pub(crate) use scene_bounds::SceneBounds;
 pub(crate) use standard::CutOut;
 pub(crate) use table::Casters;
+pub(crate) use unseen::{Unseen, ViewChanges};

@@ -14,8 +14,17 @@ const CROWD: usize = 1024;
 
 pub(super) struct Mover {
     pub caster: Caster,
-    /// About how far its corners went in its last seven steps.
-    pub travel: f32,
+    /// Its bounds before its last change.
+    pub before: WorldBox,
+}
+
+impl Mover {
+    /// How far the corners of its bounds went in its last change, at most.
+    #[inline]
+    pub fn step(&self) -> f32 {
+        let (before, now) = (self.before, self.caster.bounds);
+        ((now.center - before.center).abs() + (now.half_size - before.half_size).abs()).length()
+    }
 }
 
 /// All that every frame reads of every mover. It lies apart, since reading memory is what takes the time.
@@ -45,11 +54,17 @@ impl Movers {
         self.table.get(&entity)
     }
 
+    /// Its bounds as this frame began, if it has changed in it.
+    pub fn bounds_before(&self, entity: Entity, frame: u64) -> Option<WorldBox> {
+        let (place, _, mover) = self.table.get_full(&entity)?;
+        (self.tracks[place].changed_in == frame).then_some(mover.before)
+    }
+
     /// It must not be listed already.
-    pub fn insert(&mut self, caster: Caster, travel: f32, frame: u64) {
+    pub fn insert(&mut self, caster: Caster, before: WorldBox, frame: u64) {
         let (casts, animated) = (caster.role.casts, caster.role.animated);
         self.tracks.push(Track { swept: caster.reach(), changed_in: frame, casts, animated });
-        self.table.insert(caster.entity, Mover { caster, travel });
+        self.table.insert(caster.entity, Mover { caster, before });
         self.is_indexed = false;
     }
 
@@ -76,15 +91,14 @@ impl Movers {
         let is_expected = self.table.get_index(self.expected).is_some_and(|(next, _)| *next == entity);
         let place = if is_expected { self.expected } else { self.table.get_index_of(&entity)? };
         self.expected = place + 1;
-        let (Mover { caster, travel }, track) = (&mut self.table[place], &mut self.tracks[place]);
+        let (mover, track) = (&mut self.table[place], &mut self.tracks[place]);
         let bounds =
-            Some(WorldBox::new(caster.local, &world_from_local)).filter(|bounds| bounds.is_sane())?;
-        if caster.world_from_local != world_from_local {
-            let before = if track.changed_in == frame { track.swept } else { caster.reach() };
-            let step = caster.step_to(bounds, &world_from_local);
-            (caster.world_from_local, caster.bounds, *travel) =
-                (world_from_local, bounds, further(*travel, step));
-            let has_jumped = step > bounds.half_size.max_element() * 2.0;
+            Some(WorldBox::new(mover.caster.local, &world_from_local)).filter(|bounds| bounds.is_sane())?;
+        if mover.caster.world_from_local != world_from_local {
+            let before = if track.changed_in == frame { track.swept } else { mover.caster.reach() };
+            mover.before = std::mem::replace(&mut mover.caster.bounds, bounds);
+            mover.caster.world_from_local = world_from_local;
+            let (caster, has_jumped) = (&mover.caster, mover.step() > bounds.half_size.max_element() * 2.0);
             if has_jumped && track.casts {
                 damage.push(Damage { reach: before, ..Damage::of(caster, false) });
             }
@@ -92,7 +106,7 @@ impl Movers {
                 if has_jumped { caster.reach() } else { WorldBox::around_all([before, caster.reach()]) };
             (track.changed_in, self.is_indexed) = (frame, false);
         }
-        Some(caster)
+        Some(&mover.caster)
     }
 
     /// Whether any came, went or moved since they were last indexed.
@@ -157,11 +171,6 @@ impl Track {
     }
 }
 
-/// A mover's travel after one more step.
-pub(super) fn further(travel: f32, step: f32) -> f32 {
-    travel * 6.0 / 7.0 + step
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -175,7 +184,8 @@ mod tests {
         for index in 0..10_000 {
             let pose = Affine3A::from_translation(place(index, 0.0));
             let caster = Caster::new(entity(index), [Vec3::ZERO, Vec3::splat(0.5)], pose);
-            movers.insert(Caster { role: Role { casts: true, ..default() }, ..caster }, 0.0, 0);
+            let bounds = caster.bounds;
+            movers.insert(Caster { role: Role { casts: true, ..default() }, ..caster }, bounds, 0);
             movers.move_on(entity(index), Affine3A::from_translation(place(index, -0.25)), 1, &mut vec![]);
         }
         movers.index();

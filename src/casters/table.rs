@@ -9,8 +9,7 @@ use bevy::{
 use super::{
     Caster, CasterDraw, CasterFilter, Damage,
     box_index::BoxIndex,
-    movers::{Movers, further},
-    receivers::Arrivals,
+    movers::Movers,
     tree::{Member, Summary, Trees, Visitor},
 };
 use crate::geometry::{Overlap, WorldBox};
@@ -28,7 +27,9 @@ pub(crate) struct Casters {
     /// All but what the movers' own tracks hold.
     damage: Vec<Damage>,
     damage_index: BoxIndex,
-    pub(super) arrivals: Arrivals,
+    /// The receivers that came in this frame, and the opaque meshes that went.
+    pub(super) appeared: Vec<WorldBox>,
+    pub(super) vanished: Vec<WorldBox>,
     resting_count: usize,
     changed: bool,
     frame: u64,
@@ -39,7 +40,7 @@ impl Casters {
         self.frame += 1;
         self.damage.shrink_to(self.damage.len() * 2 + 1024);
         self.damage.clear();
-        self.changed_with_levels = Vec::new();
+        (self.changed_with_levels, self.appeared, self.vanished) = default();
         self.changed = false;
     }
 
@@ -49,25 +50,21 @@ impl Casters {
         if old == Some(&caster) {
             return;
         }
-        let step = old.map(|old| old.step_to(caster.bounds, &caster.world_from_local));
+        let before = self.movers.bounds_before(caster.entity, self.frame);
+        let before = before.unwrap_or(old.unwrap_or(&caster).bounds);
         let moved = old.is_some_and(|old| old.role.casts || old.bounds != caster.bounds);
         if caster.role.receives
             && !old.is_some_and(|old| {
                 old.role.receives && (old.batch, old.version) == (caster.batch, caster.version)
             })
         {
-            self.arrivals.appear(self.frame, caster.bounds);
+            self.appeared.push(caster.bounds);
         }
-        let travel = self.movers.get(caster.entity).map_or(0.0, |mover| mover.travel);
-        let is_gone = |old: &Caster| {
-            let shift = old.bounds.center.distance(caster.bounds.center);
-            travel == 0.0 && shift > old.bounds.half_size.min_element() || old.hides_more_than(&caster)
-        };
-        if let Some(old) = self.take(caster.entity).filter(is_gone) {
-            self.arrivals.vanish(self.frame, &old);
-        }
+        let old =
+            self.take(caster.entity).filter(|old| !old.role.transparent && old.hides_more_than(&caster));
+        self.vanished.extend(old.map(|old| old.bounds));
         let is_moving = moved || caster.role.animated;
-        self.add(caster, is_moving.then(|| further(travel, step.unwrap_or(0.0))));
+        self.add(caster, is_moving.then_some(before));
     }
 
     /// Gives a known caster a new transform. False if it is unknown, or the transform is unusable.
@@ -87,9 +84,8 @@ impl Casters {
     }
 
     pub fn remove(&mut self, entity: Entity) {
-        if let Some(caster) = self.take(entity) {
-            self.arrivals.vanish(self.frame, &caster);
-        }
+        let old = self.take(entity).filter(|old| !old.role.transparent);
+        self.vanished.extend(old.map(|old| old.bounds));
     }
 
     fn take(&mut self, entity: Entity) -> Option<Caster> {
@@ -104,14 +100,14 @@ impl Casters {
         Some(caster)
     }
 
-    /// A mover comes with its travel.
-    fn add(&mut self, caster: Caster, travel: Option<f32>) {
+    /// A mover comes with the bounds that it had before.
+    fn add(&mut self, caster: Caster, before: Option<WorldBox>) {
         if caster.has_levels() {
             self.with_levels.insert(caster.entity);
         }
-        self.record(&caster, travel.is_none());
-        if let Some(travel) = travel {
-            self.movers.insert(caster, travel, self.frame);
+        self.record(&caster, before.is_none());
+        if let Some(before) = before {
+            self.movers.insert(caster, before, self.frame);
         } else {
             self.trees.insert(&caster);
             self.resting_count += usize::from(caster.role.casts);
@@ -140,7 +136,6 @@ impl Casters {
         self.changed |= self.movers.changed();
         self.movers.index();
         self.trees.tighten();
-        self.arrivals.forget_old(self.frame);
         self.damage_index.rebuild(self.damage.iter().map(|damage| damage.reach));
     }
 

@@ -12,6 +12,7 @@ mod material_pipelines;
 mod material_view;
 mod materials;
 mod on_demand;
+mod other_receivers;
 mod residency;
 mod shader_patch;
 mod stock_maps;
@@ -43,6 +44,7 @@ pub(crate) use material_pipelines::{MaterialMethod, MaterialPipelines, PipelineV
 pub(crate) use material_view::{MaterialDraws, MaterialView, MaterialViews, ViewMatrices};
 pub(crate) use materials::{Deformation, MaterialInfo, MaterialReader, MeshAndMaterial, SwappedAssets};
 pub(crate) use on_demand::add_material_on_demand;
+pub(crate) use other_receivers::shows_other_receivers;
 #[cfg(feature = "egui")]
 pub(crate) use residency::RevealShadowOnly;
 pub(crate) use shader_patch::ShaderPatch;

@@ -56,6 +56,10 @@ impl Bounds {
         Self { min: self.min - margin, max: self.max + margin }
     }
 
+    pub fn moved(self, step: DVec3) -> Self {
+        Self { min: self.min + step, max: self.max + step }
+    }
+
     /// The box around this one after a rotation.
     pub fn rotated(self, rotation: DMat3) -> Self {
         if self.is_empty() {

@@ -1,6 +1,6 @@
 //! The shape of a camera's view, whatever its projection, and its overlap with the scene.
 
-use bevy::math::{DAffine3, DMat4, DVec3, DVec4, UVec2, Vec4Swizzles};
+use bevy::math::{DAffine3, DMat4, DVec3, DVec4, Rect, UVec2, Vec3Swizzles, Vec4Swizzles};
 
 use super::{Bounds, box_edges};
 
@@ -71,6 +71,22 @@ impl ViewShape {
     /// The height of a pixel at a view depth, in world units.
     pub fn pixel_size_at(&self, depth: f64) -> f64 {
         self.half_size_at(depth)[1] * 2.0 / f64::from(self.viewport.y)
+    }
+
+    /// A rectangle around a box on screen, in normalised device coordinates.
+    pub fn outline_of(&self, bounds: Bounds) -> Rect {
+        let center = self.view_from_world.transform_point3(bounds.center());
+        let Bounds { min, max } =
+            Bounds::around(center, self.view_from_world.matrix3.abs() * bounds.size() / 2.0);
+        if -min.z < self.near {
+            return Rect::default();
+        }
+        let [far, near] = [min.z, max.z.min(-self.near)].map(|z| {
+            let [a, b] =
+                [min, max].map(|corner| self.clip_from_view.project_point3(corner.with_z(z)).xy().as_vec2());
+            Rect::from_corners(a, b)
+        });
+        far.union(near)
     }
 
     /// The part of the view between two view depths.

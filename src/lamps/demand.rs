@@ -23,6 +23,7 @@ const FADE: f64 = 0.2;
 pub(super) struct LampViewer<'a> {
     viewer: &'a Viewer,
     frustum: Frustum,
+    /// Empty if they may be anywhere.
     receivers: Bounds,
     quality: f64,
 }
@@ -31,7 +32,8 @@ impl<'a> LampViewer<'a> {
     pub fn new(viewer: &'a Viewer, casters: &Casters, quality: f32) -> Self {
         let scene = casters.scene_bounds(&CasterFilter::default(), &viewer.shape, &viewer.layers);
         let frustum = viewer.shape.frustum(viewer.shape.near, viewer.shape.far);
-        Self { viewer, frustum, receivers: scene.receivers.union(scene.backdrop), quality: quality.into() }
+        let receivers = if viewer.shows_other_receivers { Bounds::EMPTY } else { scene.receivers };
+        Self { viewer, frustum, receivers, quality: quality.into() }
     }
 
     /// What this camera's distance leaves of a lamp's shadows.

@@ -6,12 +6,12 @@ use bevy::{
     render::{
         camera::{ExtractedCamera, SortedCameras},
         sync_world::MainEntity,
-        view::ExtractedView,
+        view::{ExtractedView, RenderVisibleEntities},
     },
 };
 
 use super::Lights;
-use crate::{geometry::ViewShape, settings::CameraShadows};
+use crate::{engine::shows_other_receivers, geometry::ViewShape, settings::CameraShadows};
 
 #[derive(Clone, PartialEq)]
 pub(crate) struct Viewer {
@@ -21,6 +21,8 @@ pub(crate) struct Viewer {
     pub shape: ViewShape,
     pub layers: RenderLayers,
     pub settings: CameraShadows,
+    /// It shows something that is no `Mesh3d`, such as a meshlet, so receivers may be anywhere.
+    pub shows_other_receivers: bool,
     has_window: bool,
 }
 
@@ -60,11 +62,14 @@ impl Viewers {
 
 pub(crate) fn collect_viewers(
     mut viewers: ResMut<Viewers>,
-    (lights, order): (Res<Lights>, Res<SortedCameras>),
-    cameras: Query<(&MainEntity, &ExtractedCamera, &ExtractedView, Option<&RenderLayers>), With<Camera3d>>,
+    (lights, order, types): (Res<Lights>, Res<SortedCameras>, Res<AppTypeRegistry>),
+    cameras: Query<
+        (&MainEntity, &ExtractedCamera, &ExtractedView, &RenderVisibleEntities, Option<&RenderLayers>),
+        With<Camera3d>,
+    >,
 ) {
     let viewer = |camera: Entity| {
-        let (main_entity, extracted, view, layers) = cameras.get(camera).ok()?;
+        let (main_entity, extracted, view, visible, layers) = cameras.get(camera).ok()?;
         let world_from_view = view.world_from_view.affine().as_daffine3();
         Some(Viewer {
             camera,
@@ -72,6 +77,7 @@ pub(crate) fn collect_viewers(
             shape: ViewShape::new(world_from_view, view.clip_from_view.as_dmat4(), view.viewport.zw())?,
             layers: layers.unwrap_or_default().clone(),
             settings: lights.cameras.get(&main_entity.id())?.clone(),
+            shows_other_receivers: shows_other_receivers(visible, &types.read()),
             has_window: matches!(extracted.target, Some(NormalizedRenderTarget::Window(_))),
         })
     };

@@ -1,4 +1,7 @@
 //! Which maps each sun wants for each camera: cascades, fitted to the view and held under a turning sun.
+//!
+//! In come `Lights`, `Viewers`, `Casters` and each camera's depth of some frames ago. Out go a request to
+//! `Maps` for each cascade, and [`SunViews`], which tells the lookup each sun's cascades.
 
 mod aim;
 mod fit;

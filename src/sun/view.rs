@@ -6,13 +6,13 @@ use bevy::{math::DVec3, prelude::*};
 
 use super::{
     aim::{Candidate, aim},
-    fit::{CascadeRole, Fit, FitInput, MapSizes, SunwardBound, Survey},
+    fit::{CascadeRole, Fit, FitInput, MapSizes, SunwardBound, Survey, fallback_depth},
     needed::needed_tiles,
     turning::SunMotion,
 };
 use crate::{
-    casters::{CasterFilter, Casters, Damage, ShownLevels, Unseen},
-    geometry::{LightCamera, LightSpace, OrthoCamera, ViewShape},
+    casters::{CasterFilter, Casters, Damage, ShownLevels, Unseen, ViewChanges},
+    geometry::{Bounds, LightCamera, LightSpace, OrthoCamera, ViewShape},
     lights::{Sun, Viewer},
     maps::{DrawStyle, Footprints, MapId, MapRequest, Maps, Pool, Tiles, Tiling},
     settings::{ShadowFit, SunShadows},
@@ -55,8 +55,7 @@ pub(crate) struct SunView {
     level_damage: Arc<[Damage]>,
     /// Frames since the camera last rendered.
     frames_idle: u32,
-    /// The frame in which the camera got its layers. Older surveys show other meshes.
-    layers_since: u64,
+    changes: ViewChanges,
 }
 
 /// What [`SunView::update`] is to do about the fit.
@@ -84,7 +83,7 @@ impl SunView {
             levels: default(),
             level_damage: default(),
             frames_idle: 0,
-            layers_since: 0,
+            changes: default(),
         }
     }
 
@@ -98,8 +97,8 @@ impl SunView {
         };
         let casters_changed =
             frame.casters.changed() || self.frames_idle > 0 || !filter.selects_as(&self.filter);
-        if viewer.layers != self.viewer.layers {
-            self.layers_since = frame.casters.frame();
+        if frame.sizes.fallback.is_some() {
+            self.changes.update(frame.casters, &viewer.shape, &viewer.layers, fallback_depth());
         }
         self.level_damage = self.levels.update(frame.casters, &filter.eyes);
         (self.filter, self.viewer, self.settings, self.frames_idle) = (filter, viewer.clone(), settings, 0);
@@ -132,18 +131,18 @@ impl SunView {
     }
 
     /// A frame in which the camera does not render. Returns how many there have been in a row.
-    pub(super) fn idle(&mut self) -> u32 {
+    pub(super) fn idle(&mut self, casters: &Casters) -> u32 {
+        self.changes.update(casters, &self.viewer.shape, &self.viewer.layers, fallback_depth());
         (self.frames_idle, self.level_damage) = (self.frames_idle + 1, default());
         self.frames_idle
     }
 
     fn unseen(&self, frame: &Frame) -> Unseen {
-        let Viewer { shape, layers, .. } = &self.viewer;
         match frame.survey {
-            _ if frame.sizes.floor.is_none() => Unseen::In(Vec::new()),
-            Some(survey) if survey.frame >= self.layers_since && survey.describes(shape) => frame
-                .casters
-                .unseen_receivers(shape, layers, super::fit::FLOOR_DEPTH, (survey.frame, &survey.view)),
+            _ if frame.sizes.fallback.is_none() => Unseen::In(Vec::new()),
+            Some(survey) if survey.describes(&self.viewer.shape) => {
+                self.changes.unseen_since(survey.frame, frame.casters, fallback_depth())
+            }
             _ => Unseen::Anywhere,
         }
     }
@@ -166,13 +165,22 @@ impl SunView {
         if self.evidence.as_ref().map(shape_of_fit) != Some(shape_of_fit(&evidence)) {
             self.fit = default();
         }
-        let Viewer { shape, layers, .. } = &self.viewer;
+        let Viewer { shape, layers, shows_other_receivers, .. } = &self.viewer;
+        let mut scene = frame.casters.scene_bounds(&self.filter, shape, layers);
+        // Only a survey can say where those are.
+        if *shows_other_receivers
+            && (evidence.sizes.fallback.is_none() || evidence.unseen == Unseen::Anywhere)
+        {
+            let known = scene.casters.union(Bounds::of([shape.eye()]));
+            let reach = (known.size().max_element() * 4.0).clamp(fallback_depth(), 1e5);
+            scene.receivers = scene.receivers.union(Bounds::around(shape.eye(), DVec3::splat(reach)));
+        }
         self.fit = self.fit.next(&FitInput {
             settings: &self.settings,
             sizes: evidence.sizes,
             space: evidence.space,
             view: shape,
-            scene: frame.casters.scene_bounds(&self.filter, shape, layers),
+            scene,
             survey: frame.survey,
             unseen: &evidence.unseen,
         });
@@ -262,7 +270,9 @@ impl SunView {
 
     /// The largest map that it has, or may soon need.
     pub(super) fn page_size(&self) -> u32 {
-        self.evidence.as_ref().map_or(1, |Evidence { sizes, .. }| sizes.fitted.max(sizes.floor.unwrap_or(0)))
+        self.evidence
+            .as_ref()
+            .map_or(1, |Evidence { sizes, .. }| sizes.fitted.max(sizes.fallback.unwrap_or(0)))
     }
 
     pub(super) fn wants_surveys(&self) -> bool {

@@ -16,7 +16,7 @@ use crate::{
     engine::{Capabilities, LightUniform},
     lights::{Lights, Sun, Viewer, Viewers},
     maps::{Maps, Pool},
-    settings::{CascadeSelection, ShadowFit, Splits, SunShadows},
+    settings::{ShadowFit, SunShadows},
     stopwatch::Stopwatch,
 };
 
@@ -150,7 +150,7 @@ pub(crate) fn fit_suns(
         let camera = view.viewer().main_entity;
         let is_resting = lights.cameras.get(&camera).is_some_and(|settings| settings.enabled)
             && viewers.shadowed().all(|viewer| viewer.main_entity != camera);
-        is_resting && motions.contains_key(&view.light()) && view.idle() <= MOST_IDLE_FRAMES
+        is_resting && motions.contains_key(&view.light()) && view.idle(&casters) <= MOST_IDLE_FRAMES
     });
     views.append(&mut previous);
     surveyors
@@ -175,14 +175,11 @@ fn limited(
         scaled.min(capabilities.max_map_size)
     };
     let size = settings.map_size.unwrap_or_else(|| automatic_map_size(viewer.shape.viewport));
-    // Whoever asks for fewer or smaller maps than the default, or places them, gets no more than that.
-    let has_floor = settings.fit == ShadowFit::Visible
-        && settings.map_size.is_none_or(|size| MapSizes::floor_for(size) == size)
-        && settings.splits == Splits::Adaptive
-        && settings.selection == CascadeSelection::Map
-        && settings.cascades >= SunShadows::default().cascades;
-    let floor = (has_floor && capabilities.surveys_depth).then(|| scaled(MapSizes::floor_for(size)));
-    (settings, MapSizes { fitted: scaled(size), floor, most_maps: room as usize })
+    // A lone cascade covers all that could be in view, whatever the survey says.
+    let follows_survey =
+        settings.fit == ShadowFit::Visible && capabilities.surveys_depth && settings.cascades > 1;
+    let fallback = follows_survey.then(|| scaled(settings.map_size.unwrap_or(MapSizes::fallback_for(size))));
+    (settings, MapSizes { fitted: scaled(size), fallback, most_maps: room as usize })
 }
 
 /// Halves the largest maps until all fit. Each size comes with the number of maps that have it.
@@ -196,8 +193,8 @@ fn cap_texels(mut sizes: Vec<(u32, &mut MapSizes)>) {
         }
         warn_once!("shadow maps need {texels} texels, above the limit of {MAX_TEXELS}; using smaller maps");
         for (_, sizes) in &mut sizes {
-            (sizes.fitted, sizes.floor) =
-                (sizes.fitted.min(largest / 2), sizes.floor.map(|size| size.min(largest / 2)));
+            (sizes.fitted, sizes.fallback) =
+                (sizes.fitted.min(largest / 2), sizes.fallback.map(|size| size.min(largest / 2)));
         }
     }
 }
@@ -208,7 +205,7 @@ mod tests {
 
     #[test]
     fn too_many_texels_shrink_the_largest_maps() {
-        let mut sizes = [16384, 1024].map(|fitted| MapSizes { fitted, floor: None, most_maps: 8 });
+        let mut sizes = [16384, 1024].map(|fitted| MapSizes { fitted, fallback: None, most_maps: 8 });
         cap_texels([8, 4].into_iter().zip(&mut sizes).collect());
         assert_eq!(sizes.map(|sizes| sizes.fitted), [4096, 1024]);
     }

@@ -36,7 +36,13 @@ fn a_sky_dome_costs_no_sharpness() {
             let dome = rig.add_sky(Sphere::new(500.0));
             rig.remove::<NotShadowCaster>(dome);
         });
-        assert!(marked.max(unmarked) <= 1.25 * alone, "{fit:?}: {marked} and {unmarked} against {alone}");
+        // Nothing says that a shader of the game's own shows no shadows.
+        let custom = texel_with(|rig| {
+            let dome = rig.add_sky(Sphere::new(500.0));
+            rig.set_material(dome, props::Lifted { lift: Vec4::ZERO });
+        });
+        let skies = [marked, unmarked, custom];
+        assert!(skies.iter().all(|&texel| texel <= 1.25 * alone), "{fit:?}: {skies:?} against {alone}");
     }
 }
 

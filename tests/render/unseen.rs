@@ -1,11 +1,13 @@
 //! Receivers that the survey of depth cannot have seen, and what must not disturb that survey.
 
 use bevy::{
-    light::{CascadeShadowConfig, DirectionalLightShadowMap, NotShadowCaster},
+    camera::visibility::VisibilityClass,
+    light::{CascadeShadowConfig, DirectionalLightShadowMap, NotShadowCaster, NotShadowReceiver},
     prelude::*,
 };
+use bevy_gnomon::prelude::*;
 
-use crate::support::{materials::*, props::*, *};
+use crate::support::{lamps::*, materials::*, props::*, *};
 
 /// The middle of the board, from the eye.
 const BOARD: Vec3 = Vec3::new(0.0, -0.2, -0.65);
@@ -23,7 +25,7 @@ fn bevys_texel(lens: &Projection, eye: &GlobalTransform, point: Vec3) -> Option<
 
 /// `picture` is the frame before the last, which the statistics describe.
 #[track_caller]
-fn assert_texel_floor(rig: &mut Rig, picture: &Picture, points: impl IntoIterator<Item = Vec3>) {
+fn assert_texels_near_bevys(rig: &mut Rig, picture: &Picture, points: impl IntoIterator<Item = Vec3>) {
     let camera = rig.camera;
     let lens = rig.world().get::<Projection>(camera).unwrap().clone();
     let bevys = |point| Some((point, bevys_texel(&lens, &picture.camera.1, point)?));
@@ -102,7 +104,7 @@ fn a_board_that_flies_with_the_camera_is_shaded_in_every_frame() {
         shadows.unshadowed.camera = shadows.picture.camera.clone();
         assert_strut_shades_board(&shadows);
         if frame > 0 {
-            assert_texel_floor(&mut rig, &last.picture, across_board(&last.picture));
+            assert_texels_near_bevys(&mut rig, &last.picture, across_board(&last.picture));
         }
         last = shadows;
     }
@@ -117,7 +119,7 @@ fn a_board_that_appears_is_shaded_in_the_next_frame() {
         let shadows = rig.next_shadows(&before);
         assert_strut_shades_board(&shadows);
         rig.step(1);
-        assert_texel_floor(rig, &shadows.picture, across_board(&shadows.picture));
+        assert_texels_near_bevys(rig, &shadows.picture, across_board(&shadows.picture));
     };
     rig.insert(board, Visibility::Hidden);
     rig.step(12);
@@ -162,7 +164,7 @@ fn assert_rail_shades_at_once(rig: &mut Rig, before: &Shadows) {
     assert_rail_shades(&shadows, -15.0);
     rig.step(1);
     // Further out, blocks hide the ground.
-    assert_texel_floor(rig, &shadows.picture, ground_in(&shadows.picture).filter(|p| p.x.abs() < 55.0));
+    assert_texels_near_bevys(rig, &shadows.picture, ground_in(&shadows.picture).filter(|p| p.x.abs() < 55.0));
 }
 
 #[test]
@@ -193,7 +195,7 @@ fn thin_shadows_show_in_the_last_frame_of_a_fast_zoom() {
     let shadows = rig.next_shadows(&before);
     assert_rail_shades(&shadows, -50.0);
     rig.step(1);
-    assert_texel_floor(&mut rig, &shadows.picture, ground_in(&shadows.picture));
+    assert_texels_near_bevys(&mut rig, &shadows.picture, ground_in(&shadows.picture));
 }
 
 #[test]
@@ -220,7 +222,7 @@ fn a_clear_sheet_far_above_its_bed_has_a_sharp_shadow() {
         };
         let shares = (share(&band(0.0, 0.22), |v| v <= 0.05), share(&band(0.38, 3.0), |v| v >= 0.95));
         assert_eq!(shares, (1.0, 1.0), "{}", shadows.picture.save("sheet"));
-        assert_texel_floor(&mut rig, &shadows.picture, ground_in(&shadows.picture));
+        assert_texels_near_bevys(&mut rig, &shadows.picture, ground_in(&shadows.picture));
     }
 }
 
@@ -299,7 +301,7 @@ fn a_small_still_thing_before_a_vista_is_not_neglected() {
     rig.add_mesh(Cuboid::new(2.0, 0.1, 120.0), Vec3::new(0.0, 99.45, -69.0));
     rig.step(40);
     let picture = rig.picture();
-    assert_texel_floor(&mut rig, &picture, [Vec3::new(0.0, 99.5, -9.5)]);
+    assert_texels_near_bevys(&mut rig, &picture, [Vec3::new(0.0, 99.5, -9.5)]);
 }
 
 #[test]
@@ -312,7 +314,64 @@ fn the_near_end_of_a_long_vehicle_that_drives_up_is_never_coarse() {
         let near_end = Vec3::new(0.0, 99.5, -9.1 + 0.6 * frame as f32);
         rig.edit::<Transform>(deck, |deck| deck.translation.z += 0.6);
         let picture = rig.next_frame();
-        assert_texel_floor(&mut rig, &last, [near_end]);
+        assert_texels_near_bevys(&mut rig, &last, [near_end]);
         last = picture;
     }
+}
+
+#[test]
+fn thin_shadows_show_after_a_cut_under_other_settings_too() {
+    let all = [
+        SunShadows::low(),
+        SunShadows::default().with_map_size(1024),
+        SunShadows::default().with_cascades(2),
+        SunShadows::default().with_splits(Splits::Uniform),
+        SunShadows::default().with_selection(CascadeSelection::Interval),
+    ];
+    let (mut rig, before) = country_with_rail();
+    for settings in all {
+        println!("{settings:?}");
+        rig.set(settings);
+        rig.look(Vec3::new(75.0, 1.7, -64.3), Vec3::new(75.0, 1.7, -75.0));
+        rig.settle(12);
+        look_along_rail(&mut rig);
+        let shadows = rig.next_shadows(&before);
+        assert_rail_shades(&shadows, -8.0);
+        assert_rail_shades(&shadows, -15.0);
+    }
+}
+
+/// Makes the ground what terrain with a pipeline of its own is to us: its shader looks shadows up, it
+/// is no receiver that we know of, and Bevy culls it under a class of its own.
+fn make_ground_foreign(rig: &mut Rig, material: impl Material) {
+    struct Terrain;
+    let ground = rig.ground;
+    rig.set_material(ground, material);
+    rig.insert(ground, (NotShadowCaster, NotShadowReceiver));
+    rig.edit::<VisibilityClass>(ground, |classes| classes.push(std::any::TypeId::of::<Terrain>()));
+}
+
+#[test]
+fn a_receiver_that_is_no_mesh_has_a_suns_shadows_under_every_fit() {
+    let mut rig = Rig::base();
+    for fit in [ShadowFit::Scene, ShadowFit::Frustum, ShadowFit::Visible] {
+        rig.reset(SunShadows::default().with_fit(fit));
+        make_ground_foreign(&mut rig, Caller::EACH[0].1.clone());
+        // Far along the sun's ray, and out of view.
+        rig.insert(rig.cube, Transform::from_translation(D + Vec3::new(-30.0, 30.0, 0.0)));
+        let picture = rig.picture();
+        let [dark, lit] = [D, L].map(|point| picture.color_at(point).red);
+        assert!(dark <= 0.05 && lit >= 0.95, "{fit:?}: {dark} and {lit}: {}", picture.save("foreign"));
+    }
+}
+
+#[test]
+fn a_receiver_that_is_no_mesh_gets_as_large_a_map_of_a_lamp() {
+    let (mut rig, lamp) = lamp_scene(Kind::Point);
+    rig.picture();
+    let over_mesh = map_size_of(&rig.stats(), lamp);
+    rig.edit::<Transform>(rig.cube, |card| card.translation.y = LAMP.y - 0.2);
+    make_ground_foreign(&mut rig, matte());
+    rig.picture();
+    assert!(map_size_of(&rig.stats(), lamp) >= over_mesh, "{:?}", rig.stats().lamps);
 }

@@ -1,6 +1,6 @@
 //! Decides where the light cameras stand. Pure maths: no ECS and no GPU.
 
-mod floor;
+mod fallback;
 mod follow;
 mod slices;
 mod splits;
@@ -10,7 +10,7 @@ mod visible;
 
 use bevy::math::{DVec3, UVec2, Vec3Swizzles};
 
-pub(super) use floor::FLOOR_DEPTH;
+pub(super) use fallback::fallback_depth;
 use follow::Goal;
 use slices::SurveySlices;
 pub(super) use visible::{SURVEY_GRID, Survey};
@@ -39,15 +39,15 @@ pub(super) fn automatic_map_size(viewport: UVec2) -> u32 {
 pub(super) struct MapSizes {
     /// Of the cascades that the user asked for.
     pub fitted: u32,
-    /// The most that a map of the floor may have. `None` if there is no floor.
-    pub floor: Option<u32>,
+    /// The most that a fallback cascade may have. `None` if the fit uses no survey, and so misses nothing.
+    pub fallback: Option<u32>,
     pub most_maps: usize,
 }
 
 impl MapSizes {
     /// A small viewport's own maps are too small to match Bevy's texels, which ignore the viewport.
-    pub fn floor_for(fitted: u32) -> u32 {
-        if fitted >= 1600 { fitted } else { (fitted * 3).min(2048) }
+    pub fn fallback_for(fitted: u32) -> u32 {
+        if fitted >= fallback::AMPLE_MAP { fitted } else { (fitted * 3).min(2048) }
     }
 }
 
@@ -67,7 +67,8 @@ pub(super) enum CascadeRole {
     /// One of the slices that the user asked for, nearest first.
     Fitted(usize),
     /// For the receivers in one band of depth that the survey has missed.
-    Floor(u8),
+    Fallback(usize),
+    /// For the receivers that lie far from all casters.
     Backdrop,
 }
 
@@ -109,7 +110,7 @@ pub(super) struct Fit {
     pub cascades: Vec<Cascade>,
     /// World-space points whose convex hull holds every receiver in view.
     pub receivers: Vec<DVec3>,
-    /// Around the meshes in view that are known to receive. A sky is not among them.
+    /// Around the meshes in view that are known to receive, but for the backdrop.
     pub lit_bounds: Bounds,
     pub sunward_bound: SunwardBound,
     /// How far a penumbra may reach from its shadow's edge, in world units.
@@ -126,6 +127,8 @@ impl Fit {
     /// This frame's fit, as close to this one as is good enough.
     pub fn next(&self, input: &FitInput) -> Self {
         let FitInput { settings, view, mut scene, space, sizes, .. } = *input;
+        let backdrop = split_off_backdrop(&mut scene, space.to_sun());
+        let known = scene.receivers;
         let outliers = input.survey.map(|survey| match self.outliers {
             Some(held) if held.0 == survey.serial => held,
             _ => (survey.serial, survey.outside(scene.receivers)),
@@ -137,7 +140,7 @@ impl Fit {
         let spread = f64::from(settings.angular_diameter / 2.0).tan();
         let penumbra = if spread > 0.0 { (longest_ray * spread).clamp(0.0, 1e30) } else { 0.0 };
         let mut fit = Self { receivers, outliers, sunward_bound, penumbra, ..Self::default() };
-        fit.lit_bounds = fit.receiver_bounds().intersection(input.scene.receivers);
+        fit.lit_bounds = fit.receiver_bounds().intersection(known);
 
         if let Some(fixed) = settings.fixed_box() {
             let camera = OrthoCamera::fixed(fixed, space, sizes.fitted);
@@ -161,9 +164,9 @@ impl Fit {
             let held = if self.slices.is_some() == fit.slices.is_some() { &self.cascades[..] } else { &[] };
             fit.add_slices(&FitInput { scene, ..*input }, held, max_depth, [everything, casters]);
             fit.pixels_per_texel = fit.typical_texel(view, self.pixels_per_texel);
-            fit.add_floor(input, &self.cascades, max_depth, casters);
+            fit.add_fallbacks(input, &self.cascades, max_depth, casters);
         }
-        fit.add_backdrop(input, &self.cascades, max_depth, [everything, casters]);
+        fit.add_backdrop(input, &self.cascades, max_depth, [everything, casters, backdrop]);
         fit
     }
 
@@ -224,16 +227,16 @@ impl Fit {
         }
     }
 
-    /// A sky gets a coarse map of its own, so that it costs the others no sharpness.
+    /// The backdrop gets a coarse map of its own, so that it costs the others no sharpness.
     fn add_backdrop(
         &mut self,
         input: &FitInput,
         held: &[Cascade],
         max_depth: f64,
-        [everything, casters]: [Bounds; 2],
+        [everything, casters, backdrop]: [Bounds; 3],
     ) {
-        let FitInput { view, space, sizes, scene, .. } = *input;
-        let corners = view.overlap(view.near, max_depth, scene.backdrop);
+        let FitInput { view, space, sizes, .. } = *input;
+        let corners = view.overlap(view.near, max_depth, backdrop);
         let region = self.crop(in_light_space(&corners, space), casters);
         if everything.contains(region) || self.cascades.len() >= sizes.most_maps {
             return;
@@ -289,6 +292,19 @@ impl Fit {
             border: border(input.settings, map_size),
         }
     }
+}
+
+/// Receivers that surround the casters, as a sky does, would stretch the cascades over empty air. So these
+/// keep to the casters and the start of their shadows, and the whole is returned as the backdrop.
+fn split_off_backdrop(scene: &mut SceneBounds, to_sun: DVec3) -> Bounds {
+    let SceneBounds { receivers, casters } = *scene;
+    let thickness = SunwardBound::over(casters, casters, to_sun).1;
+    let step = to_sun * (thickness * 2.0).max(casters.size().max_element() / 100.0);
+    if casters.is_empty() || !receivers.contains(casters.moved(step)) {
+        return Bounds::EMPTY;
+    }
+    scene.receivers = receivers.intersection(casters.union(casters.moved(-step)));
+    receivers
 }
 
 fn in_light_space(points: &[DVec3], space: LightSpace) -> Bounds {

@@ -3,7 +3,9 @@
 
 use bevy::math::{DMat3, Vec3Swizzles};
 
-use super::{Bounds, FitInput, LightSpace, ViewShape, floor, slice_start, splits, visible::VisibleSurfaces};
+use super::{
+    Bounds, FitInput, LightSpace, ViewShape, fallback, slice_start, splits, visible::VisibleSurfaces,
+};
 use crate::settings::Splits;
 
 /// In radians, or as a share of the view's height at its nearest surface. The camera may move farther
@@ -44,7 +46,7 @@ impl SurveySlices {
         let slices: Vec<_> = starts.zip(&splits).map(|(start, &end)| visible.bounds(start, end)).collect();
         let neglected = bins.iter().filter(|bin| {
             let slice = slices.get(splits.partition_point(|&end| end < bin.far)).unwrap_or(&everything);
-            !bin.bounds.is_empty() && floor::neglects(view, bin.far, slice.size().xy().max_element())
+            !bin.bounds.is_empty() && fallback::neglects(view, bin.far, slice.size().xy().max_element())
         });
         let neglected = neglected.map(|bin| bin.bounds.rotated(space.light_from_world.transpose())).collect();
         let nearest = visible.depths[0];

@@ -1,8 +1,8 @@
 //! Where one cascade hands over to the next.
 
-use bevy::math::Vec3Swizzles;
+use bevy::{light::CascadeShadowConfigBuilder, math::Vec3Swizzles};
 
-use super::{Bounds, FLOOR_DEPTH, floor::FIRST_BAND_DEPTH};
+use super::Bounds;
 use crate::settings::Splits;
 
 /// Stands in for adaptive splits in the fits that do not know the visible pixels.
@@ -36,9 +36,11 @@ pub(super) fn by_formula(
 /// Splits for the time before a survey: as Bevy's default has them, from the nearest receiver on.
 /// Where the scene goes on much farther than those, the last cascade is left for the rest.
 pub(super) fn unsurveyed(count: usize, [near, far]: [f64; 2]) -> Vec<f64> {
-    let reach = FLOOR_DEPTH.max(near * FLOOR_DEPTH / FIRST_BAND_DEPTH);
+    let bevys = CascadeShadowConfigBuilder::default();
+    let [first, last] = [bevys.first_cascade_far_bound, bevys.maximum_distance].map(f64::from);
+    let reach = last.max(near * last / first);
     let steps = if far - near > reach * 2.0 && count > 2 { count - 2 } else { count - 1 };
-    let share = |i: usize| (FIRST_BAND_DEPTH / FLOOR_DEPTH).powf(1.0 - i as f64 / steps as f64);
+    let share = |i: usize| (first / last).powf(1.0 - i as f64 / steps as f64);
     (0..count - 1).map(|i| near + (far - near).min(reach) * share(i)).collect()
 }
 

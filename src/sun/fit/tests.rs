@@ -62,7 +62,7 @@ impl Case {
             space: LightSpace::new(to_sun.unwrap().as_dvec3()),
             view: ViewShape::new(pose, projection, UVec2::new(640, 360)).unwrap(),
             solid,
-            sizes: MapSizes { fitted: 1024, floor: None, most_maps: 8 },
+            sizes: MapSizes { fitted: 1024, fallback: None, most_maps: 8 },
             unseen: Unseen::In(Vec::new()),
         }
     }
@@ -94,7 +94,7 @@ impl Case {
     }
 
     fn fit(&self, held: &Fit, survey: Option<&Survey>) -> Fit {
-        let scene = SceneBounds { receivers: self.solid, casters: self.solid, backdrop: Bounds::EMPTY };
+        let scene = SceneBounds { receivers: self.solid, casters: self.solid };
         held.next(&FitInput {
             settings: &self.settings,
             sizes: self.sizes,
@@ -202,8 +202,8 @@ fn what_the_survey_missed_gets_at_most_one_and_a_half_of_bevys_texels() {
     let mut checked = 0;
     for seed in 0..600 {
         let rng = &mut Rng::with_seed(seed);
-        let sizes = MapSizes { fitted: 768, floor: Some(MapSizes::floor_for(768)), most_maps: 8 };
-        let sizes = if rng.bool() { sizes } else { MapSizes { fitted: 1600, floor: Some(1984), ..sizes } };
+        let sizes = MapSizes { fitted: 768, fallback: Some(MapSizes::fallback_for(768)), most_maps: 8 };
+        let sizes = if rng.bool() { sizes } else { MapSizes { fitted: 1600, fallback: Some(1984), ..sizes } };
         let mut case =
             Case { settings: SunShadows::default(), sizes, unseen: Unseen::Anywhere, ..Case::random(rng) };
         let (mut fit, survey) = (Fit::default(), case.survey(0));
@@ -212,12 +212,11 @@ fn what_the_survey_missed_gets_at_most_one_and_a_half_of_bevys_texels() {
             for _ in 0..20 {
                 let Some([enter, leave]) = case.ray(signed(rng).xy()) else { continue };
                 let point = enter.lerp(leave, rng.f64().powi(3));
-                let Some(band) = (0..4).find(|&band| case.view.depth_of(point) < floor::band_end(band))
-                else {
+                let Some(bevys) = fallback::bevys_texel(&case.view, case.view.depth_of(point)) else {
                     continue;
                 };
                 // Far from the origin, finer texels than 32-bit positions can tell apart are not made.
-                let coarsest = (floor::bevys_texel(&case.view, band) * 1.5).max(point.length() * 3e-7);
+                let coarsest = (bevys * 1.5).max(point.length() * 3e-7);
                 let in_light = Bounds::around(case.space.light_from_world * point, DVec3::ZERO);
                 let chosen = fit.cascades.iter().find(|cascade| cascade.camera.bounds().contains(in_light));
                 let texel = chosen.expect("no map holds a receiver").camera.texel().max_element();

@@ -1,0 +1,77 @@
+//! Boxes around the meshes, for the lights to fit their maps to.
+
+use bevy::{camera::visibility::RenderLayers, math::DVec3};
+
+use super::{CasterFilter, Casters, tree::Summary};
+use crate::geometry::{Bounds, Overlap, ViewShape, WorldBox};
+
+/// In world space.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct SceneBounds {
+    /// Around the receivers in view.
+    pub receivers: Bounds,
+    /// Around all casters.
+    pub casters: Bounds,
+}
+
+impl Casters {
+    /// `filter` chooses the casters, and the view's layers the receivers.
+    pub fn scene_bounds(
+        &self,
+        filter: &CasterFilter,
+        view: &ViewShape,
+        view_layers: &RenderLayers,
+    ) -> SceneBounds {
+        let frustum = view.frustum(view.near, view.far);
+        let mut scene = SceneBounds::default();
+        for root in self.trees.roots(|layers| filter.has_layers(layers)) {
+            scene.casters = scene.casters.union(root.summary.reach);
+        }
+        scene.casters = self.movers.grow_around(scene.casters, |layers| filter.has_layers(layers));
+
+        let mut visit = |summary: &Summary, is_mesh: bool| {
+            let bounds = summary.receivers;
+            if scene.receivers.contains(bounds) {
+                return false;
+            }
+            let overlap = frustum.overlap(bounds);
+            // A group that is small for its distance can stand for its members.
+            let is_unit = is_mesh || bounds.size().length() * 4.0 < bounds.center().distance(view.eye());
+            if overlap == Overlap::Whole || is_unit && overlap == Overlap::Part {
+                scene.receivers = scene.receivers.union(bounds);
+            }
+            overlap == Overlap::Part && !is_unit
+        };
+        self.trees.roots(|layers| layers.intersects(view_layers)).for_each(|root| root.descend(&mut visit));
+        for mover in self.moving(|reach| frustum.touches(reach.bounds())) {
+            if mover.layers.intersects(view_layers) {
+                visit(&Summary::of(mover.bounds, mover.role), true);
+            }
+        }
+        scene
+    }
+
+    /// How far along a world axis, of either sign, the casters reach whose box passes a test.
+    pub fn farthest_caster(
+        &self,
+        filter: &CasterFilter,
+        along: DVec3,
+        test: impl Fn(WorldBox) -> bool + Copy,
+    ) -> f64 {
+        let mut farthest = f64::MIN;
+        let mut visit = |summary: &Summary, is_mesh: bool| {
+            let bounds = summary.casters;
+            let reach = bounds.min.dot(along).max(bounds.max.dot(along));
+            let counts = !bounds.is_empty() && reach > farthest && test(WorldBox::around(bounds));
+            if counts && is_mesh {
+                farthest = reach;
+            }
+            counts
+        };
+        self.trees.roots(|layers| filter.has_layers(layers)).for_each(|root| root.descend(&mut visit));
+        for mover in self.moving(test).filter(|mover| filter.has_layers(&mover.layers)) {
+            visit(&Summary::of(mover.bounds, mover.role), true);
+        }
+        farthest
+    }
+}
