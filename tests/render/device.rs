@@ -19,8 +19,9 @@ fn shadows_return_smaller_on_a_weaker_device() {
     let _one_at_a_time = Rig::base();
     let app = new_app(headless::plugins().disable::<LogPlugin>(), ());
     let mut rig = Rig::with_app(app, SunShadows::default().with_map_size(3072));
-    rig.world().insert_resource(RenderErrorHandler(|_, _, _| {
-        let limits = WgpuLimits { max_texture_dimension_2d: 2048, ..rich_limits() };
+    rig.world().insert_resource(RenderErrorHandler(|_, world, _| {
+        let limits =
+            WgpuLimits { max_texture_dimension_2d: 2048, ..world.resource::<RenderDevice>().limits() };
         RenderErrorPolicy::Recover(WgpuSettings { constrained_limits: Some(limits), ..default() }.into())
     }));
     rig.assert_base_is_right();
@@ -35,13 +36,4 @@ fn shadows_return_smaller_on_a_weaker_device() {
     rig.assert_base_is_right();
     assert_eq!(rig.stats().cascades.iter().map(|map| map.map_size).max(), Some(2048));
     rig.assert_one_warning(&["map_size is 3072", "2048"]);
-}
-
-/// Enough for all that Bevy's renderer and ours do.
-fn rich_limits() -> WgpuLimits {
-    WgpuLimits {
-        max_storage_buffers_per_shader_stage: 16,
-        max_sampled_textures_per_shader_stage: 32,
-        ..default()
-    }
 }
