@@ -59,16 +59,17 @@ impl ViewChanges {
 
     /// The receivers up to a view depth that the depth of frame `since` cannot show.
     pub fn unseen_since(&self, since: u64, casters: &Casters, depth: f64) -> Unseen {
-        let recent = || self.log.iter().filter(|(frame, ..)| *frame > since);
-        let is_known = casters.frame() - since < FRAMES_KEPT
-            && recent().map(|(_, uncovered, _)| uncovered).sum::<f32>() <= MOST_UNCOVERED;
+        let from = |first: u64| self.log.iter().filter(move |(frame, ..)| *frame >= first);
+        // The survey's own frame counts too: a picture that was changing fast is a poor guide to the next.
+        let uncovered: f32 = from(since).map(|(_, uncovered, _)| uncovered).sum();
+        let is_known = casters.frame() - since < FRAMES_KEPT && uncovered <= MOST_UNCOVERED;
         let Some((_, view, layers)) = self.last.as_ref().filter(|_| is_known) else {
             return Unseen::Anywhere;
         };
         let frustum = view.frustum(view.near, depth);
         let height_at = |depth: f64| view.half_size_at(depth.max(view.near))[1] * 2.0;
 
-        let mut boxes: Vec<Bounds> = recent().flat_map(|(.., came)| came).copied().collect();
+        let mut boxes: Vec<Bounds> = from(since + 1).flat_map(|(.., came)| came).copied().collect();
         let mut visit = |summary: &Summary, is_mesh: bool| {
             let bounds = summary.transparent_receivers;
             if !frustum.touches(bounds) {
