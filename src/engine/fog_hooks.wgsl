@@ -1,28 +1,46 @@
 
-// Appended at run time to Bevy's `volumetric_fog.wgsl`, which has its own lookups for lamps.
+// Appended at run time to Bevy's `volumetric_fog.wgsl`, which is edited to call these.
 
-// Our answer for a sun has already been found, and comes in w.
-fn sample_sun(light: u32, local: vec4<f32>, layer: i32) -> f32 {
+// What the last lookup let through, over the one number that it answered.
+var<private> hue: vec3<f32> = vec3(1.0);
+
+fn keep_hue(light: vec3<f32>) -> f32 {
+    let brightest = max(light.r, max(light.g, light.b));
+    hue = select(vec3(1.0), light / brightest, brightest > 0.0);
+    return brightest;
+}
+
+fn take_hue() -> vec3<f32> {
+    let kept = hue;
+    hue = vec3(1.0);
+    return kept;
+}
+
+// For a sun of ours, the whole lookup is done here, and is answered in w.
+fn fog_sun_local(light: u32, cascade: u32, position: vec4<f32>) -> vec4<f32> {
+    if bevy_gnomon::storage::is_our_sun(light) {
+        return vec4(keep_hue(bevy_gnomon::cascades::sun_in_fog(light, position.xyz)));
+    }
+    return world_to_directional_light_local(light, cascade, position);
+}
+
+fn fog_sun_shadow(light: u32, local: vec4<f32>, layer: i32) -> f32 {
     if bevy_gnomon::storage::is_our_sun(light) {
         return local.w;
     }
     return sample_shadow_map_hardware(local.xy, local.z, layer);
 }
 
-fn fetch_point_shadow_without_normal(light: u32, position: vec4<f32>, pixel: vec2<f32>) -> f32 {
-#ifdef GNOMON_LAMPS
+fn fog_point_shadow(light: u32, position: vec4<f32>, pixel: vec2<f32>) -> f32 {
     if bevy_gnomon::storage::is_our_lamp(light) {
-        return bevy_gnomon::faces::lamp_in_air(light, position.xyz);
+        return keep_hue(bevy_gnomon::faces::lamp_in_fog(light, position.xyz));
     }
-#endif
-    return stock_fetch_point_shadow_without_normal(light, position, pixel);
+    return fetch_point_shadow_without_normal(light, position, pixel);
 }
 
-fn fetch_spot_shadow_without_normal(light: u32, position: vec4<f32>, pixel: vec2<f32>) -> f32 {
-#ifdef GNOMON_LAMPS
+fn fog_spot_shadow(light: u32, position: vec4<f32>, pixel: vec2<f32>) -> f32 {
     if bevy_gnomon::storage::is_our_lamp(light) {
-        return bevy_gnomon::faces::lamp_in_air(light, position.xyz);
+        return keep_hue(bevy_gnomon::faces::lamp_in_fog(light, position.xyz));
     }
-#endif
-    return stock_fetch_spot_shadow_without_normal(light, position, pixel);
+    return fetch_spot_shadow_without_normal(light, position, pixel);
 }

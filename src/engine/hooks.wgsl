@@ -7,78 +7,67 @@
 
 fn fetch_directional_shadow(light: u32, position: vec4<f32>, normal: vec3<f32>, view_z: f32, pixel: vec2<f32>) -> f32 {
     if bevy_gnomon::storage::is_our_sun(light) {
-        return bevy_gnomon::cascades::sun_at(light, bevy_gnomon::surface::receiver_at(position.xyz, normal, pixel), -view_z);
+        let receiver = bevy_gnomon::surface::receiver_at(position.xyz, normal, pixel);
+        return bevy_gnomon::filters::luminance(bevy_gnomon::cascades::sun_at(light, receiver, -view_z));
     }
     return stock_fetch_directional_shadow(light, position, normal, view_z, pixel);
 }
 
-fn surface_directional_shadow(light: u32, position: vec4<f32>, normal: vec3<f32>, view_z: f32, pixel: vec2<f32>) -> f32 {
-#ifdef GNOMON_SUNS
-#ifndef MAY_DISCARD
-    if light == 0u && bevy_gnomon::storage::is_our_sun(0u) {
-        let lit = bevy_gnomon::flat_face::first_sun_if_flat(position.xyz, normal, pixel, -view_z);
-        if lit >= 0.0 {
-            return lit;
-        }
-    }
-#endif
+// Our cascades are not Bevy's, so the lookup chooses its own.
+fn sample_directional_cascade(light: u32, cascade: u32, position: vec4<f32>, normal: vec3<f32>, pixel: vec2<f32>) -> f32 {
     if bevy_gnomon::storage::is_our_sun(light) {
-        let receiver = bevy_gnomon::surface::pixel_receiver(position.xyz, normal, pixel);
-#ifdef MAY_DISCARD
-        if bevy_gnomon::packed::is_ordinary(light) {
-            return bevy_gnomon::foliage::sun_at_foliage(light, receiver, -view_z);
-        }
-#endif
-        return bevy_gnomon::cascades::sun_at_surface(light, receiver, -view_z);
+        return fetch_directional_shadow(light, position, normal, -bevy_gnomon::screen::view_depth(position.xyz), pixel);
     }
-#endif
-    return stock_fetch_directional_shadow(light, position, normal, view_z, pixel);
+    return stock_sample_directional_cascade(light, cascade, position, normal, pixel);
 }
 
-// Bevy's bias is what lets light through a thin solid, so these callers keep it.
-fn transmitted_directional_shadow(light: u32, position: vec4<f32>, normal: vec3<f32>, view_z: f32, pixel: vec2<f32>) -> f32 {
-    if bevy_gnomon::storage::is_our_sun(light) {
-        let sun = &view_bindings::lights.directional_lights[light];
-        let lifted = position.xyz + ((*sun).direction_to_light + normal) * (*sun).shadow_depth_bias;
-        return bevy_gnomon::cascades::sun_at(light, bevy_gnomon::surface::receiver_by_normal(lifted, normal), -view_z);
-    }
-    return stock_fetch_directional_shadow(light, position, normal, view_z, pixel);
-}
-
-// Volumetric fog compares this against a layer of its own choosing. So the lookup is done here, and
-// is answered in w, with a depth that passes in any layer.
+// The caller compares this against a layer of its own choosing. So the lookup is done here, and is
+// answered in w, with a depth that passes in any layer.
 fn world_to_directional_light_local(light: u32, cascade: u32, position: vec4<f32>) -> vec4<f32> {
     if bevy_gnomon::storage::is_our_sun(light) {
-        return vec4(0.5, 0.5, 1.0, bevy_gnomon::cascades::sun_in_fog(light, position.xyz));
+        return vec4(0.5, 0.5, 1.0, bevy_gnomon::filters::luminance(bevy_gnomon::cascades::sun_in_fog(light, position.xyz)));
     }
     return stock_world_to_directional_light_local(light, cascade, position);
 }
 
 fn fetch_point_shadow(light: u32, position: vec4<f32>, normal: vec3<f32>, pixel: vec2<f32>) -> f32 {
-#ifdef GNOMON_LAMPS
     if bevy_gnomon::storage::is_our_lamp(light) {
-        return bevy_gnomon::faces::lamp_at(light, bevy_gnomon::surface::receiver_at(position.xyz, normal, pixel));
+        let receiver = bevy_gnomon::surface::receiver_at(position.xyz, normal, pixel);
+        return bevy_gnomon::filters::luminance(bevy_gnomon::faces::lamp_at(light, receiver));
     }
-#endif
     return stock_fetch_point_shadow(light, position, normal, pixel);
 }
 
 fn fetch_spot_shadow(light: u32, position: vec4<f32>, normal: vec3<f32>, near_z: f32, pixel: vec2<f32>) -> f32 {
-#ifdef GNOMON_LAMPS
     if bevy_gnomon::storage::is_our_lamp(light) {
-        return bevy_gnomon::faces::lamp_at(light, bevy_gnomon::surface::receiver_at(position.xyz, normal, pixel));
+        return fetch_point_shadow(light, position, normal, pixel);
     }
-#endif
     return stock_fetch_spot_shadow(light, position, normal, near_z, pixel);
 }
 
-fn surface_point_shadow(receiver: bevy_gnomon::surface::Receiver, light: u32, position: vec4<f32>, normal: vec3<f32>, pixel: vec2<f32>) -> f32 {
-#ifdef GNOMON_LAMPS
+fn surface_directional_shadow(
+    receiver: bevy_gnomon::surface::Receiver,
+    light: u32,
+    position: vec4<f32>,
+    normal: vec3<f32>,
+    view_z: f32,
+    pixel: vec2<f32>,
+) -> vec3<f32> {
+    if bevy_gnomon::storage::is_our_sun(light) {
+        var surface = receiver;
+#ifdef MAY_DISCARD
+        surface.is_cut_out = true;
+#endif
+        return bevy_gnomon::cascades::sun_at_surface(light, surface, -view_z);
+    }
+    return vec3(stock_fetch_directional_shadow(light, position, normal, view_z, pixel));
+}
+
+fn surface_point_shadow(receiver: bevy_gnomon::surface::Receiver, light: u32, position: vec4<f32>, normal: vec3<f32>, pixel: vec2<f32>) -> vec3<f32> {
     if bevy_gnomon::storage::is_our_lamp(light) {
         return bevy_gnomon::faces::lamp_for_lighting(light, receiver);
     }
-#endif
-    return stock_fetch_point_shadow(light, position, normal, pixel);
+    return vec3(stock_fetch_point_shadow(light, position, normal, pixel));
 }
 
 fn surface_spot_shadow(
@@ -88,31 +77,34 @@ fn surface_spot_shadow(
     normal: vec3<f32>,
     near_z: f32,
     pixel: vec2<f32>,
-) -> f32 {
-#ifdef GNOMON_LAMPS
+) -> vec3<f32> {
     if bevy_gnomon::storage::is_our_lamp(light) {
         return bevy_gnomon::faces::lamp_for_lighting(light, receiver);
     }
-#endif
-    return stock_fetch_spot_shadow(light, position, normal, near_z, pixel);
+    return vec3(stock_fetch_spot_shadow(light, position, normal, near_z, pixel));
 }
 
-fn transmitted_point_shadow(light: u32, position: vec4<f32>, normal: vec3<f32>, pixel: vec2<f32>) -> f32 {
-#ifdef GNOMON_LAMPS
-    if bevy_gnomon::storage::is_our_lamp(light) {
-        // Bevy's default depth bias for a point light.
-        return bevy_gnomon::faces::lamp_through_surface(light, position.xyz, normal, 0.08);
+// The light's own depth bias is what lets it through a thin solid, so these three keep it.
+fn transmitted_directional_shadow(light: u32, position: vec4<f32>, normal: vec3<f32>, view_z: f32, pixel: vec2<f32>) -> vec3<f32> {
+    if bevy_gnomon::storage::is_our_sun(light) {
+        let sun = &view_bindings::lights.directional_lights[light];
+        let lifted = position.xyz + ((*sun).direction_to_light + normal) * (*sun).shadow_depth_bias;
+        return bevy_gnomon::cascades::sun_at(light, bevy_gnomon::surface::receiver_by_normal(lifted, normal), -view_z);
     }
-#endif
-    return stock_fetch_point_shadow(light, position, normal, pixel);
+    return vec3(stock_fetch_directional_shadow(light, position, normal, view_z, pixel));
 }
 
-fn transmitted_spot_shadow(light: u32, position: vec4<f32>, normal: vec3<f32>, near_z: f32, pixel: vec2<f32>) -> f32 {
-#ifdef GNOMON_LAMPS
+fn transmitted_point_shadow(light: u32, position: vec4<f32>, normal: vec3<f32>, pixel: vec2<f32>) -> vec3<f32> {
     if bevy_gnomon::storage::is_our_lamp(light) {
-        // Bevy's default depth bias for a spot light.
-        return bevy_gnomon::faces::lamp_through_surface(light, position.xyz, normal, 0.02);
+        let slack = view_bindings::clustered_lights.data[light].shadow_depth_bias;
+        return bevy_gnomon::faces::lamp_through_surface(light, position.xyz, normal, slack);
     }
-#endif
-    return stock_fetch_spot_shadow(light, position, normal, near_z, pixel);
+    return vec3(stock_fetch_point_shadow(light, position, normal, pixel));
+}
+
+fn transmitted_spot_shadow(light: u32, position: vec4<f32>, normal: vec3<f32>, near_z: f32, pixel: vec2<f32>) -> vec3<f32> {
+    if bevy_gnomon::storage::is_our_lamp(light) {
+        return transmitted_point_shadow(light, position, normal, pixel);
+    }
+    return vec3(stock_fetch_spot_shadow(light, position, normal, near_z, pixel));
 }

@@ -2,21 +2,21 @@
 //! must reread this folder; `docs/architecture.md` lists its assumptions. It imports no stage.
 
 mod capabilities;
-mod clustered_lights;
 mod discards;
 mod gpu_culling;
 mod joints;
-mod light_uniform;
 mod loaded_shaders;
 mod material_pipelines;
 mod material_view;
 mod materials;
 mod on_demand;
 mod other_receivers;
+mod recompile;
 mod residency;
 mod shader_patch;
 mod stock_maps;
 mod stock_views;
+mod table;
 mod view_bindings;
 mod writable_meshes;
 
@@ -36,20 +36,20 @@ use bevy::{
 };
 
 pub(crate) use capabilities::Capabilities;
-pub(crate) use clustered_lights::{LampBuffer, LampWords};
 pub(crate) use joints::Joints;
-pub(crate) use light_uniform::{LightUniform, SunWords};
 pub(crate) use loaded_shaders::LoadedShaders;
 pub(crate) use material_pipelines::{MaterialMethod, MaterialPipelines, PipelineVariant};
 pub(crate) use material_view::{MaterialDraws, MaterialView, MaterialViews, ViewMatrices};
 pub(crate) use materials::{Deformation, MaterialInfo, MaterialReader, MeshAndMaterial, SwappedAssets};
 pub(crate) use on_demand::add_material_on_demand;
 pub(crate) use other_receivers::shows_other_receivers;
+pub(crate) use recompile::LibraryDefs;
 #[cfg(feature = "egui")]
 pub(crate) use residency::RevealShadowOnly;
 pub(crate) use shader_patch::ShaderPatch;
 pub(crate) use stock_maps::{SharedTexture, StockMaps};
 pub(crate) use stock_views::{ReplacedShadows, make_depth_readable};
+pub(crate) use table::{Field, Half, LightTable, LightUniform, Record, SUN_RECORD_SLOTS, Slot, Words, load_storage_library, records, reserve_slots};
 pub(crate) use view_bindings::LookupBindings;
 
 use crate::settings::{InEffect, ShadowOnly};
@@ -63,6 +63,8 @@ pub(crate) enum EngineSystems {
     Scan,
     /// In `ExtractSchedule`: after Bevy has listed the meshes whose assets changed.
     Extract,
+    /// In `Render`: before Bevy prepares its lights.
+    Reserve,
     /// In `Render`: after Bevy has prepared its lights.
     Plan,
     /// In `Render`: after Bevy has queued its own shadows.
@@ -78,17 +80,11 @@ pub(crate) fn is_installed(app: &App) -> bool {
     app.world().contains_resource::<ShaderPatch>()
 }
 
-/// Loads `storage.wgsl`, with definitions that every shader which imports it then gets.
-pub(crate) fn load_storage_library(app: &mut App, defs: Vec<bevy::shader::ShaderDefVal>) -> Handle<Shader> {
-    bevy::asset::embedded_asset!(app, "storage.wgsl");
-    let with_defs = move |settings: &mut bevy::shader::ShaderSettings| settings.shader_defs.clone_from(&defs);
-    bevy::asset::load_embedded_asset!(app, "storage.wgsl", with_defs)
-}
-
 pub(crate) fn plugin(app: &mut App) {
     use SimulationLightSystems::{CheckLightVisibility, UpdateDirectionalLightCascades, UpdateLightFrusta};
     use VisibilitySystems::{CheckVisibility, MarkNewlyHiddenEntitiesInvisible, VisibilityPropagate};
     bevy::asset::embedded_asset!(app, "partial.wgsl");
+    recompile::plugin(app);
     app.init_resource::<ShaderPatch>()
         .init_resource::<residency::Residency>()
         .init_resource::<stock_views::SwitchedOff>()
@@ -139,6 +135,7 @@ pub(crate) fn plugin(app: &mut App) {
                 .chain()
                 .in_set(RenderSystems::Queue),
         )
+        .configure_sets(Render, EngineSystems::Reserve.in_set(RenderSystems::CreateViews).before(prepare_lights))
         .configure_sets(
             Core3d,
             (

@@ -103,23 +103,30 @@ fn hook_lookups(source: &str) -> Result<String, &'static str> {
         ("fetch_directional_shadow", "u32 vec4<f32> vec3<f32> f32 vec2<f32>"),
         ("fetch_point_shadow", "u32 vec4<f32> vec3<f32> vec2<f32>"),
         ("fetch_spot_shadow", "u32 vec4<f32> vec3<f32> f32 vec2<f32>"),
+        ("sample_directional_cascade", "u32 u32 vec4<f32> vec3<f32> vec2<f32>"),
         ("world_to_directional_light_local", "u32 u32 vec4<f32>"),
     ];
     Ok(rename_to_stock(source, &hooked)? + include_str!("hooks.wgsl"))
 }
 
+/// Fog has lookups of its own, which give one number. Each is followed by a step that adds up the light.
 fn hook_fog(source: &str) -> Result<String, &'static str> {
-    let types = "u32 vec4<f32> vec2<f32>";
-    let mut source = source.to_owned();
+    let edits = [
+        ("let light_local = world_to_directional_light_local(", "let light_local = fog_sun_local("),
+        (
+            "sample_shadow_map_hardware(light_local.xy, light_local.z, array_index)",
+            "fog_sun_shadow(light_index, light_local, array_index)",
+        ),
+        ("shadow = fetch_point_shadow_without_normal(", "shadow = fog_point_shadow("),
+        ("shadow = fetch_spot_shadow_without_normal(", "shadow = fog_spot_shadow("),
+        ("accumulated_color += light_color_per_step *", "accumulated_color += take_hue() * light_color_per_step *"),
+        ("sample_color += light_color_per_step *", "sample_color += take_hue() * light_color_per_step *"),
+    ];
     for name in ["fetch_point_shadow_without_normal", "fetch_spot_shadow_without_normal"] {
-        if parameter_types(&source, name).as_deref() != Some(types) {
-            return Err(name);
-        }
-        source = source.replace(&format!("fn {name}("), &format!("fn stock_{name}("));
+        parameter_types(source, name).filter(|types| types == "u32 vec4<f32> vec2<f32>").ok_or(name)?;
     }
-    const SUN: &str = "sample_shadow_map_hardware(light_local.xy, light_local.z, array_index)";
-    Ok(replace_first(&source, SUN, "sample_sun(light_index, light_local, array_index)")?
-        + include_str!("fog_hooks.wgsl"))
+    let source = edits.iter().try_fold(source.to_owned(), |source, (old, new)| replace_first(&source, old, new))?;
+    Ok(source + include_str!("fog_hooks.wgsl"))
 }
 
 /// Puts `stock_` in front of functions, which must have these types of parameters.
@@ -148,39 +155,43 @@ fn hook_receiver_plane(source: &str) -> Result<String, &'static str> {
     let hook = "
 #ifndef PREPASS_PIPELINE
     bevy_gnomon::surface::take_receiver_plane(in.world_position.xyz, in.world_normal);
+#ifdef VISIBILITY_RANGE_DITHER
+    bevy_gnomon::surface::set_crossfading(in.visibility_range_dither != 0);
+#endif
 #endif";
     replace_first(source, START, &format!("{START}{hook}"))
 }
 
 /// Tells the lookups which of their callers is the surface being lit, and which the light that
-/// passes through it. A lookup returns one number, so colour joins where that meets the light.
+/// passes through it, and lets them answer in colour.
 fn hook_lighting(source: &str) -> Result<String, &'static str> {
-    const BEFORE_THE_LIGHTS: &str =
-        "let cluster_index = clustering::view_fragment_cluster_index(in.frag_coord";
+    const FIRST: &str = "let cluster_index = clustering::view_fragment_cluster_index(in.frag_coord";
+    const LAST: &str = "var indirect_light";
     const SUN: &str = " shadow = shadows::fetch_directional_shadow(";
     const USE: &str = "light_contrib * shadow;";
-    let receiver = "let receiver = bevy_gnomon::surface::pixel_receiver(in.world_position.xyz, in.world_normal, in.frag_coord.xy);";
-    let mut source =
-        replace_first(source, BEFORE_THE_LIGHTS, &format!("{receiver}\n    {BEFORE_THE_LIGHTS}"))?;
+    const RECEIVER: &str = "let receiver = bevy_gnomon::surface::pixel_receiver(in.world_position.xyz, in.world_normal, in.frag_coord.xy);";
+    let start = source.find(FIRST).ok_or(FIRST)?;
+    let end = start + source[start..].find(LAST).ok_or(LAST)?;
 
-    let (before, after) = source.split_at(source.find(SUN).ok_or(SUN)?);
-    let tinted = "light_contrib * bevy_gnomon::tint::light_through(i, shadow, in.world_position.xyz);";
-    source = before.to_owned() + &replace_first(after, USE, tinted)?;
-    for call in [" shadow = shadows::fetch_point_shadow(", " shadow = shadows::fetch_spot_shadow("] {
-        source = replace_first(&source, call, &(call.replace("fetch_", "surface_") + "receiver, "))?;
+    let mut lights = source[start..end].to_owned();
+    for kind in [" shadow = shadows::fetch_point_shadow(", " shadow = shadows::fetch_spot_shadow(", SUN] {
+        lights = replace_first(&lights, kind, &(kind.replace("fetch_", "surface_") + "receiver, "))?;
     }
-    // Lamps share that receiver. A sun makes its own, since it often needs none.
-    source = replace_first(&source, SUN, &SUN.replace("fetch_", "surface_"))?;
-    let source = skip_unlit(source)?;
-    Ok(source.replace("transmitted_shadow = shadows::fetch_", "transmitted_shadow = shadows::transmitted_"))
+    let (lamps, suns) = lights.split_at(lights.find("surface_directional_shadow").ok_or(SUN)?);
+    let tinted = "light_contrib * bevy_gnomon::tint::light_through(i, shadow, in.world_position.xyz);";
+    let lights = (lamps.to_owned() + &replace_first(suns, USE, tinted)?)
+        .replace("shadow: f32 = 1.0;", "shadow = vec3(1.0);")
+        .replace("&& shadow > 0.0", "&& any(shadow > vec3(0.0))")
+        .replace("transmitted_shadow = shadows::fetch_", "transmitted_shadow = shadows::transmitted_");
+    Ok([&source[..start], RECEIVER, &skip_unlit(lights)?, &source[end..]].concat())
 }
 
 /// Bevy works out how a surface reflects each light, and only then multiplies by the shadow. That is
 /// more arithmetic than a lookup, so it is left out where none of the light arrives.
 fn skip_unlit(mut source: String) -> Result<String, &'static str> {
     let guards = [
-        (" light_contrib = lighting::point_light(", "shadow > 0.0"),
-        (" light_contrib = lighting::spot_light(", "shadow > 0.0"),
+        (" light_contrib = lighting::point_light(", "any(shadow > vec3(0.0))"),
+        (" light_contrib = lighting::spot_light(", "any(shadow > vec3(0.0))"),
         (" light_contrib = lighting::directional_light(", "bevy_gnomon::tint::any_light_through(i, shadow)"),
     ];
     for (call, guard) in guards {

@@ -11,7 +11,7 @@ use bevy::{
 use crate::{
     casters::{self, Batches, Casters, MeshChanges},
     draw::{self, AtlasTextures, BatchDraws, Recordings},
-    engine::EngineSystems,
+    engine::{EngineSystems, reserve_slots},
     lamps::LampMaps,
     lights::{self, Lights, Viewers, any_lights},
     lookup,
@@ -48,7 +48,7 @@ pub(crate) fn plugin(app: &mut App) {
         .add_systems(
             Render,
             (
-                sun::make_depth_surveyable.in_set(RenderSystems::CreateViews),
+                sun::make_depth_surveyable.pipe(lookup::count_slots).pipe(reserve_slots).in_set(EngineSystems::Reserve),
                 lights::collect_viewers
                     .pipe(casters::update_casters)
                     .pipe(plan::finish_casters)

@@ -1,86 +1,112 @@
-// A sun's lookup: choose the cascades that hold a point, bias it, and blend what their maps say.
+// A sun's lookup: find the cascades that hold a point, bias it, and blend what their maps say.
 // Not public: use `bevy_gnomon::sun`.
 
 #define_import_path bevy_gnomon::cascades
 
 #import bevy_gnomon::{
     filters::{Probe, bias_for, compare_at_uv, filtered, plain_probe, slope_of},
-    packed::{Cascade, Sun, along_cascade, cascade_of, half_view_height, in_cascade, length_at, sun_of, units_of, view_depth},
+    records::{CASCADE_SLOTS, CascadeRecord, SUN_SLOTS, SunRecord, read_cascade, read_sun},
+    screen::{half_view_height, view_depth},
     soft::{area_around, soften},
-    storage::sun_record,
+    storage::first_slot_of_sun,
     surface::{Receiver, is_turned_away, receiver_in_air, toward_light},
 }
 #import bevy_pbr::mesh_view_bindings::lights
 
 // Shadows fade over this last part of the maximum distance.
 const FADE = 0.1;
+// A cut-out stands this many texels off its surface, which is as far as the filter's corners reach.
+const CUT_OUT_LIFT = 2.2;
+// And has this much slack, for leaves and grass whose normals are bent away from their faces.
+const CUT_OUT_SLACK = 4.0;
+
+// What no light asks for is made a constant here, so that the code for it is compiled out.
+fn sun_of(light: u32) -> SunRecord {
+    var sun = read_sun(first_slot_of_sun(light));
+#ifndef GNOMON_OPTIONS
+    sun.filter_width = 3u;
+    sun.by_interval = false;
+    sun.epsilon = -1.0;
+    sun.tint = vec3(0.0);
+    sun.debug_view = 0u;
+#endif
+#ifndef GNOMON_SOFT
+    sun.spread = 0.0;
+#endif
+    return sun;
+}
+
+fn cascade_of(light: u32, index: u32) -> CascadeRecord {
+    return read_cascade(first_slot_of_sun(light) + SUN_SLOTS + index * CASCADE_SLOTS);
+}
+
+fn along_cascade(cascade: CascadeRecord, vector: vec3<f32>) -> vec3<f32> {
+    return vec3(dot(vector, cascade.rows[0].xyz), dot(vector, cascade.rows[1].xyz), dot(vector, cascade.rows[2].xyz));
+}
+
+// World units for each texel along x and y, and for the whole range of depth.
+fn units_of(cascade: CascadeRecord) -> vec3<f32> {
+    return vec3(cascade.texel_depth, 1.0) * inverseSqrt(dot(cascade.rows[2].xyz, cascade.rows[2].xyz));
+}
+
+fn texel_in(cascade: CascadeRecord, point: vec2<f32>) -> vec2<f32> {
+    return point * cascade.inner + cascade.map.middle;
+}
 
 // How far a point is from a map's middle, along the farther axis. The edge is at 1.
 fn distance_out(point: vec2<f32>) -> f32 {
     return max(abs(point.x), abs(point.y));
 }
 
-// A cascade whose sides hold a point, and where the point lies across it.
-struct Around {
-    // At least `cascade_count` if there is none.
+struct Found {
+    // `cascade_count` if no cascade holds the point.
     index: u32,
-    point: vec2<f32>,
+    // Across the map from -1 to 1, and its depth.
+    point: vec3<f32>,
 }
 
-fn across(light: u32, sun: Sun, world_position: vec3<f32>, index: u32) -> Around {
-    let offset = vec4(world_position - sun.eye, 1.0);
-    let record = sun_record(light, index);
-    return Around(index, vec2(dot(offset, record[0]), dot(offset, record[1])));
-}
-
-// The first of them from `first` on.
-fn next_around(light: u32, sun: Sun, world_position: vec3<f32>, first: u32) -> Around {
-    for (var index = first; index < sun.cascade_count; index++) {
-        let around = across(light, sun, world_position, index);
-        if distance_out(around.point) <= 1.0 {
-            return around;
+// The finest cascade, from `first` on, that holds a point at a view depth.
+fn find_cascade(light: u32, sun: SunRecord, world_position: vec3<f32>, depth: f32, first: u32) -> Found {
+    var found = Found(first, vec3(0.0));
+    for (; found.index < sun.cascade_count; found.index++) {
+        let cascade = cascade_of(light, found.index);
+        found.point = vec4(world_position - sun.eye, 1.0) * cascade.rows;
+        let in_slice = !sun.by_interval || depth < cascade.far || found.index + 1u == sun.cascade_count;
+        if distance_out(found.point.xy) <= 1.0 && abs(found.point.z - 0.5) < 0.5 && in_slice {
+            break;
         }
     }
-    return Around(sun.cascade_count, vec2(0.0));
-}
-
-// The first of all. A loop of a fixed length is unrolled, and its records have fixed addresses. It
-// needs no count, since a record that is not in use is zeros, which hold every point.
-fn first_around(light: u32, sun: Sun, world_position: vec3<f32>) -> Around {
-    for (var index = 0u; index < #{MAX_CASCADES_PER_LIGHT}u; index++) {
-        let around = across(light, sun, world_position, index);
-        if distance_out(around.point) <= 1.0 {
-            return around;
-        }
-    }
-    return next_around(light, sun, world_position, #{MAX_CASCADES_PER_LIGHT}u);
-}
-
-// Adds the depth to a point that has been placed across a cascade.
-fn with_depth(sun: Sun, cascade: Cascade, around: Around, world_position: vec3<f32>) -> vec3<f32> {
-    return vec3(around.point, dot(vec4(world_position - sun.eye, 1.0), cascade.rows[2]));
+    return found;
 }
 
 // `reach` is the filter's, in texels.
-fn probe_for(sun: Sun, cascade: Cascade, receiver: Receiver, point: vec3<f32>, reach: f32) -> Probe {
+fn probe_for(sun: SunRecord, cascade: CascadeRecord, receiver: Receiver, point: vec3<f32>, reach: f32) -> Probe {
     let room = (1.0 - distance_out(point.xy)) * cascade.inner + 1.5;
+    let units = units_of(cascade);
+    let layer = i32(cascade.map.layer);
     if sun.epsilon >= 0.0 {
-        return plain_probe(point.xy * cascade.inner + cascade.middle, point.z + sun.epsilon / units_of(cascade).z, cascade.layer, room);
+        return plain_probe(texel_in(cascade, point.xy), point.z + sun.epsilon / units.z, layer, sun.texel, room);
+    }
+    if receiver.is_cut_out {
+        let texel_depth = max(cascade.texel_depth.x, cascade.texel_depth.y);
+        let lifted = point + along_cascade(cascade, receiver.normal) * (CUT_OUT_LIFT * texel_depth * units.z + 2.0 * receiver.error);
+        let position = texel_in(cascade, clamp(lifted.xy, vec2(-1.0), vec2(1.0)));
+        return plain_probe(position, lifted.z + CUT_OUT_SLACK * texel_depth, layer, sun.texel, room);
     }
     let face = along_cascade(cascade, receiver.face);
     let slope = slope_of(vec3(face.xy * cascade.inner * cascade.texel_depth, face.z));
     var lifted = point;
     if receiver.lift > 0.0 {
-        let units = units_of(cascade);
         lifted = clamp(point + face * (receiver.lift * reach * sqrt(units.x * units.y)), vec3(-1.0), vec3(1.0));
     }
     let depth_row = abs(cascade.rows[2].xyz);
     let error = receiver.error * 1.3 * max(depth_row.x, max(depth_row.y, depth_row.z));
     return Probe(
-        lifted.xy * cascade.inner + cascade.middle,
+        texel_in(cascade, lifted.xy),
         lifted.z + bias_for(slope, cascade.texel_depth, error),
+        true,
         slope * cascade.texel_depth,
-        cascade.layer,
+        layer,
         sun.texel,
         cascade.texel_depth,
         along_cascade(cascade, receiver.right).xy * cascade.inner,
@@ -90,7 +116,7 @@ fn probe_for(sun: Sun, cascade: Cascade, receiver: Receiver, point: vec3<f32>, r
 }
 
 // A cascade's weight at a point, from 0 to 1. `margin` is the room that the filter needs there.
-fn weight_of(sun: Sun, cascade: Cascade, point: vec3<f32>, margin: vec2<f32>, depth: f32) -> f32 {
+fn weight_of(sun: SunRecord, cascade: CascadeRecord, point: vec3<f32>, margin: vec2<f32>, depth: f32) -> f32 {
     var weight = (1.0 - distance_out(abs(point.xy) + margin)) / max(sun.blend, 1e-6);
     if sun.by_interval {
         weight = min(weight, (cascade.far - depth) / max(abs(cascade.far) * sun.blend, 1e-6));
@@ -98,99 +124,94 @@ fn weight_of(sun: Sun, cascade: Cascade, point: vec3<f32>, margin: vec2<f32>, de
     return saturate(weight);
 }
 
-// How far towards the sun a blocker can be.
-fn longest_ray(light: u32, sun: Sun, world_position: vec3<f32>) -> f32 {
-    let axis = vec3<f32>(vec3(sun.bound_axis) == vec3(0u, 1u, 2u));
-    let headroom = sun.sunward_bound - dot(axis, world_position);
-    return max(headroom / dot(axis, lights.directional_lights[light].direction_to_light), 0.0);
-}
-
-// One cascade's answer, and its weight. `radius` and `spread` are those of a soft shadow.
-fn in_one_map(light: u32, sun: Sun, around: Around, receiver: Receiver, depth: f32, radius: f32, spread: f32) -> vec2<f32> {
-    let cascade = cascade_of(light, around.index);
-    let point = with_depth(sun, cascade, around, receiver.position);
+// The light that one cascade lets through, and in w its weight. `radius` and `spread` are those of a soft shadow.
+fn in_one_map(light: u32, sun: SunRecord, found: Found, receiver: Receiver, depth: f32, radius: f32, spread: f32) -> vec4<f32> {
+    let cascade = cascade_of(light, found.index);
     var scale = vec2(1.0);
     var margin = vec2(0.0);
     if sun.filter_width > 3u || radius > 0.0 {
         // A wide filter has one width on screen, however large this map's texels are.
         let texel = units_of(cascade).xy;
-        let steady = sun.filter_width > 3u && sun.typical_texel != 0.0;
-        scale = select(scale, min(length_at(sun.typical_texel, depth) / texel, vec2(3.0)), steady);
+        let typical = dot(sun.typical_texel, vec2(1.0, depth));
+        scale = select(scale, min(typical / texel, vec2(3.0)), sun.filter_width > 3u && typical > 0.0);
         margin = (max(f32(sun.filter_width) * 0.5 * scale - 1.5, vec2(0.0)) + radius / texel) / cascade.inner;
     }
-    let is_last = around.index + 1u == sun.cascade_count;
-    let weight = select(weight_of(sun, cascade, point, margin, depth), 1.0, is_last);
-    if weight == 0.0 || abs(point.z - 0.5) >= 0.5 {
-        return vec2(0.0);
+    let weight = select(weight_of(sun, cascade, found.point, margin, depth), 1.0, found.index + 1u == sun.cascade_count);
+    if weight == 0.0 {
+        return vec4(0.0);
     }
 
-    let probe = probe_for(sun, cascade, receiver, point, f32(sun.filter_width) * 0.5 * sqrt(scale.x * scale.y));
+    let probe = probe_for(sun, cascade, receiver, found.point, f32(sun.filter_width) * 0.5 * sqrt(scale.x * scale.y));
     var lit = filtered(probe, sun.filter_width, scale);
     if radius > 0.0 {
-        let area = area_around(cascade.middle, cascade.inner + 1.5, 1.0 / units_of(cascade));
+        let area = area_around(cascade.map.middle, cascade.map.half_size, 1.0 / units_of(cascade));
         lit = soften(probe, area, lit, radius, spread, sun.filter_width);
     }
-    return vec2(lit, weight);
+    return vec4(vec3(lit), weight);
 }
 
 // The share of the sun that reaches a receiver at a view depth. `blur`, if above 0, replaces the
 // sun's own softness.
-fn visibility(light: u32, sun: Sun, receiver: Receiver, depth: f32, blur: f32) -> f32 {
+fn visibility(light: u32, sun: SunRecord, receiver: Receiver, depth: f32, blur: f32) -> vec3<f32> {
     var radius = blur;
     if sun.spread > 0.0 && blur == 0.0 {
-        radius = min(longest_ray(light, sun, receiver.position) * sun.spread, length_at(sun.widest_blur, depth));
+        let longest_ray = max(dot(sun.longest_ray, vec4(receiver.position - sun.eye, 1.0)), 0.0);
+        radius = min(longest_ray * sun.spread, dot(sun.widest_blur, vec2(1.0, depth)));
     }
-    var lit = 0.0;
+    var lit = vec3(0.0);
     var undecided = 1.0;
-    // Finding the cascade is a loop of its own, so that pixels in different ones still filter together.
-    var around = first_around(light, sun, receiver.position);
-    while around.index < sun.cascade_count {
-        let answer = in_one_map(light, sun, around, receiver, depth, radius, select(sun.spread, 0.0, blur > 0.0));
-        lit += undecided * answer.y * answer.x;
-        undecided *= 1.0 - answer.y;
-        if undecided <= 0.0 {
+    // The search is a loop of its own, so that pixels in different cascades still filter together.
+    for (var first = 0u; undecided > 0.0;) {
+        let found = find_cascade(light, sun, receiver.position, depth, first);
+        if found.index >= sun.cascade_count {
             break;
         }
-        around = next_around(light, sun, receiver.position, around.index + 1u);
+        let answer = in_one_map(light, sun, found, receiver, depth, radius, select(sun.spread, 0.0, blur > 0.0));
+        lit += undecided * answer.w * answer.rgb;
+        undecided *= 1.0 - answer.w;
+        first = found.index + 1u;
     }
     // What no map holds is lit.
     return lit + undecided;
 }
 
-// The sun's strength, which fades out towards the maximum distance.
-fn strength_at(sun: Sun, depth: f32) -> f32 {
-    return sun.strength * saturate((1.0 - depth * sun.inverse_max_distance) / FADE);
+// Applies the sun's strength, which fades out towards the maximum distance.
+fn weakened(sun: SunRecord, lit: vec3<f32>, depth: f32) -> vec3<f32> {
+    return mix(vec3(1.0), lit, sun.strength * saturate((1.0 - depth * sun.inverse_max_distance) / FADE));
 }
 
 // What the maps say of any point, at a view depth.
-fn sun_at(light: u32, receiver: Receiver, depth: f32) -> f32 {
+fn sun_at(light: u32, receiver: Receiver, depth: f32) -> vec3<f32> {
     let sun = sun_of(light);
+    let to_sun = lights.directional_lights[light].direction_to_light;
     var ready = receiver;
-    if sun.epsilon < 0.0 {
-        ready = toward_light(receiver, lights.directional_lights[light].direction_to_light, sun.filter_width > 3u);
+    ready.is_cut_out = receiver.is_cut_out && sun.filter_width == 3u;
+    if ready.is_cut_out {
+        ready.normal = faceForward(receiver.normal, -to_sun, receiver.normal);
+    } else if sun.epsilon < 0.0 {
+        ready = toward_light(ready, to_sun, sun.filter_width > 3u);
     }
-    return mix(1.0, visibility(light, sun, ready, depth, 0.0), strength_at(sun, depth));
+    return weakened(sun, visibility(light, sun, ready, depth, 0.0), depth);
 }
 
 // The same for a surface that is lit from its front, which needs no map if it faces away.
-fn sun_at_surface(light: u32, receiver: Receiver, depth: f32) -> f32 {
+fn sun_at_surface(light: u32, receiver: Receiver, depth: f32) -> vec3<f32> {
     let sun = sun_of(light);
     if sun.epsilon < 0.0 && is_turned_away(receiver, lights.directional_lights[light].direction_to_light) {
-        return 1.0 - strength_at(sun, depth);
+        return weakened(sun, vec3(0.0), depth);
     }
     return sun_at(light, receiver, depth);
 }
 
 // For a disc round a point on a surface. One triangle's plane will not do for so wide a disc: each
 // would show as a step where a curve turns from the sun. The disc is lifted off the surface instead.
-fn sun_blurred(light: u32, world_position: vec3<f32>, normal: vec3<f32>, blur: f32) -> f32 {
+fn sun_blurred(light: u32, world_position: vec3<f32>, normal: vec3<f32>, blur: f32) -> vec3<f32> {
     let sun = sun_of(light);
     let depth = view_depth(world_position);
-    // The same cap as the fit puts on its margin for penumbrae.
     let radius = min(blur, half_view_height(depth) * f32(#{GNOMON_WIDEST_PENUMBRA_PERCENT}) / 100.0);
-    let index = cascade_at(light, sun, world_position, depth);
+    let index = find_cascade(light, sun, world_position, depth, 0u).index;
     if index == sun.cascade_count {
-        return 1.0;
+        return vec3(1.0);
     }
     let filter_reach = (f32(sun.filter_width) * 0.5 + 1.0) * length(units_of(cascade_of(light, index)).xy);
     let up = normalize(normal);
@@ -198,32 +219,18 @@ fn sun_blurred(light: u32, world_position: vec3<f32>, normal: vec3<f32>, blur: f
     let sine = sqrt(saturate(1.0 - cosine * cosine));
     // The disc's own taps allow for the first 45°.
     let lift = radius * saturate(sine - saturate(cosine)) + filter_reach * sine;
-    return mix(1.0, visibility(light, sun, receiver_in_air(world_position + up * lift), depth, radius), strength_at(sun, depth));
-}
-
-// The first cascade that holds a point; `cascade_count` if there is none.
-fn cascade_at(light: u32, sun: Sun, world_position: vec3<f32>, depth: f32) -> u32 {
-    var index = 0u;
-    for (; index < sun.cascade_count; index++) {
-        let cascade = cascade_of(light, index);
-        let in_slice = !sun.by_interval || depth < cascade.far || index + 1u == sun.cascade_count;
-        let point = in_cascade(sun, cascade, world_position);
-        if in_slice && distance_out(point.xy) <= 1.0 && abs(point.z - 0.5) < 0.5 {
-            break;
-        }
-    }
-    return index;
+    return weakened(sun, visibility(light, sun, receiver_in_air(world_position + up * lift), depth, radius), depth);
 }
 
 // One tap, for fog, which asks many times for each pixel.
-fn sun_in_fog(light: u32, world_position: vec3<f32>) -> f32 {
+fn sun_in_fog(light: u32, world_position: vec3<f32>) -> vec3<f32> {
     let sun = sun_of(light);
-    let around = first_around(light, sun, world_position);
-    if around.index >= sun.cascade_count {
-        return 1.0;
+    let depth = view_depth(world_position);
+    let found = find_cascade(light, sun, world_position, depth, 0u);
+    if found.index == sun.cascade_count {
+        return vec3(1.0);
     }
-    let cascade = cascade_of(light, around.index);
-    let point = with_depth(sun, cascade, around, world_position);
-    let lit = compare_at_uv((point.xy * cascade.inner + cascade.middle) * sun.texel, cascade.layer, point.z);
-    return mix(1.0, lit, strength_at(sun, view_depth(world_position)) * f32(point.z > 0.0));
+    let cascade = cascade_of(light, found.index);
+    let lit = compare_at_uv(texel_in(cascade, found.point.xy) * sun.texel, i32(cascade.map.layer), found.point.z);
+    return weakened(sun, vec3(lit), depth);
 }

@@ -14,6 +14,8 @@ const BEND_TEXELS = 1.0;
 const CREASE_SLOPE = 2.0;
 // The longest footprint of a pixel that is filtered, in texels. A longer one is cut short.
 const LONGEST_FOOTPRINT = 24.0;
+// The texels' steps begin to show when a pixel is narrower than this share of one.
+const MAGNIFIED = 0.45;
 
 // A receiver, as one map sees it.
 struct Probe {
@@ -21,6 +23,8 @@ struct Probe {
     position: vec2<f32>,
     // Its depth, with the bias added.
     depth: f32,
+    // Without one, it is tested at one depth across the filter.
+    has_plane: bool,
     // How its plane's depth changes from one texel to the next.
     slope: vec2<f32>,
     layer: i32,
@@ -35,12 +39,17 @@ struct Probe {
     room: f32,
 }
 
+// For callers that take one number for the light that arrives.
+fn luminance(light: vec3<f32>) -> f32 {
+    return light.g + dot(light.rb - light.g, vec2(0.2126, 0.0722));
+}
+
 fn texel_of_layer() -> vec2<f32> {
     return 1.0 / vec2<f32>(textureDimensions(bindings::directional_shadow_textures));
 }
 
-fn plain_probe(position: vec2<f32>, depth: f32, layer: i32, room: f32) -> Probe {
-    return Probe(position, depth, vec2(0.0), layer, texel_of_layer(), vec2(0.0), vec2(0.0), vec2(0.0), room);
+fn plain_probe(position: vec2<f32>, depth: f32, layer: i32, texel: vec2<f32>, room: f32) -> Probe {
+    return Probe(position, depth, false, vec2(0.0), layer, texel, vec2(0.0), vec2(0.0), vec2(0.0), room);
 }
 
 // How a plane with this normal rises towards the light along x and y, where z points at the light.
@@ -111,13 +120,61 @@ fn spline(probe: Probe) -> f32 {
 }
 
 // The same for a receiver that needs no plane, at half the arithmetic.
-fn level_spline(position: vec2<f32>, texel: vec2<f32>, layer: i32, depth: f32) -> f32 {
-    let high = fract(position);
-    let b = (position + 0.5 - 0.5 * high) * texel;
-    let a = b - 0.5 * texel;
+fn level_spline(probe: Probe) -> f32 {
+    let layer = probe.layer;
+    let depth = probe.depth;
+    let high = fract(probe.position);
+    let b = (probe.position + 0.5 - 0.5 * high) * probe.texel;
+    let a = b - 0.5 * probe.texel;
     let top = mix(compare_at_uv(a, layer, depth), compare_at_uv(vec2(b.x, a.y), layer, depth), high.x);
     let bottom = mix(compare_at_uv(vec2(a.x, b.y), layer, depth), compare_at_uv(b, layer, depth), high.x);
     return mix(top, bottom, high.y);
+}
+
+// The same spline over 5x5 texels: each gives a share of its weight, `spill`, to either neighbour.
+fn wide_spline(probe: Probe, spill: f32) -> f32 {
+    let center = floor(probe.position) + 0.5;
+    let t = probe.position - center;
+    let low = 0.5 * (0.5 - t) * (0.5 - t);
+    let high = 0.5 * (0.5 + t) * (0.5 + t);
+    let middle = 1.0 - low - high;
+    let kept = 1.0 - 2.0 * spill;
+    // Along each axis, a tap takes the two texels before the centre, one the two after, and one the centre.
+    let before = (1.0 - spill) * low + spill * middle;
+    let after = (1.0 - spill) * high + spill * middle;
+    let weights = mat3x2(before, kept * middle + spill * (low + high), after);
+    let taps = mat3x2(center - 1.0 - spill * low / before, center, center + 1.0 + spill * high / after);
+    var lit = 0.0;
+    for (var y = 0; y < 3; y++) {
+        for (var x = 0; x < 3; x++) {
+            lit += weights[x].x * weights[y].y * test_quad(probe, vec2(taps[x].x, taps[y].y));
+        }
+    }
+    return lit;
+}
+
+// Whether something stands on the plane just in front of the receiver. At a grazing angle, the taps that
+// follow the plane pass under a thin wall, and find the lit ground on its other side.
+fn is_behind_a_wall(probe: Probe) -> f32 {
+    let above = probe.position - normalize(probe.slope) * 1.5;
+    let front = 4.0 * length(probe.slope);
+    return test(probe, above, front) - test(probe, above, 0.0);
+}
+
+// An edge where each texel covers several pixels. Its steps are smoothed away, and it is made crisp again.
+fn magnified_edge(probe: Probe, narrow: f32) -> f32 {
+    // Near the footprint's narrowest width, in texels.
+    let width = abs(determinant(mat2x2(probe.right, probe.down))) * inverseSqrt(dot(probe.right, probe.right) + dot(probe.down, probe.down) + 1e-20);
+    let amount = saturate((MAGNIFIED - width) * 3.0 / MAGNIFIED) * f32(width > 0.0 && probe.room > 2.5);
+    if amount == 0.0 {
+        return narrow;
+    }
+    let wide = wide_spline(probe, 0.3 * amount);
+    var lit = mix(wide, smoothstep(0.06, 0.94, wide), amount);
+    if length(probe.slope) > 2.0 * probe.texel_depth.x {
+        lit *= 1.0 - amount * is_behind_a_wall(probe);
+    }
+    return lit;
 }
 
 // A rectangle of `side` texels, each weighted by how much of it is covered.
@@ -168,6 +225,9 @@ fn filtered(probe: Probe, width: u32, scale: vec2<f32>) -> f32 {
         return rectangle(probe, clamp(f32(width - 1u) * scale, vec2(1.5), vec2(max(2.0 * probe.room - 1.0, 1.5))));
     }
 #endif
+    if !probe.has_plane {
+        return level_spline(probe);
+    }
     // Multisampling smooths the meshes' edges over the pixel, and shadows must match them.
 #ifdef MULTISAMPLED
     let squares = vec2(dot(probe.right, probe.right), dot(probe.down, probe.down));
@@ -175,5 +235,9 @@ fn filtered(probe: Probe, width: u32, scale: vec2<f32>) -> f32 {
         return over_footprint(probe, sqrt(squares));
     }
 #endif
-    return spline(probe);
+    let lit = spline(probe);
+    if lit > 0.0 && lit < 1.0 {
+        return magnified_edge(probe, lit);
+    }
+    return lit;
 }

@@ -3,7 +3,7 @@
 
 #define_import_path bevy_gnomon::lamp
 
-#import bevy_gnomon::{faces, packed, storage, surface}
+#import bevy_gnomon::{faces, filters, screen, storage, surface}
 #import bevy_pbr::{
     clustered_forward as clusters,
     lighting::getDistanceAttenuation,
@@ -21,7 +21,7 @@ struct LampList {
 // The lamps that may reach a point. `pixel` is the fragment's `position.xy`.
 fn lamps_at(world_position: vec3<f32>, pixel: vec2<f32>) -> LampList {
     let is_orthographic = view.clip_from_view[3].w == 1.0;
-    let cluster = clusters::view_fragment_cluster_index(pixel, -packed::view_depth(world_position), is_orthographic);
+    let cluster = clusters::view_fragment_cluster_index(pixel, -screen::view_depth(world_position), is_orthographic);
     let ranges = clusters::unpack_clusterable_object_index_ranges(cluster);
     return LampList(ranges.first_point_light_index_offset, ranges.first_reflection_probe_index_offset);
 }
@@ -53,11 +53,9 @@ fn lamp_visibility(lamp: u32, world_position: vec3<f32>, world_normal: vec3<f32>
     if !lamp_casts_shadows(lamp) {
         return 1.0;
     }
-#ifdef GNOMON_LAMPS
     if storage::is_our_lamp(lamp) {
-        return faces::lamp_at_surface(lamp, surface::receiver_at(world_position, world_normal, pixel));
+        return filters::luminance(faces::lamp_at_surface(lamp, surface::receiver_at(world_position, world_normal, pixel)));
     }
-#endif
     let light = &clustered_lights.data[lamp];
     if ((*light).flags & POINT_LIGHT_FLAGS_SPOT_LIGHT_BIT) != 0u {
         return shadows::fetch_spot_shadow(lamp, vec4(world_position, 1.0), world_normal, (*light).shadow_map_near_z, pixel);
@@ -67,10 +65,8 @@ fn lamp_visibility(lamp: u32, world_position: vec3<f32>, world_normal: vec3<f32>
 
 // How much of the lamp reaches a point that is on no surface.
 fn lamp_visibility_at(lamp: u32, world_position: vec3<f32>) -> f32 {
-#ifdef GNOMON_LAMPS
     if storage::is_our_lamp(lamp) {
-        return faces::lamp_at(lamp, surface::receiver_in_air(world_position));
+        return filters::luminance(faces::lamp_at(lamp, surface::receiver_in_air(world_position)));
     }
-#endif
     return lamp_visibility(lamp, world_position, vec3(0.0), vec2(0.0));
 }

@@ -3,7 +3,8 @@
 #import bevy_core_pipeline::fullscreen_vertex_shader::FullscreenVertexOutput
 #import bevy_gnomon::{
     cascades::sun_at_surface,
-    packed::view_depth,
+    filters::luminance,
+    screen::view_depth,
     storage::is_our_sun,
     surface::{depth_at, receiver_from_depth, unproject},
 }
@@ -40,7 +41,7 @@ fn fragment(in: FullscreenVertexOutput) -> @location(0) vec4<f32> {
         if is_our_sun(light) {
             // What is too thin to show its plane is taken to face the sun.
             receiver.normal = select(lights.directional_lights[light].direction_to_light, normalize(receiver.face), is_known);
-            let visibility = sun_at_surface(light, receiver, view_depth(position));
+            let visibility = luminance(sun_at_surface(light, receiver, view_depth(position)));
             // FXC cannot assign to a component that is chosen at run time.
             mask = select(mask, vec4(visibility), vec4(channel) == vec4(0, 1, 2, 3));
             channel++;

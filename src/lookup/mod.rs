@@ -1,29 +1,30 @@
-//! Reading the maps: the WGSL that every material shares, and the data that it is given.
+//! Reading the maps. In come the suns' and lamps' maps of this frame; out go their records, and the
+//! WGSL that every material shares to look a point up in them.
 
-mod fields;
+mod lamp_records;
 mod libraries;
 mod mask;
 mod mask_pass;
 mod materials;
-mod pack_lamp;
-mod pack_sun;
 mod readers;
+mod records;
+mod sun_records;
 
 use bevy::{prelude::*, render::RenderApp};
 
 pub(crate) use libraries::load_libraries;
 pub use mask::ShadowMask;
 pub use materials::{ShadowCatcher, ShadowMaterial};
-#[cfg(feature = "egui")]
-pub(crate) use pack_sun::NOMINAL_DEPTH;
 pub(crate) use readers::find_readers;
+#[cfg(feature = "egui")]
+pub(crate) use sun_records::NOMINAL_DEPTH;
 
 use crate::{
     draw::AtlasTextures,
-    engine::{LampBuffer, LightUniform, add_material_on_demand},
+    engine::{LightTable, add_material_on_demand},
     lamps::LampMaps,
     lights::{Lights, Viewers},
-    maps::{Maps, Pool},
+    maps::Maps,
     stopwatch::Stopwatch,
     sun::SunViews,
 };
@@ -37,20 +38,24 @@ pub(crate) fn plugin(app: &mut App) {
         .add_systems(ExtractSchedule, readers::extract_readers);
 }
 
+/// The most slots that the lamps' records can take in this frame.
+pub(crate) fn count_slots(lights: Res<Lights>) -> usize {
+    lights.lamps.iter().filter(|lamp| lamp.is_shown).map(lamp_records::most_slots).sum()
+}
+
 /// Tells the shaders where this frame's maps lie, and what they cover.
 pub(crate) fn write_lookup_data(
     (suns, lamps): (Res<SunViews>, Res<LampMaps>),
     (lights, viewers, maps, textures): (Res<Lights>, Res<Viewers>, Res<Maps>, Res<AtlasTextures>),
-    (uniform, lamp_buffer): (LightUniform, LampBuffer),
-    stopwatch: Res<Stopwatch>,
+    (table, stopwatch): (LightTable, Res<Stopwatch>),
 ) {
     let _timed = stopwatch.time_work();
-    for view in suns.active() {
-        uniform.write(view.viewer().camera, view.light(), &pack_sun::pack_sun(view, &maps, &textures));
-    }
-    let pages: Vec<_> = maps.atlas().pages_of(Pool::Gridded).collect();
-    lamp_buffer.write(
-        lights.lamps.iter().map(|lamp| (lamp.light, pack_lamp::pack_lamp(lamp, &lamps, &maps, &pages))),
+    let mut by_importance: Vec<_> = lights.lamps.iter().collect();
+    let importance = |lamp| lamps.get(lamp).map_or(0.0, |state| state.importance);
+    by_importance.sort_by(|a, b| importance(b).total_cmp(&importance(a)));
+    table.write(
+        suns.active().map(|sun| (sun.viewer().camera, sun.light(), sun_records::sun_slots(sun, &maps, &textures))),
+        by_importance.iter().map(|lamp| (lamp.light, lamp_records::lamp_slots(lamp, &lamps, &maps, &textures))),
     );
-    viewers.unshadowed().for_each(|viewer| uniform.switch_lamps_off(viewer.camera));
+    viewers.unshadowed().for_each(|viewer| table.switch_lamps_off(viewer.camera));
 }

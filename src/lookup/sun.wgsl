@@ -5,7 +5,7 @@
 
 #define_import_path bevy_gnomon::sun
 
-#import bevy_gnomon::{cascades, filters, packed, soft, storage, surface, tint}
+#import bevy_gnomon::{cascades, filters, screen, soft, storage, surface, tint}
 #import bevy_pbr::{
     mesh_view_bindings::{lights, view},
     mesh_view_types::DIRECTIONAL_LIGHT_FLAGS_SHADOWS_ENABLED_BIT,
@@ -47,9 +47,9 @@ fn sun_visibility(sun: u32, world_position: vec3<f32>, world_normal: vec3<f32>, 
     if !sun_casts_shadows(sun) {
         return 1.0;
     }
-    let view_z = -packed::view_depth(world_position);
+    let view_z = -screen::view_depth(world_position);
     if storage::is_our_sun(sun) {
-        return cascades::sun_at_surface(sun, surface::receiver_at(world_position, world_normal, pixel), -view_z);
+        return filters::luminance(cascades::sun_at_surface(sun, surface::receiver_at(world_position, world_normal, pixel), -view_z));
     }
     return shadows::fetch_directional_shadow(sun, vec4(world_position, 1.0), world_normal, view_z, pixel);
 }
@@ -64,7 +64,7 @@ fn sun_visibility_blurred(
     radius: f32,
 ) -> f32 {
     if storage::is_our_sun(sun) && radius > 0.0 {
-        return cascades::sun_blurred(sun, world_position, world_normal, radius);
+        return filters::luminance(cascades::sun_blurred(sun, world_position, world_normal, radius));
     }
     return sun_visibility(sun, world_position, world_normal, pixel);
 }
@@ -72,9 +72,9 @@ fn sun_visibility_blurred(
 // How much of the sun reaches a point that is on no surface.
 fn sun_visibility_at(sun: u32, world_position: vec3<f32>) -> f32 {
     if storage::is_our_sun(sun) {
-        return cascades::sun_at(sun, surface::receiver_in_air(world_position), packed::view_depth(world_position));
+        return filters::luminance(cascades::sun_at(sun, surface::receiver_in_air(world_position), screen::view_depth(world_position)));
     }
-    let cascade = shadows::get_cascade_index(sun, -packed::view_depth(world_position));
+    let cascade = shadows::get_cascade_index(sun, -screen::view_depth(world_position));
     if !sun_casts_shadows(sun) || cascade >= lights.directional_lights[sun].num_cascades {
         return 1.0;
     }
@@ -86,7 +86,7 @@ fn sun_visibility_at(sun: u32, world_position: vec3<f32>) -> f32 {
 
 // What to multiply the sun's light by, given its visibility: this adds the tint and debug views.
 fn sun_light_through(sun: u32, visibility: f32, world_position: vec3<f32>) -> vec3<f32> {
-    return tint::light_through(sun, visibility, world_position);
+    return tint::light_through(sun, vec3(visibility), world_position);
 }
 
 // The distance from a point to the first surface that the sun's ray to it meets, in world units.
@@ -96,16 +96,17 @@ fn blocker_distance(sun: u32, world_position: vec3<f32>) -> f32 {
     if !camera.exists {
         return 0.0;
     }
-    let cascade = packed::cascade_of(sun, camera.cascade);
-    let point = packed::in_cascade(packed::sun_of(sun), cascade, world_position);
-    let first = point.xy * cascade.inner + cascade.middle - 0.5;
+    let cascade = cascades::cascade_of(sun, camera.cascade);
+    let point = vec4(world_position - cascades::sun_of(sun).eye, 1.0) * cascade.rows;
+    let first = cascades::texel_in(cascade, point.xy) - 0.5;
+    let layer = i32(cascade.map.layer);
     let depths = vec4(
-        soft::stored_depth(first, cascade.layer),
-        soft::stored_depth(first + vec2(1.0, 0.0), cascade.layer),
-        soft::stored_depth(first + vec2(0.0, 1.0), cascade.layer),
-        soft::stored_depth(first + 1.0, cascade.layer),
+        soft::stored_depth(first, layer),
+        soft::stored_depth(first + vec2(1.0, 0.0), layer),
+        soft::stored_depth(first + vec2(0.0, 1.0), layer),
+        soft::stored_depth(first + 1.0, layer),
     );
-    let distances = max(depths - point.z, vec4(0.0)) * packed::units_of(cascade).z;
+    let distances = max(depths - point.z, vec4(0.0)) * cascades::units_of(cascade).z;
     let rows = mix(distances.xz, distances.yw, fract(first.x));
     return mix(rows.x, rows.y, fract(first.y));
 }
@@ -125,39 +126,39 @@ struct LightCamera {
 // The light camera that sees a point best.
 fn light_camera_at(sun: u32, world_position: vec3<f32>) -> LightCamera {
     var camera: LightCamera;
-    let data = packed::sun_of(sun);
+    let data = cascades::sun_of(sun);
     camera.epsilon = -1.0;
     if !storage::is_our_sun(sun) {
         return camera;
     }
     camera.sun = sun;
-    camera.cascade = cascades::cascade_at(sun, data, world_position, packed::view_depth(world_position));
+    camera.cascade = cascades::find_cascade(sun, data, world_position, screen::view_depth(world_position), 0u).index;
     camera.exists = camera.cascade < data.cascade_count;
     if !camera.exists {
         return camera;
     }
-    let cascade = packed::cascade_of(sun, camera.cascade);
-    let scale = vec3(vec2(1.0, -1.0) * cascade.inner / (cascade.inner + 1.5), 1.0);
+    let cascade = cascades::cascade_of(sun, camera.cascade);
+    let scale = vec3(vec2(1.0, -1.0) * cascade.inner / cascade.map.half_size, 1.0);
     let columns = transpose(cascade.rows);
     camera.clip_from_world = mat4x4(
         vec4(columns[0] * scale, 0.0),
         vec4(columns[1] * scale, 0.0),
         vec4(columns[2] * scale, 0.0),
-        vec4(packed::in_cascade(data, cascade, vec3(0.0)) * scale, 1.0),
+        vec4((vec4(-data.eye, 1.0) * cascade.rows) * scale, 1.0),
     );
-    camera.epsilon = select(-1.0, data.epsilon / packed::units_of(cascade).z, data.epsilon >= 0.0);
+    camera.epsilon = select(-1.0, data.epsilon / cascades::units_of(cascade).z, data.epsilon >= 0.0);
     return camera;
 }
 
 // 1 if `depth` is at least the depth stored at `uv`, and 0 if not, smoothed by the sun's filter
 // and weakened by its strength.
 fn compare_with_map(camera: LightCamera, uv: vec2<f32>, depth: f32) -> f32 {
-    let data = packed::sun_of(camera.sun);
-    let cascade = packed::cascade_of(camera.sun, camera.cascade);
+    let data = cascades::sun_of(camera.sun);
+    let cascade = cascades::cascade_of(camera.sun, camera.cascade);
     let reach = f32(data.filter_width) / 2.0;
-    let half_size = cascade.inner + 1.5;
+    let half_size = cascade.map.half_size;
     let farthest = vec2(max(half_size - reach, 0.0));
-    let texel = clamp((uv * 2.0 - 1.0) * half_size, -farthest, farthest) + cascade.middle;
-    let probe = filters::plain_probe(texel, depth, cascade.layer, reach);
+    let texel = clamp((uv * 2.0 - 1.0) * half_size, -farthest, farthest) + cascade.map.middle;
+    let probe = filters::plain_probe(texel, depth, i32(cascade.map.layer), data.texel, reach);
     return mix(1.0, filters::filtered(probe, data.filter_width, vec2(1.0)), data.strength);
 }

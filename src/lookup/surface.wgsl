@@ -7,12 +7,16 @@
 #import bevy_gnomon::storage
 #import bevy_pbr::mesh_view_bindings as bindings
 
-// Past this sine, a normal says nothing about the mesh's shape, as on grass whose normals point up.
-const WIDEST_BEND = 0.66;
+// Past this sine, a normal says nothing about the mesh's shape. At a smooth cube's corner it is 0.82.
+const WIDEST_BEND = 0.95;
 // A smooth mesh needs care only where the cosine of the light is below this.
 const GRAZING = 0.55;
 // Its facets are treated as if they were no more edge-on than this.
 const LEAST_COSINE = 0.15;
+// Below this cosine, a plane is too steep in the map to be followed.
+const EDGE_ON = 0.02;
+// Two levels of detail are taken to differ by no more than this share of their distance from the camera.
+const CROSSFADE_LIFT = 0.005;
 
 // A point to shade. All vectors are in world space.
 struct Receiver {
@@ -30,6 +34,9 @@ struct Receiver {
     error: f32,
     // How far to stand off the surface, in reaches of the filter.
     lift: f32,
+    // The GPU cannot skip the hidden pixels of a material that discards, as leaves do, so it runs many
+    // lookups for each pixel. A sun then takes no plane, and the ragged edges hide that.
+    is_cut_out: bool,
 }
 
 // What only derivatives can tell. The rest is worked out later, since a flat face needs none of it.
@@ -44,6 +51,7 @@ struct Derivatives {
 }
 
 var<private> taken: Derivatives;
+var<private> is_crossfading: bool;
 
 // The error of a 32-bit world position, after the few operations that made it.
 fn rounding_at(position: vec3<f32>) -> f32 {
@@ -51,7 +59,7 @@ fn rounding_at(position: vec3<f32>) -> f32 {
 }
 
 fn receiver_by_normal(position: vec3<f32>, normal: vec3<f32>) -> Receiver {
-    return Receiver(position, normal, vec3(0.0), vec3(0.0), vec3(0.0), 0.0, rounding_at(position), 0.0);
+    return Receiver(position, normal, vec3(0.0), vec3(0.0), vec3(0.0), 0.0, rounding_at(position), 0.0, false);
 }
 
 fn receiver_in_air(position: vec3<f32>) -> Receiver {
@@ -68,6 +76,11 @@ fn take_receiver_plane(world_position: vec3<f32>, world_normal: vec3<f32>) {
     let turn_down = dpdyCoarse(dot(world_normal, down));
     taken = Derivatives(world_position, world_normal, right, down, dpdxCoarse(world_normal), turn_down);
 #endif
+}
+
+// While one level of detail fades into another, both cast, and neither may shade the other.
+fn set_crossfading(is_on: bool) {
+    is_crossfading = is_on;
 }
 
 // The second fundamental form: how the normal turns along `right`, along both steps, and along `down`.
@@ -122,7 +135,7 @@ fn receiver_from_depth(position: vec3<f32>, normal: vec3<f32>, pixel: vec2<f32>)
     // The view's rasteriser had snapped the vertices that this depth came from.
     let error = max(rounding_at(position), rounding_at(bindings::view.world_position)) + pixel_size / 128.0;
     // The curve is unknown here, and is taken for a ball 100 pixels in radius.
-    return Receiver(position, normal, cross(down, right), right, down, 100.0 * pixel_size, error, 0.0);
+    return Receiver(position, normal, cross(down, right), right, down, 100.0 * pixel_size, error, 0.0, false);
 }
 #endif
 #endif
@@ -148,20 +161,30 @@ fn is_flat(normal: vec3<f32>) -> bool {
     return lean < 3.0 * rounding_at(taken.position) + dot(abs(taken.right), vec3(5e-4));
 }
 
-// The surface that this pixel shows, if `is_flat`. It is ready for any light.
-fn flat_receiver(position: vec3<f32>, normal: vec3<f32>, pixel: vec2<f32>) -> Receiver {
-    return Receiver(under_its_pixel(position, pixel), normal, normal, taken.right, taken.down, 0.0, rounding_at(position), 0.0);
-}
-
 // The surface that this pixel shows.
 fn pixel_receiver(position: vec3<f32>, normal: vec3<f32>, pixel: vec2<f32>) -> Receiver {
-    var receiver = flat_receiver(position, normal, pixel);
-    receiver.face = taken_face();
-    // Along a step, the normal turns by the step's length over the radius.
-    let form = second_form();
-    let turn = abs(form.x) + abs(form.z);
-    let squares = dot(taken.right, taken.right) + dot(taken.down, taken.down);
-    receiver.radius = select(0.0, squares / turn, turn * turn > squares * 1e-11);
+    var receiver = Receiver(under_its_pixel(position, pixel), normal, taken_face(), taken.right, taken.down, 0.0, rounding_at(position), 0.0, false);
+    if !is_flat(normal) {
+        // Along a step, the normal turns by the step's length over the radius.
+        let form = second_form();
+        let turn = abs(form.x) + abs(form.z);
+        let squares = dot(taken.right, taken.right) + dot(taken.down, taken.down);
+        receiver.radius = select(0.0, squares / turn, turn * turn > squares * 1e-11);
+    }
+#ifdef VISIBILITY_RANGE_DITHER
+    if is_crossfading {
+        receiver.position += normal * (CROSSFADE_LIFT * distance(position, bindings::view.world_position));
+    }
+#endif
+#ifdef FORWARD_DECAL
+    // Bevy moves a decal's point towards the surface by the gap in view depth, which falls short of it.
+    let behind = bevy_pbr::prepass_utils::prepass_depth(vec4(pixel, 0.0, 0.0), 0u);
+    let ndc = bevy_pbr::view_transformations::frag_coord_to_ndc(vec4(pixel, behind, 1.0));
+    let on_surface = bevy_pbr::view_transformations::position_ndc_to_world(ndc);
+    // That depth is of one sample, which is not in the middle of the pixel.
+    let slack = bevy_gnomon::screen::pixel_size_at(bevy_gnomon::screen::view_depth(on_surface));
+    receiver = receiver_by_normal(on_surface + normal * slack, normal);
+#endif
 #ifdef DEFERRED_LIGHTING_PIPELINE
 #ifdef DEPTH_PREPASS
 #ifndef WEBGL2
@@ -208,7 +231,7 @@ fn toward_light(receiver: Receiver, to_light: vec3<f32>, has_wide_filter: bool) 
     let square = dot(receiver.face, receiver.face);
     let noisy_area = receiver.error * receiver.error * 4096.0;
     let shading_cosine = dot(receiver.normal, to_light);
-    if square > noisy_area * noisy_area && (receiver.radius == 0.0 || (shading_cosine > GRAZING && !has_wide_filter)) {
+    if square > noisy_area * noisy_area && shading_cosine > select(GRAZING, EDGE_ON, receiver.radius == 0.0) && (receiver.radius == 0.0 || !has_wide_filter) {
         return receiver;
     }
     var ready = receiver;
@@ -219,6 +242,7 @@ fn toward_light(receiver: Receiver, to_light: vec3<f32>, has_wide_filter: bool) 
         ready.lift = 1.0 + 1.5 * saturate(1.0 - shading_cosine * 4.0);
         return ready;
     }
+    ready.lift = 1.5 * saturate(2.0 - 2.0 * abs(shading_cosine) / EDGE_ON);
     let inverse_area = inverseSqrt(square);
     let inverse_pixel = sqrt(inverse_area);
     let agreement = dot(receiver.face, normal) * inverse_area;
@@ -244,7 +268,7 @@ fn toward_light(receiver: Receiver, to_light: vec3<f32>, has_wide_filter: bool) 
         // So it is tilted towards the light, and the point stands further off to make up for that.
         let tilt = max(LEAST_COSINE * coarseness - cosine, 0.0);
         let edge_on = max(saturate(1.0 - cosine * 4.0) * coarseness, saturate(tilt / (LEAST_COSINE * coarseness)));
-        ready.lift = min(2.0 * bend, 1.0) * max(grazing, f32(has_wide_filter)) + 1.5 * edge_on;
+        ready.lift = max(ready.lift, min(2.0 * bend, 1.0) * max(grazing, f32(has_wide_filter)) + 1.5 * edge_on);
         ready.face = face + to_light * tilt;
     }
     return ready;

@@ -4,8 +4,9 @@
 #define_import_path bevy_gnomon::tint
 
 #import bevy_gnomon::{
-    cascades::cascade_at,
-    packed::{Sun, cascade_of, pixel_size_at, sun_of, units_of, view_depth},
+    cascades::{cascade_of, find_cascade, sun_of, units_of},
+    records::SunRecord,
+    screen::{pixel_size_at, view_depth},
     storage::is_our_sun,
 }
 
@@ -24,13 +25,13 @@ fn cascade_color(index: u32) -> vec3<f32> {
     return colors[index];
 }
 
-fn debug_color(light: u32, sun: Sun, world_position: vec3<f32>) -> vec3<f32> {
+fn debug_color(light: u32, sun: SunRecord, world_position: vec3<f32>) -> vec3<f32> {
     let depth = view_depth(world_position);
-    let index = cascade_at(light, sun, world_position, depth);
+    let index = find_cascade(light, sun, world_position, depth, 0u).index;
     if index == sun.cascade_count {
         return vec3(1.0);
     }
-    if sun.paint == -1.0 {
+    if sun.debug_view == 1u {
         return cascade_color(index);
     }
     let texel = units_of(cascade_of(light, index)).xy;
@@ -40,19 +41,20 @@ fn debug_color(light: u32, sun: Sun, world_position: vec3<f32>) -> vec3<f32> {
 }
 
 // Tinted shadows let some light through.
-fn any_light_through(light: u32, visibility: f32) -> bool {
-    return visibility > 0.0 || (is_our_sun(light) && sun_of(light).paint != 0.0);
+fn any_light_through(light: u32, lit: vec3<f32>) -> bool {
+    let sun = sun_of(light);
+    return any(lit > vec3(0.0)) || (is_our_sun(light) && (sun.debug_view != 0u || any(sun.tint > vec3(0.0))));
 }
 
-fn light_through(light: u32, visibility: f32, world_position: vec3<f32>) -> vec3<f32> {
+fn light_through(light: u32, lit: vec3<f32>, world_position: vec3<f32>) -> vec3<f32> {
 #ifdef GNOMON_OPTIONS
-    let sun = sun_of(light);
-    if is_our_sun(light) && sun.paint < 0.0 {
-        return debug_color(light, sun, world_position) * mix(0.25, 1.0, visibility);
-    } else if is_our_sun(light) && sun.paint > 0.0 {
-        let root = vec3<f32>((vec3(u32(sun.paint)) >> vec3(16u, 8u, 0u)) & vec3(255u)) / 255.0;
-        return mix(root * root, vec3(1.0), visibility);
+    if is_our_sun(light) {
+        let sun = sun_of(light);
+        if sun.debug_view != 0u {
+            return debug_color(light, sun, world_position) * mix(vec3(0.25), vec3(1.0), lit);
+        }
+        return mix(sun.tint, vec3(1.0), lit);
     }
 #endif
-    return vec3(visibility);
+    return lit;
 }

@@ -1,0 +1,73 @@
+//! The table that carries our records to the shaders. Nothing outside this folder knows where it lies.
+//!
+//! No binding can be added to Bevy's views, so the table lies in two that are there already, as
+//! *slots* of 18 floats:
+//!
+//! - Lamps' records follow Bevy's last entry in `clustered_lights`, a buffer that can grow.
+//! - Suns' records take the unused cascades of the `lights` uniform, so that a compute shader needs no
+//!   more bindings for our suns than for Bevy's. Bevy's WebGL2 build has too few of those, and no compute
+//!   shaders, so there they join the lamps'.
+//!
+//! A light's own entry holds the number of its first slot. `storage.wgsl` is the other half.
+
+mod clustered_lights;
+mod growth;
+mod light_uniform;
+mod record;
+
+use bevy::{ecs::system::SystemParam, prelude::*, shader::ShaderDefVal};
+
+use clustered_lights::ClusteredLights;
+pub(crate) use growth::reserve_slots;
+pub(crate) use light_uniform::LightUniform;
+pub(crate) use record::{Field, Half, Record, Slot, Words, records};
+
+/// Each of a sun's records has this many slots.
+pub(crate) const SUN_RECORD_SLOTS: usize = 2;
+
+/// Loads `storage.wgsl`, with definitions that every shader which imports it then gets.
+pub(crate) fn load_storage_library(app: &mut App, defs: Vec<ShaderDefVal>) -> Handle<Shader> {
+    bevy::asset::embedded_asset!(app, "storage.wgsl");
+    let with_defs = move |settings: &mut bevy::shader::ShaderSettings| settings.shader_defs.clone_from(&defs);
+    bevy::asset::load_embedded_asset!(app, "storage.wgsl", with_defs)
+}
+
+/// Marks a light as ours, in a field where Bevy puts no negative number.
+fn mark(first_slot: usize) -> f32 {
+    -(first_slot as f32 + 0.5)
+}
+
+/// Lights and cameras are named by their entities in the render world.
+#[derive(SystemParam)]
+pub(crate) struct LightTable<'w, 's> {
+    uniform: LightUniform<'w, 's>,
+    clustered: ClusteredLights<'w, 's>,
+}
+
+impl LightTable<'_, '_> {
+    /// Must follow `prepare_lights`, since the later write wins. Each sun comes with its camera. When
+    /// the table is full, the last lamps get no slots, and cast no shadows.
+    pub fn write(
+        &self,
+        suns: impl Iterator<Item = (Entity, Entity, Vec<Slot>)>,
+        lamps: impl Iterator<Item = (Entity, Vec<Slot>)>,
+    ) {
+        let mut tail = self.clustered.tail();
+        for (camera, sun, slots) in suns {
+            let first = match LightUniform::HOLDS_SUNS {
+                true => self.uniform.write_slots(camera, sun, &slots),
+                false => tail.append(&slots),
+            };
+            if let Some(first) = first {
+                self.uniform.mark_sun(camera, sun, mark(first));
+            }
+        }
+        let marks: Vec<_> = lamps.map(|(lamp, slots)| (lamp, mark(tail.append(&slots).unwrap_or(0)))).collect();
+        self.clustered.write(&marks, tail);
+    }
+
+    /// For a camera that shows none of our shadows.
+    pub fn switch_lamps_off(&self, camera: Entity) {
+        self.uniform.switch_lamps_off(camera);
+    }
+}

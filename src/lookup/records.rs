@@ -1,0 +1,110 @@
+//! What the shaders are told of each light and each map. WGSL gets the same structs, from `bevy_gnomon::records`.
+//!
+//! A sun's record is followed by its cascades', and a lamp's by its faces'. A new field needs a line here,
+//! a value in `sun_records.rs` or `lamp_records.rs`, and a shader that reads it.
+
+use bevy::prelude::*;
+
+use crate::{
+    draw::AtlasTextures,
+    engine::{Half, Record, SUN_RECORD_SLOTS, records},
+    maps::Map,
+};
+
+records! {
+    /// Where a map lies in the atlas.
+    struct MapRecord {
+        /// In texels of its layer.
+        middle: Vec2,
+        /// 0 if there is no map.
+        half_size: f32,
+        layer: u32,
+    }
+
+    struct SunRecord {
+        /// Positions are measured from here, which keeps them exact far from the origin.
+        eye: Vec3,
+        cascade_count: u32,
+        /// One over the size of a layer.
+        texel: Vec2,
+        blend: f32,
+        strength: f32,
+        inverse_max_distance: f32,
+        filter_width: u32,
+        by_interval: bool,
+        /// In world units. Negative for the automatic bias.
+        epsilon: f32,
+        tint: Vec3,
+        /// The number of a `ShadowDebug`.
+        debug_view: u32,
+        /// An offset from the eye, times this, is how far towards the sun a caster can be.
+        longest_ray: Vec4,
+        /// The tangent of the sun's angular radius.
+        spread: f32,
+        /// What a wide filter takes for one texel, or 0: a length, and a length for each unit of view depth.
+        typical_texel: Vec2,
+        /// The widest penumbra, in the same way.
+        widest_blur: Vec2,
+    }
+
+    struct CascadeRecord {
+        /// An offset from the eye, times this, runs from -1 to 1 across the map less its margin, and
+        /// gives its depth.
+        rows: [Vec4; 3],
+        /// The depth of one texel's width and of its height.
+        texel_depth: Vec2,
+        /// The view depth at which its slice ends.
+        far: f32,
+        /// Texels from the middle to where `rows` give 1.
+        inner: f32,
+        map: MapRecord,
+    }
+
+    struct LampRecord {
+        strength: f32,
+        filter_width: u32,
+        radius: f32,
+        /// Six faces follow, along the world's axes. Otherwise one does, with the axes below.
+        is_cube: bool,
+        right: Vec3,
+        forward: Vec3,
+    }
+
+    struct FaceRecord {
+        map: MapRecord,
+        /// Texels for each unit of x / z.
+        zoom: f32,
+        /// Texels at each edge that shade nothing, and are there for filters to reach into.
+        border: f32,
+    }
+}
+
+const _: () = assert!(SunRecord::SLOTS == SUN_RECORD_SLOTS && CascadeRecord::SLOTS == SUN_RECORD_SLOTS);
+
+impl MapRecord {
+    pub fn of(map: &Map, textures: &AtlasTextures) -> Self {
+        let slot = map.slot();
+        let half_size = slot.size as f32 / 2.0;
+        Self {
+            middle: textures.corner_of(slot).as_vec2() + half_size,
+            half_size,
+            layer: textures.layer_of(slot.page),
+        }
+    }
+}
+
+pub(super) fn library() -> Shader {
+    let parts = [
+        "#define_import_path bevy_gnomon::records\n".into(),
+        MapRecord::wgsl_struct(),
+        SunRecord::wgsl_struct(),
+        CascadeRecord::wgsl_struct(),
+        LampRecord::wgsl_struct(),
+        FaceRecord::wgsl_struct(),
+        SunRecord::wgsl_reader("sun", Half::Suns),
+        CascadeRecord::wgsl_reader("cascade", Half::Suns),
+        LampRecord::wgsl_reader("lamp", Half::Lamps),
+        FaceRecord::wgsl_reader("face", Half::Lamps),
+    ];
+    Shader::from_wgsl(parts.concat(), "bevy_gnomon/lookup/records.wgsl")
+}

@@ -1,0 +1,78 @@
+//! Fills in a sun's records for one camera. `cascades.wgsl` reads them.
+
+use bevy::{math::DVec3, prelude::*};
+
+use super::records::{CascadeRecord, MapRecord, SunRecord};
+use crate::{
+    draw::AtlasTextures,
+    engine::{Record, Slot},
+    geometry::{OrthoCamera, ViewShape},
+    maps::Maps,
+    settings::CascadeSelection,
+    sun::{SunView, WIDEST_PENUMBRA},
+};
+
+/// How deep a cascade counts as being, when an epsilon is given: as deep as the default box.
+pub(crate) const NOMINAL_DEPTH: f32 = 100.0;
+/// Texels at each edge of a map that only the narrow filter's own reach falls on.
+const MARGIN: f64 = 1.5;
+
+pub(super) fn sun_slots(view: &SunView, maps: &Maps, textures: &AtlasTextures) -> Vec<Slot> {
+    let (settings, shape) = (view.settings(), &view.viewer().shape);
+    let cascades = view.cascades().filter_map(|(cascade, id)| {
+        Some(cascade_record(&cascade.camera, shape.eye(), cascade.far, MapRecord::of(maps.get(id)?, textures)))
+    });
+    let cascades: Vec<_> = cascades.collect();
+
+    // Dither must be averaged over whole texels, and a lone map has no border to step at.
+    let keeps_width_on_screen = !settings.partial && settings.cascades > 1;
+    let depth = settings.fixed_box().map_or(NOMINAL_DEPTH, |fixed| fixed.far - fixed.near);
+    let layer_size = textures.array().map(|array| UVec2::new(array.texture.width(), array.texture.height()));
+    let sun = SunRecord {
+        eye: shape.eye().as_vec3(),
+        cascade_count: cascades.len() as u32,
+        texel: layer_size.unwrap_or(UVec2::ONE).as_vec2().recip(),
+        blend: settings.blend,
+        strength: settings.strength,
+        inverse_max_distance: settings.fade_distance().map_or(0.0, f32::recip),
+        filter_width: settings.filter_width(),
+        by_interval: settings.selection == CascadeSelection::Interval,
+        epsilon: settings.epsilon.map_or(-1.0, |epsilon| epsilon * depth),
+        tint: settings.tint.to_linear().to_vec3().saturate(),
+        debug_view: settings.debug as u32,
+        longest_ray: longest_ray(view),
+        spread: (settings.angular_diameter / 2.0).tan(),
+        typical_texel: screen_length(shape, if keeps_width_on_screen { view.pixels_per_texel() } else { 0.0 }),
+        widest_blur: screen_length(shape, WIDEST_PENUMBRA * f64::from(shape.viewport.y) / 2.0),
+    };
+    let mut slots = Vec::new();
+    sun.append_to(&mut slots);
+    cascades.iter().for_each(|cascade| cascade.append_to(&mut slots));
+    slots
+}
+
+fn longest_ray(view: &SunView) -> Vec4 {
+    let Some((cascade, _)) = view.cascades().next() else { return Vec4::ZERO };
+    let bound = view.sunward_bound();
+    let headroom = (bound.position - view.viewer().shape.eye()[bound.axis]).clamp(-1e30, 1e30);
+    ((-DVec3::AXES[bound.axis]).extend(headroom) / cascade.camera.space.to_sun()[bound.axis]).as_vec4()
+}
+
+/// A length in pixels, as a world length and a world length for each unit of view depth.
+fn screen_length(view: &ViewShape, pixels: f64) -> Vec2 {
+    (view.pixel_size_at(1.0) * pixels) as f32 * if view.is_perspective() { Vec2::Y } else { Vec2::X }
+}
+
+fn cascade_record(camera: &OrthoCamera, eye: DVec3, far: f64, map: MapRecord) -> CascadeRecord {
+    let half = f64::from(camera.map_size) / 2.0;
+    let inner = half - MARGIN;
+    let (clip_from_world, scale) = (camera.clip_from_world(), DVec3::new(half / inner, -half / inner, 1.0));
+    let offset = clip_from_world.transform_point3(eye);
+    CascadeRecord {
+        rows: [0, 1, 2].map(|i| (clip_from_world.matrix3.row(i).extend(offset[i]) * scale[i]).as_vec4()),
+        texel_depth: (camera.texel() / camera.extent.z).as_vec2(),
+        far: far.min(1e30) as f32,
+        inner: inner as f32,
+        map,
+    }
+}
