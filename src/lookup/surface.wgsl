@@ -22,8 +22,8 @@ const CROSSFADE_LIFT = 0.005;
 struct Receiver {
     position: vec3<f32>,
     normal: vec3<f32>,
-    // The triangle's normal. At first it points to the camera's side, and its length is the area that
-    // the pixel covers, or zero if it is unknown.
+    // The triangle's normal. At first it points to the camera's side. Its length is then 1 on a flat mesh,
+    // the area that the pixel covers on another, and zero if it is unknown.
     face: vec3<f32>,
     // The steps across the triangle to the next pixels.
     right: vec3<f32>,
@@ -164,7 +164,10 @@ fn is_flat(normal: vec3<f32>) -> bool {
 // The surface that this pixel shows.
 fn pixel_receiver(position: vec3<f32>, normal: vec3<f32>, pixel: vec2<f32>) -> Receiver {
     var receiver = Receiver(under_its_pixel(position, pixel), normal, taken_face(), taken.right, taken.down, 0.0, rounding_at(position), 0.0, false);
-    if !is_flat(normal) {
+    if is_flat(normal) {
+        // It has none of the derivatives' noise.
+        receiver.face = faceForward(normal, -receiver.face, normal);
+    } else {
         // Along a step, the normal turns by the step's length over the radius.
         let form = second_form();
         let turn = abs(form.x) + abs(form.z);
