@@ -1,4 +1,4 @@
-//! How a lamp's directions are divided among perspective maps. `lookup/faces.wgsl` does the same sums.
+//! How a lamp's directions are divided among perspective maps. `lookup/faces.wgsl` has the same cube.
 
 use bevy::math::{DMat3, DVec3, Vec3, Vec3Swizzles};
 
@@ -7,9 +7,9 @@ use crate::{geometry::PerspectiveCamera, lights::Lamp};
 /// A wider spot light gets a cube's faces: one map would spend most of its texels on the rim.
 const WIDEST_SINGLE_CONE: f32 = 0.7;
 /// A face's border is at least its size over this, for the filter to reach into.
-pub(crate) const NARROW_BORDER_DIVISOR: u32 = 128;
+const NARROW_BORDER_DIVISOR: u32 = 128;
 /// The same for a soft lamp, whose penumbrae are cut off at that width.
-pub(crate) const SOFT_BORDER_DIVISOR: u32 = 8;
+const SOFT_BORDER_DIVISOR: u32 = 8;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum FaceLayout {
@@ -25,12 +25,12 @@ impl FaceLayout {
         narrow.map_or(Self::Cube, |cone| Self::Single(cone.axis / cone.half_angle.max(1e-4).tan()))
     }
 
-    pub(super) fn count(self) -> usize {
+    pub fn count(self) -> usize {
         if self == Self::Cube { 6 } else { 1 }
     }
 
     /// Right, up and forward.
-    pub(super) fn axes(self, face: usize) -> DMat3 {
+    pub fn axes(self, face: usize) -> DMat3 {
         match self {
             Self::Cube => {
                 let forward = DVec3::AXES[face / 2] * if face.is_multiple_of(2) { 1.0 } else { -1.0 };
@@ -46,7 +46,7 @@ impl FaceLayout {
     }
 
     /// The tangent of half the angle that a face shades.
-    pub(super) fn spread(self) -> f64 {
+    pub fn spread(self) -> f64 {
         match self {
             Self::Cube => 1.0,
             Self::Single(axis) => axis.as_dvec3().length_recip(),

@@ -17,7 +17,7 @@ use bevy::{ecs::entity::EntityHashMap, prelude::*};
 pub(crate) use budget::Room;
 use budget::{Budget, Sizes};
 use demand::{Demand, LampViewer};
-pub(crate) use faces::{FaceLayout, NARROW_BORDER_DIVISOR, SOFT_BORDER_DIVISOR};
+pub(crate) use faces::FaceLayout;
 use history::{History, SETTLING_FRAMES};
 use placement::{Standing, Want};
 

@@ -10,6 +10,8 @@ mod readers;
 mod records;
 mod sun_records;
 
+use std::cmp::Reverse;
+
 use bevy::{prelude::*, render::RenderApp};
 
 pub(crate) use libraries::load_libraries;
@@ -50,9 +52,10 @@ pub(crate) fn write_lookup_data(
     (table, stopwatch): (LightTable, Res<Stopwatch>),
 ) {
     let _timed = stopwatch.time_work();
+    // Where the table cannot grow, those with the smallest maps go without.
     let mut by_importance: Vec<_> = lights.lamps.iter().collect();
-    let importance = |lamp| lamps.get(lamp).map_or(0.0, |state| state.importance);
-    by_importance.sort_by(|a, b| importance(b).total_cmp(&importance(a)));
+    let texels = |lamp| lamps.faces(lamp).filter_map(|(_, id, _)| Some(maps.get(id)?.slot().size)).max();
+    by_importance.sort_by_cached_key(|lamp| Reverse(texels(lamp)));
     table.write(
         suns.active().map(|sun| (sun.viewer().camera, sun.light(), sun_records::sun_slots(sun, &maps, &textures))),
         by_importance.iter().map(|lamp| (lamp.light, lamp_records::lamp_slots(lamp, &lamps, &maps, &textures))),

@@ -54,7 +54,7 @@ pub(crate) fn reserve_slots(
     world.init_resource::<SpecializedShadowMaterialPipelineCache>();
     world.init_resource::<TextureCache>();
     world.init_resource::<ViewBinnedRenderPhases<Shadow>>();
-    world.spawn_batch((0..needed.next_power_of_two().max(256)).map(|_| blank_light()));
+    (0..needed.next_power_of_two().max(256)).for_each(|_| _ = world.spawn(blank_light()));
 
     if let Err(error) = world.run_system_once(prepare_lights) {
         warn_once!("Bevy's buffer of lights cannot be lengthened, so lamps cast no shadows: {error}");
