@@ -22,6 +22,7 @@ fn lamp_of(slot: u32) -> LampRecord {
     var lamp = read_lamp(slot);
 #ifndef GNOMON_OPTIONS
     lamp.filter_width = 3u;
+    lamp.tint = vec3(0.0);
 #endif
     return lamp;
 }
@@ -114,6 +115,11 @@ fn visibility(slot: u32, lamp: LampRecord, receiver: Receiver, origin: vec3<f32>
     return vec3(lit);
 }
 
+// Applies the lamp's strength and tint.
+fn weakened(lamp: LampRecord, lit: vec3<f32>) -> vec3<f32> {
+    return mix(vec3(1.0), lit, lamp.strength * (1.0 - lamp.tint));
+}
+
 // `beyond` is the answer for a point that the lamp does not reach.
 fn lamp_lookup(light: u32, receiver: Receiver, shades_itself: bool, beyond: f32) -> vec3<f32> {
     let origin = clustered_lights.data[light].position_radius.xyz;
@@ -130,7 +136,7 @@ fn lamp_lookup(light: u32, receiver: Receiver, shades_itself: bool, beyond: f32)
     if !(shades_itself && is_turned_away(receiver, -offset)) {
         lit = visibility(slot, lamp, toward_light(receiver, -normalize(offset), lamp.filter_width > 3u), origin);
     }
-    return mix(vec3(1.0), lit, lamp.strength);
+    return weakened(lamp, lit);
 }
 
 // What the maps say of any point.
@@ -169,5 +175,5 @@ fn lamp_in_fog(light: u32, position: vec3<f32>) -> vec3<f32> {
     }
     let map = face.record.map;
     let lit = compare(project(face.record, local) + map.middle, i32(map.layer), NEAR / local.z);
-    return mix(vec3(1.0), vec3(lit), lamp.strength);
+    return weakened(lamp, vec3(lit));
 }

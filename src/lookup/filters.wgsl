@@ -169,7 +169,7 @@ fn magnified_edge(probe: Probe, narrow: f32) -> f32 {
     if amount == 0.0 {
         return narrow;
     }
-    let wide = wide_spline(probe, 0.3 * amount);
+    let wide = wide_spline(probe, amount / 3.0);
     var lit = mix(wide, smoothstep(0.06, 0.94, wide), amount);
     if length(probe.slope) > 2.0 * probe.texel_depth.x {
         lit = min(lit, 1.0 - amount * is_behind_a_wall(probe));

@@ -1,5 +1,7 @@
 //! Fills in a lamp's records. `faces.wgsl` reads them.
 
+use bevy::prelude::*;
+
 use super::records::{FaceRecord, LampRecord, MapRecord};
 use crate::{
     draw::AtlasTextures,
@@ -36,6 +38,7 @@ pub(super) fn lamp_slots(lamp: &Lamp, lamps: &LampMaps, maps: &Maps, textures: &
             is_cube: layout == FaceLayout::Cube,
             right: axes.x_axis,
             forward: axes.z_axis,
+            tint: settings.tint.to_linear().to_vec3().saturate(),
         };
         record.append_to(&mut slots);
         faces[..layout.count()].iter().for_each(|face| face.append_to(&mut slots));

@@ -60,7 +60,7 @@ fn choose_features(
     }
     for ActiveLamp(lamp) in &lamps {
         soft |= lamp.radius > 0.0;
-        options |= lamp.filter != ShadowFilter::default();
+        options |= lamp.filter != ShadowFilter::default() || lamp.tint.to_linear().to_vec3() != Vec3::ZERO;
     }
     for (name, is_wanted) in [("GNOMON_SOFT", soft), ("GNOMON_OPTIONS", options)] {
         if is_wanted && !library.defs.contains(&name.into()) {

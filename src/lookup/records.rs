@@ -68,6 +68,7 @@ records! {
         is_cube: bool,
         right: Vec3,
         forward: Vec3,
+        tint: Vec3,
     }
 
     struct FaceRecord {

@@ -71,8 +71,8 @@ fn the_smallest_maps_let_no_light_under_a_thin_wall() {
     let (mut rig, lamp) = lamp_scene(Kind::Point);
     rig.despawn(rig.cube);
     rig.add_mesh(Cuboid::new(0.1, 3.0, 8.0), Vec3::new(0.0, 1.5, 0.0));
-    rig.look(Vec3::new(1.0, 6.0, 0.1), Vec3::ZERO);
-    *rig.bulb(lamp).intensity = LUMENS * 5.0;
+    rig.look(Vec3::new(0.0, 6.0, 0.1), Vec3::ZERO);
+    *rig.bulb(lamp).intensity = LUMENS * 8.0;
     for size in [64, 128, 256] {
         rig.insert(lamp, (Transform::from_xyz(-4.0, 0.4, 0.0), LampShadows::default().with_map_size(size)));
         let shadows = rig.shadows();
