@@ -49,7 +49,10 @@ pub(crate) use residency::RevealShadowOnly;
 pub(crate) use shader_patch::ShaderPatch;
 pub(crate) use stock_maps::{SharedTexture, StockMaps};
 pub(crate) use stock_views::{ReplacedShadows, make_depth_readable};
-pub(crate) use table::{Field, Half, LightTable, LightUniform, Record, SUN_RECORD_SLOTS, Slot, Words, load_storage_library, records, reserve_slots};
+pub(crate) use table::{
+    Field, Half, LightTable, LightUniform, Record, SUN_RECORD_SLOTS, Slot, Words, load_storage_library,
+    records, reserve_slots,
+};
 pub(crate) use view_bindings::LookupBindings;
 
 use crate::settings::{InEffect, ShadowOnly};
@@ -135,7 +138,10 @@ pub(crate) fn plugin(app: &mut App) {
                 .chain()
                 .in_set(RenderSystems::Queue),
         )
-        .configure_sets(Render, EngineSystems::Reserve.in_set(RenderSystems::CreateViews).before(prepare_lights))
+        .configure_sets(
+            Render,
+            EngineSystems::Reserve.in_set(RenderSystems::CreateViews).before(prepare_lights),
+        )
         .configure_sets(
             Core3d,
             (

@@ -31,14 +31,16 @@ struct Successor {
 
 pub(super) fn plugin(app: &mut App) {
     // Where a frame waits for its pipelines, as it does on the web and on macOS, none goes missing.
-    let waits = app.get_added_plugins::<RenderPlugin>().iter().any(|render| render.synchronous_pipeline_compilation)
-        || cfg!(any(target_arch = "wasm32", target_os = "macos"));
+    let waits =
+        app.get_added_plugins::<RenderPlugin>().iter().any(|render| render.synchronous_pipeline_compilation)
+            || cfg!(any(target_arch = "wasm32", target_os = "macos"));
     let render_app = app.sub_app_mut(RenderApp);
     render_app.init_gpu_resource::<Successor>();
     let mut bevys = render_app.take_extract();
     let mut events = MessageCursor::<AssetEvent<Shader>>::default();
     render_app.set_extract(move |main, render| {
-        let mut extract = |main: &mut World, render: &mut World| bevys.iter_mut().for_each(|run| run(main, render));
+        let mut extract =
+            |main: &mut World, render: &mut World| bevys.iter_mut().for_each(|run| run(main, render));
         let changed: Vec<_> = events.read(main.resource()).filter_map(changed_shader).collect();
         // Bevy will look at a library that has only now loaded.
         let edited = edit_library(main).filter(|id| !changed.contains(id));
@@ -103,7 +105,9 @@ fn catch_up(behind: &mut PipelineCache, ahead: &mut PipelineCache) {
     ahead.process_queue();
     for pipeline in ahead.pipelines().skip(behind.pipelines().count()) {
         match &pipeline.descriptor {
-            PipelineDescriptor::RenderPipelineDescriptor(render) => _ = behind.queue_render_pipeline(*render.clone()),
+            PipelineDescriptor::RenderPipelineDescriptor(render) => {
+                _ = behind.queue_render_pipeline(*render.clone())
+            }
             PipelineDescriptor::ComputePipelineDescriptor(compute) => {
                 _ = behind.queue_compute_pipeline(*compute.clone())
             }
@@ -116,6 +120,7 @@ fn catch_up(behind: &mut PipelineCache, ahead: &mut PipelineCache) {
 fn can_replace(next: &PipelineCache, current: &PipelineCache) -> bool {
     use {CachedPipelineState::*, ShaderCacheError::*};
     current.pipelines().zip(next.pipelines()).all(|(current, next)| {
-        !matches!(current.state, Ok(_)) || matches!(next.state, Ok(_) | Err(ProcessShaderError(_) | CreateShaderModule(_)))
+        !matches!(current.state, Ok(_))
+            || matches!(next.state, Ok(_) | Err(ProcessShaderError(_) | CreateShaderModule(_)))
     })
 }

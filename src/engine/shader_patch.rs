@@ -119,13 +119,17 @@ fn hook_fog(source: &str) -> Result<String, &'static str> {
         ),
         ("shadow = fetch_point_shadow_without_normal(", "shadow = fog_point_shadow("),
         ("shadow = fetch_spot_shadow_without_normal(", "shadow = fog_spot_shadow("),
-        ("accumulated_color += light_color_per_step *", "accumulated_color += take_hue() * light_color_per_step *"),
+        (
+            "accumulated_color += light_color_per_step *",
+            "accumulated_color += take_hue() * light_color_per_step *",
+        ),
         ("sample_color += light_color_per_step *", "sample_color += take_hue() * light_color_per_step *"),
     ];
     for name in ["fetch_point_shadow_without_normal", "fetch_spot_shadow_without_normal"] {
         parameter_types(source, name).filter(|types| types == "u32 vec4<f32> vec2<f32>").ok_or(name)?;
     }
-    let source = edits.iter().try_fold(source.to_owned(), |source, (old, new)| replace_first(&source, old, new))?;
+    let source =
+        edits.iter().try_fold(source.to_owned(), |source, (old, new)| replace_first(&source, old, new))?;
     Ok(source + include_str!("fog_hooks.wgsl"))
 }
 

@@ -48,7 +48,10 @@ pub(crate) fn plugin(app: &mut App) {
         .add_systems(
             Render,
             (
-                sun::make_depth_surveyable.pipe(lookup::count_slots).pipe(reserve_slots).in_set(EngineSystems::Reserve),
+                sun::make_depth_surveyable
+                    .pipe(lookup::count_slots)
+                    .pipe(reserve_slots)
+                    .in_set(EngineSystems::Reserve),
                 lights::collect_viewers
                     .pipe(casters::update_casters)
                     .pipe(plan::finish_casters)

@@ -22,7 +22,9 @@ pub(super) fn lamp_slots(lamp: &Lamp, lamps: &LampMaps, maps: &Maps, textures: &
     let mut faces = [FaceRecord::default(); 6];
     for (index, id, _) in lamps.faces(lamp).filter(|&(.., in_view)| in_view) {
         let Some(map) = maps.get(id) else { continue };
-        let Some(LightCamera::Perspective(camera)) = map.request().map(|request| request.camera) else { continue };
+        let Some(LightCamera::Perspective(camera)) = map.request().map(|request| request.camera) else {
+            continue;
+        };
         let map = MapRecord::of(map, textures);
         let zoom = map.half_size / camera.spread as f32;
         faces[index] = FaceRecord { map, zoom, border: map.half_size - zoom * layout.spread() as f32 };

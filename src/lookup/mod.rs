@@ -57,8 +57,11 @@ pub(crate) fn write_lookup_data(
     let texels = |lamp| lamps.faces(lamp).filter_map(|(_, id, _)| Some(maps.get(id)?.slot().size)).max();
     by_importance.sort_by_cached_key(|lamp| Reverse(texels(lamp)));
     table.write(
-        suns.active().map(|sun| (sun.viewer().camera, sun.light(), sun_records::sun_slots(sun, &maps, &textures))),
-        by_importance.iter().map(|lamp| (lamp.light, lamp_records::lamp_slots(lamp, &lamps, &maps, &textures))),
+        suns.active()
+            .map(|sun| (sun.viewer().camera, sun.light(), sun_records::sun_slots(sun, &maps, &textures))),
+        by_importance
+            .iter()
+            .map(|lamp| (lamp.light, lamp_records::lamp_slots(lamp, &lamps, &maps, &textures))),
     );
     viewers.unshadowed().for_each(|viewer| table.switch_lamps_off(viewer.camera));
 }

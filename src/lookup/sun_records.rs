@@ -20,7 +20,12 @@ const MARGIN: f64 = 1.5;
 pub(super) fn sun_slots(view: &SunView, maps: &Maps, textures: &AtlasTextures) -> Vec<Slot> {
     let (settings, shape) = (view.settings(), &view.viewer().shape);
     let cascades = view.cascades().filter_map(|(cascade, id)| {
-        Some(cascade_record(&cascade.camera, shape.eye(), cascade.far, MapRecord::of(maps.get(id)?, textures)))
+        Some(cascade_record(
+            &cascade.camera,
+            shape.eye(),
+            cascade.far,
+            MapRecord::of(maps.get(id)?, textures),
+        ))
     });
     let cascades: Vec<_> = cascades.collect();
 
@@ -42,7 +47,10 @@ pub(super) fn sun_slots(view: &SunView, maps: &Maps, textures: &AtlasTextures) -
         debug_view: settings.debug as u32,
         longest_ray: longest_ray(view),
         spread: (settings.angular_diameter / 2.0).tan(),
-        typical_texel: screen_length(shape, if keeps_width_on_screen { view.pixels_per_texel() } else { 0.0 }),
+        typical_texel: screen_length(
+            shape,
+            if keeps_width_on_screen { view.pixels_per_texel() } else { 0.0 },
+        ),
         widest_blur: screen_length(shape, WIDEST_PENUMBRA * f64::from(shape.viewport.y) / 2.0),
     };
     let mut slots = Vec::new();

@@ -17,7 +17,8 @@ fn a_smooth_shaded_corner_passes_once_from_dark_to_lit() {
         rig.reset(SunShadows::default());
         let mut cube = Mesh::from(Cuboid::from_length(0.8));
         let corners = cube.attribute(Mesh::ATTRIBUTE_POSITION).unwrap().as_float3().unwrap().to_vec();
-        let Some(VertexAttributeValues::Float32x3(normals)) = cube.attribute_mut(Mesh::ATTRIBUTE_NORMAL) else {
+        let Some(VertexAttributeValues::Float32x3(normals)) = cube.attribute_mut(Mesh::ATTRIBUTE_NORMAL)
+        else {
             panic!("a cuboid has normals");
         };
         for (normal, [x, _, z]) in normals.iter_mut().zip(corners).filter(|(normal, _)| normal[1] == 0.0) {
@@ -36,7 +37,8 @@ fn a_smooth_shaded_corner_passes_once_from_dark_to_lit() {
             let front = (0..40).map(|i| Vec3::new(i as f32 * 0.01, y, 0.4));
             let side = (0..20).map(|i| Vec3::new(0.4, y, 0.4 - i as f32 * 0.01));
             let lit = front.chain(side).filter(|&point| unshadowed.color_at(point).green > 0.02);
-            let row: Vec<f32> = lit.map(|at| picture.color_at(at).green / unshadowed.color_at(at).green).collect();
+            let row: Vec<f32> =
+                lit.map(|at| picture.color_at(at).green / unshadowed.color_at(at).green).collect();
             let mut brightest = 0.0_f32;
             for &visibility in &row {
                 brightest = brightest.max(visibility);
@@ -88,7 +90,8 @@ fn a_decal_under_the_ground_has_no_acne() {
     rig.insert(rig.camera, (DepthPrepass, Msaa::Sample4));
     let paint = StandardMaterial { base_color: Color::WHITE, ..matte() };
     let extension = ForwardDecalMaterialExt { depth_fade_factor: 8.0 };
-    let material: Handle<ForwardDecalMaterial<StandardMaterial>> = rig.asset(ForwardDecalMaterial { base: paint, extension });
+    let material: Handle<ForwardDecalMaterial<StandardMaterial>> =
+        rig.asset(ForwardDecalMaterial { base: paint, extension });
     let pose = Transform::from_xyz(0.0, -0.02, 0.0).with_scale(Vec3::splat(6.0));
     rig.spawn((ForwardDecal, MeshMaterial3d(material), pose));
     let shadows = rig.shadows();
@@ -113,12 +116,12 @@ fn the_edge_under_an_eave_is_straight_at_every_quality() {
         rig.world().insert_resource(quality);
         let shadows = Shadows { picture: rig.picture(), unshadowed: unshadowed.clone() };
         // The edge's row in each column of pixels, from how much of the column is lit.
-        let [first, last] = [Vec3::new(3.5, 3.3, -5.0), Vec3::new(7.0, 2.0, -5.0)].map(|at| unshadowed.pixel_of(at));
+        let [first, last] =
+            [Vec3::new(3.5, 3.3, -5.0), Vec3::new(7.0, 2.0, -5.0)].map(|at| unshadowed.pixel_of(at));
         let lit_rows = |x| (first.y..last.y).map(|y| shadows.of_pixel(UVec2::new(x, y))).sum::<f32>();
         let rows: Vec<f32> = (first.x..last.x).map(lit_rows).collect();
         assert!(rows.iter().all(|&lit| lit > 10.0 && lit < (last.y - first.y) as f32 - 10.0));
         let teeth = root_mean_square(rows.windows(21).map(|near| near[10] - mean(near)));
-        println!("{quality:?}: {teeth} {}", shadows.picture.save(&format!("eave{quality:?}")));
         assert!(teeth < 0.3, "teeth of {teeth} pixels at {quality:?}: {}", shadows.picture.save("eave"));
     }
 }

@@ -33,7 +33,10 @@ pub(crate) fn reserve_slots(
     (device, queue, support): (Res<RenderDevice>, Res<RenderQueue>, Res<GpuPreprocessingSupport>),
 ) {
     let needed = lights.count().max(1) + slots;
-    if slots == 0 || meta.gpu_clustered_lights.max_clustered_lights().is_some() || needed <= capacity_of(&meta) {
+    if slots == 0
+        || meta.gpu_clustered_lights.max_clustered_lights().is_some()
+        || needed <= capacity_of(&meta)
+    {
         return;
     }
     let mut light_meta = LightMeta::default();

@@ -72,7 +72,8 @@ impl LightUniform<'_, '_> {
         let numbered: Vec<_> = room.clone().zip(slots).collect();
         let entry_of = |slot: usize| slot / MAX_CASCADES_PER_LIGHT;
         for run in numbered.chunk_by(|a, b| entry_of(a.0) == entry_of(b.0)) {
-            let floats: Vec<f32> = run.iter().flat_map(|(_, slot)| slot.iter().copied().chain([0.0; 2])).collect();
+            let floats: Vec<f32> =
+                run.iter().flat_map(|(_, slot)| slot.iter().copied().chain([0.0; 2])).collect();
             let offset = entry_of(run[0].0) * LIGHT_SIZE + run[0].0 % MAX_CASCADES_PER_LIGHT * CASCADE_SIZE;
             self.write_at(camera, offset, cast_slice(&floats));
         }
@@ -91,7 +92,8 @@ impl LightUniform<'_, '_> {
     }
 
     fn write_at(&self, camera: Entity, offset: usize, bytes: &[u8]) {
-        if let (Some(buffer), Ok((view, _))) = (self.meta.view_gpu_lights.buffer(), self.cameras.get(camera)) {
+        if let (Some(buffer), Ok((view, _))) = (self.meta.view_gpu_lights.buffer(), self.cameras.get(camera))
+        {
             self.queue.write_buffer(buffer, u64::from(view.offset) + offset as u64, bytes);
         }
     }
@@ -103,8 +105,11 @@ impl LightUniform<'_, '_> {
         listed.sort_by_key(|&(entity, light, _)| (light.volumetric, light.shadow_maps_enabled, entity));
         listed.truncate(MAX_DIRECTIONAL_LIGHTS);
         let mut entries = [Shadows::None; MAX_DIRECTIONAL_LIGHTS];
-        for (entry, (_, light, _)) in entries.iter_mut().zip(&listed).filter(|(_, lit)| lit.1.shadow_maps_enabled) {
-            *entry = if light.cascade_shadow_config.bounds.is_empty() { Shadows::Ours } else { Shadows::Bevys };
+        for (entry, (_, light, _)) in
+            entries.iter_mut().zip(&listed).filter(|(_, lit)| lit.1.shadow_maps_enabled)
+        {
+            *entry =
+                if light.cascade_shadow_config.bounds.is_empty() { Shadows::Ours } else { Shadows::Bevys };
         }
         let index = listed.iter().position(|(entity, ..)| *entity == sun)?;
         Some((index, slots_of(index, &entries)?))

@@ -62,7 +62,8 @@ impl LightTable<'_, '_> {
                 self.uniform.mark_sun(camera, sun, mark(first));
             }
         }
-        let marks: Vec<_> = lamps.map(|(lamp, slots)| (lamp, mark(tail.append(&slots).unwrap_or(0)))).collect();
+        let marks: Vec<_> =
+            lamps.map(|(lamp, slots)| (lamp, mark(tail.append(&slots).unwrap_or(0)))).collect();
         self.clustered.write(&marks, tail);
     }
 
