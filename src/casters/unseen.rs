@@ -1,5 +1,5 @@
 //! The receivers that the opaque depth of an earlier frame cannot show: those that are transparent, and
-//! those that have come or moved since. If meshes have uncovered an eighth of the picture, it may be any.
+//! those that have come or moved since. If meshes have uncovered a quarter of the picture, it may be any.
 
 use bevy::{
     camera::visibility::RenderLayers,
@@ -16,7 +16,7 @@ pub(crate) enum Unseen {
     Anywhere,
 }
 
-const MOST_UNCOVERED: f32 = 0.125;
+const MOST_UNCOVERED: f32 = 0.25;
 /// A mover keeps to the place where it was seen while its steps are below this share of the view's height.
 const SLOW: f64 = 0.009;
 const FRAMES_KEPT: u64 = 64;
@@ -57,19 +57,28 @@ impl ViewChanges {
         self.log.push((frame, uncovered, gathered(came.collect(), view)));
     }
 
+    /// The share of the picture uncovered since a frame. That frame counts too: a picture that was changing
+    /// fast is a poor guide to the next.
+    fn uncovered_since(&self, since: u64) -> f32 {
+        self.log.iter().filter(|(frame, ..)| *frame >= since).map(|(_, uncovered, _)| uncovered).sum()
+    }
+
+    /// Whether the depth of a frame should be replaced now, before it is of no use.
+    pub fn is_outdating(&self, since: u64) -> bool {
+        self.uncovered_since(since) > MOST_UNCOVERED / 4.0
+    }
+
     /// The receivers up to a view depth that the depth of frame `since` cannot show.
     pub fn unseen_since(&self, since: u64, casters: &Casters, depth: f64) -> Unseen {
-        let from = |first: u64| self.log.iter().filter(move |(frame, ..)| *frame >= first);
-        // The survey's own frame counts too: a picture that was changing fast is a poor guide to the next.
-        let uncovered: f32 = from(since).map(|(_, uncovered, _)| uncovered).sum();
-        let is_known = casters.frame() - since < FRAMES_KEPT && uncovered <= MOST_UNCOVERED;
+        let is_known = casters.frame() - since < FRAMES_KEPT && self.uncovered_since(since) <= MOST_UNCOVERED;
         let Some((_, view, layers)) = self.last.as_ref().filter(|_| is_known) else {
             return Unseen::Anywhere;
         };
         let frustum = view.frustum(view.near, depth);
         let height_at = |depth: f64| view.half_size_at(depth.max(view.near))[1] * 2.0;
 
-        let mut boxes: Vec<Bounds> = from(since + 1).flat_map(|(.., came)| came).copied().collect();
+        let recent = self.log.iter().filter(|(frame, ..)| *frame > since);
+        let mut boxes: Vec<Bounds> = recent.flat_map(|(.., came)| came).copied().collect();
         let mut visit = |summary: &Summary, is_mesh: bool| {
             let bounds = summary.transparent_receivers;
             if !frustum.touches(bounds) {

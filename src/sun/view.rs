@@ -284,9 +284,10 @@ impl SunView {
         self.fit.has_seen(survey, &self.viewer.shape)
     }
 
-    /// Whether so much has changed since its last survey that any receiver may be new.
-    pub(super) fn has_unseen_news(&self) -> bool {
-        self.evidence.as_ref().is_some_and(|evidence| evidence.unseen == Unseen::Anywhere)
+    /// Whether so much has changed since its last survey that any receiver may be new, or soon will.
+    pub(super) fn has_unseen_news(&self, survey: Option<&Survey>) -> bool {
+        survey.is_some_and(|survey| self.changes.is_outdating(survey.frame))
+            || self.evidence.as_ref().is_some_and(|evidence| evidence.unseen == Unseen::Anywhere)
     }
 
     /// Whether its camera renders in this frame.

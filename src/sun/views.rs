@@ -137,7 +137,7 @@ pub(crate) fn fit_suns(
         );
         if view.wants_surveys() && capabilities.surveys_depth {
             let rate = match view.is_well_surveyed(survey) {
-                true if view.has_unseen_news() => SurveyRate::AtOnce,
+                true if view.has_unseen_news(survey) => SurveyRate::AtOnce,
                 true if viewers.changed() || casters.changed() => SurveyRate::Often,
                 true => SurveyRate::Seldom,
                 false => SurveyRate::AtOnce,

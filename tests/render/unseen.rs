@@ -375,3 +375,19 @@ fn a_receiver_that_is_no_mesh_gets_as_large_a_map_of_a_lamp() {
     rig.picture();
     assert!(map_size_of(&rig.stats(), lamp) >= over_mesh, "{:?}", rig.stats().lamps);
 }
+
+#[test]
+fn traffic_that_passes_close_by_makes_no_map_come_and_go() {
+    let (mut rig, _) = country_with_rail();
+    rig.look(Vec3::Y * 1.7, Vec3::new(0.0, 1.0, -12.0));
+    let car =
+        |i: u8| Transform::from_xyz(f32::from(i) * -9.0, 0.7, -5.0).with_scale(Vec3::new(4.5, 1.4, 1.8));
+    let cars = rig.add_cubes((0..3).map(car));
+    let drive = |rig: &mut Rig| {
+        cars.iter().for_each(|&car| rig.edit::<Transform>(car, |car| car.translation.x += 0.17));
+    };
+    rig.stats_of_next(6, drive);
+    let mut maps: Vec<_> = rig.stats_of_next(40, drive).iter().map(|stats| stats.cascades.len()).collect();
+    maps.dedup();
+    assert!(matches!(maps[..], [4] | [4, 5]), "the cars need one map at most, but there were {maps:?}");
+}

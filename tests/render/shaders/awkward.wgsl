@@ -6,15 +6,19 @@
     prepass_io::{FragmentOutput, VertexOutput},
 }
 
+fn clip(in: VertexOutput) {
+    if in.world_position.y > 100.0 {
+        discard;
+    }
+}
+
+// Without `PREPASS_FRAGMENT`, one has no entry point, and the other no type for its output.
 #ifdef GUARDED
 #ifdef PREPASS_FRAGMENT
 @fragment
 fn fragment(in: VertexOutput) -> FragmentOutput {
-    if in.world_position.y > 100.0 {
-        discard;
-    }
-    var out: FragmentOutput;
-    return out;
+    clip(in);
+    return FragmentOutput();
 }
 #endif
 #endif
@@ -22,11 +26,8 @@ fn fragment(in: VertexOutput) -> FragmentOutput {
 #ifdef UNGUARDED
 @fragment
 fn fragment(in: VertexOutput) -> FragmentOutput {
-    if in.world_position.y > 100.0 {
-        discard;
-    }
-    var out: FragmentOutput;
-    return out;
+    clip(in);
+    return FragmentOutput();
 }
 #endif
 
