@@ -25,6 +25,7 @@ mod lamp_cache;
 mod lamp_mix;
 mod lamp_reach;
 mod lamps;
+mod levels;
 mod life_cycle;
 mod lights;
 mod markers;
