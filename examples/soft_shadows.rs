@@ -12,7 +12,7 @@ fn main() -> AppExit {
 }
 
 fn setup(mut commands: Commands, assets: Res<AssetServer>) {
-    let shadows = SunShadows::default().with_angular_diameter(3_f32.to_radians()).with_partial(true);
+    let shadows = SunShadows::default().with_angular_diameter(3_f32.to_radians());
     commands.spawn((common::sun(Vec3::new(-5.0, 3.6, -2.0)), shadows));
     commands.spawn(Orbit::camera(Vec3::new(4.0, 6.5, 11.0), Vec3::new(0.0, 1.2, 0.0)));
 

@@ -9,12 +9,15 @@ use bevy::{
 use slotmap::{SlotMap, new_key_type};
 
 use super::{
-    Caster, Casters, CutOut, MeshChanges,
+    Caster, Casters, CutOut, Glass, MeshChanges,
     caster::{BoundsFit, Role, least_margin},
+    opaque_images::OpaqueImages,
     standard::StandardTraits,
 };
 use crate::{
-    engine::{Capabilities, Deformation, MaterialInfo, MaterialReader, MeshAndMaterial},
+    engine::{
+        Capabilities, Deformation, GlassShaders, MaterialInfo, MaterialReader, MeshAndMaterial, Opacity,
+    },
     settings::CasterMotion,
     stopwatch::Stopwatch,
 };
@@ -24,11 +27,12 @@ new_key_type! {
     pub(crate) struct BatchId;
 }
 
+/// How a batch is drawn as a whole. Our own pipeline also draws the glass of those that it can draw so.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum DrawMethod {
     /// By our own pipeline, from positions and any joints.
     Solid,
-    /// By our own pipeline, with a texture.
+    /// By our own pipeline, with a texture or the colours of its vertices.
     CutOut(CutOut),
     /// By the material's shaders, through Bevy's `Shadow` phase.
     Material,
@@ -45,11 +49,13 @@ struct BatchKey {
 struct Findings {
     /// `None` while an asset is missing, or if the material casts no shadow.
     method: Option<DrawMethod>,
+    opacity: Opacity,
+    glass: Option<Glass>,
     deformation: Deformation,
     is_displaced: bool,
     is_writable: bool,
     least_margin: u8,
-    /// Its cut-out can change unannounced.
+    /// Its cut-out or its colour can change unannounced.
     has_live_mask: bool,
     transparent: bool,
     unlit: bool,
@@ -61,7 +67,7 @@ pub(crate) struct Batch {
     members: EntityHashSet,
     findings: Findings,
     material: Option<MaterialInfo>,
-    alpha_image: Option<AssetId<Image>>,
+    image: Option<AssetId<Image>>,
     version: u32,
 }
 
@@ -78,6 +84,15 @@ impl Batch {
         self.findings.method.zip(self.material.as_ref())
     }
 
+    pub fn opacity(&self) -> Opacity {
+        self.findings.opacity
+    }
+
+    /// What light it passes. Known only of a `StandardMaterial`.
+    pub fn glass(&self) -> Option<Glass> {
+        self.findings.glass
+    }
+
     /// Whether one of its assets has yet to reach the GPU.
     #[cfg(feature = "egui")]
     pub fn is_waiting(&self) -> bool {
@@ -92,14 +107,14 @@ impl Batch {
     /// Looks at the assets again. True if the batch's shadows may have changed.
     fn refresh(
         &mut self,
-        reader: &mut MaterialReader,
+        (reader, shaders): (&mut MaterialReader, &GlassShaders),
         standard: Option<&StandardTraits>,
-        images: &RenderAssets<GpuImage>,
+        (images, opaque_images): (&RenderAssets<GpuImage>, &OpaqueImages),
         capabilities: &Capabilities,
     ) -> bool {
         let material = reader.read(&self.key.assets);
-        self.alpha_image = standard.and_then(|standard| standard.alpha_image);
-        let image = self.alpha_image.map(|image| images.get(image));
+        self.image = standard.and_then(StandardTraits::image);
+        let image = self.image.map(|image| images.get(image));
         let gpu_writes = TextureUsages::RENDER_ATTACHMENT | TextureUsages::STORAGE_BINDING;
         // An image that came without data can only be filled on the GPU.
         let is_written = image
@@ -107,22 +122,39 @@ impl Batch {
             .is_some_and(|image| !image.had_data || image.texture.usage().intersects(gpu_writes));
         let is_waiting = material.is_none() || matches!(image, Some(None));
         let findings = match &material {
-            Some(material) => Findings {
-                method: method_for(material, standard, capabilities).filter(|_| !is_waiting),
-                deformation: material.deformation,
-                is_displaced: material.is_displaced,
-                is_writable: material.is_writable,
-                least_margin: if material.is_displaced || material.is_writable {
-                    least_margin(self.members.len())
-                } else {
-                    0
-                },
-                // Only a `StandardMaterial` tells us which image it cuts by.
-                has_live_mask: material.cuts_out && (standard.is_none() || is_written),
-                transparent: material.transparent,
-                unlit: standard.is_some_and(|standard| standard.unlit),
-                is_waiting,
-            },
+            Some(material) => {
+                let glass = standard.and_then(|standard| standard.glass);
+                let reads_alpha =
+                    is_written || !self.image.is_some_and(|image| opaque_images.contains(image));
+                let alpha_varies = standard.is_some_and(|StandardTraits { shape, .. }| {
+                    shape.has_texture() && material.has_uv(shape.second_uv) && reads_alpha
+                        || material.layout.0.contains(Mesh::ATTRIBUTE_COLOR)
+                });
+                let opacity = match standard {
+                    Some(_) => glass.map_or(Opacity::Opaque, |glass| glass.opacity(alpha_varies)),
+                    None => shaders.opacity_of(material),
+                };
+                Findings {
+                    method: method_for(material, standard, (opacity, alpha_varies), capabilities)
+                        .filter(|_| !is_waiting),
+                    opacity,
+                    glass,
+                    deformation: material.deformation,
+                    is_displaced: material.is_displaced,
+                    is_writable: material.is_writable,
+                    least_margin: if material.is_displaced || material.is_writable {
+                        least_margin(self.members.len())
+                    } else {
+                        0
+                    },
+                    // Only a `StandardMaterial` tells us which image it cuts by.
+                    has_live_mask: (material.cuts_out || opacity.is_glass())
+                        && (standard.is_none() || is_written),
+                    transparent: material.transparent,
+                    unlit: standard.is_some_and(|standard| standard.unlit),
+                    is_waiting,
+                }
+            }
             None => Findings { is_waiting, ..default() },
         };
         let material_changed = match (&self.material, &material) {
@@ -165,6 +197,7 @@ impl Batch {
         let role = Role {
             casts,
             receives: traits.may_receive && !self.findings.unlit,
+            opacity: self.findings.opacity,
             transparent: self.findings.transparent,
             animated: animated && casts,
             fit: if casts { fit } else { BoundsFit::Tight },
@@ -176,6 +209,7 @@ impl Batch {
 fn method_for(
     material: &MaterialInfo,
     standard: Option<&StandardTraits>,
+    (opacity, alpha_varies): (Opacity, bool),
     capabilities: &Capabilities,
 ) -> Option<DrawMethod> {
     let needs_vertex_shader = match material.deformation {
@@ -183,14 +217,15 @@ fn method_for(
         Deformation::Skin => !capabilities.shares_joints,
         Deformation::Other => true,
     };
-    match standard.and_then(|standard| standard.mask) {
+    match standard {
         _ if !material.casts => None,
         _ if needs_vertex_shader => Some(DrawMethod::Material),
-        Some(mask) => match mask.cut_out.filter(|cut_out| material.has_uv(cut_out.second_uv)) {
-            Some(cut_out) => Some(DrawMethod::CutOut(cut_out)),
-            None => mask.casts_untextured.then_some(DrawMethod::Solid),
+        Some(standard) => match (standard.shape.cutoff, alpha_varies) {
+            (..=0.0, _) | (..=1.0, false) => Some(DrawMethod::Solid),
+            (_, false) if opacity == Opacity::Opaque => None,
+            _ => Some(DrawMethod::CutOut(standard.shape)),
         },
-        None if material.cuts_out => Some(DrawMethod::Material),
+        None if material.cuts_out || opacity.is_glass() => Some(DrawMethod::Material),
         None => Some(DrawMethod::Solid),
     }
 }
@@ -239,7 +274,7 @@ impl Batches {
                 members: default(),
                 findings: default(),
                 material: None,
-                alpha_image: None,
+                image: None,
                 version: 0,
             })
         });
@@ -263,7 +298,7 @@ impl Batches {
         if !(materials.is_empty() && meshes.is_empty() && images.is_empty()) {
             for (id, batch) in &self.batches {
                 if meshes.contains(&batch.key.assets.mesh)
-                    || batch.alpha_image.is_some_and(|image| images.contains(&image))
+                    || batch.image.is_some_and(|image| images.contains(&image))
                 {
                     edited.insert(id);
                 } else if materials.contains(&batch.key.assets.material) {
@@ -278,7 +313,7 @@ impl Batches {
 
 pub(crate) fn update_casters(
     (mut casters, mut batches, mut changes): (ResMut<Casters>, ResMut<Batches>, ResMut<MeshChanges>),
-    mut reader: MaterialReader,
+    (mut reader, mut shaders): (MaterialReader, ResMut<GlassShaders>),
     (images, capabilities, stopwatch): (Res<RenderAssets<GpuImage>>, Res<Capabilities>, Res<Stopwatch>),
 ) {
     let _timed = stopwatch.time_work();
@@ -300,7 +335,7 @@ pub(crate) fn update_casters(
     }
 
     let edited = batches.note_edits(&mut changes);
-    if reader.take_shader_changes() {
+    if reader.take_shader_changes() | shaders.take_changed() {
         batches.dirty.extend(batches.batches.keys());
     }
     let (mut changed, count) = (Vec::new(), batches.batches.len());
@@ -312,7 +347,9 @@ pub(crate) fn update_casters(
             continue;
         }
         let standard = batch.key.assets.material.try_typed().ok().and_then(|id| batches.standard.get(&id));
-        if batch.refresh(&mut reader, standard, &images, &capabilities) | edited.contains(&id) {
+        if batch.refresh((&mut reader, &shaders), standard, (&images, &changes.opaque_images), &capabilities)
+            | edited.contains(&id)
+        {
             batch.version = batch.version.wrapping_add(1);
             changed.push(id);
         }

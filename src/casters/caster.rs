@@ -7,7 +7,7 @@ use bevy::{
 };
 
 use super::BatchId;
-use crate::{geometry::WorldBox, settings::CasterMotion};
+use crate::{engine::Opacity, geometry::WorldBox, settings::CasterMotion};
 
 /// How far a shader may move a mesh out of its bounds and still cast, in radii of those bounds.
 const LOOSE_MARGIN: f32 = 4.0;
@@ -60,6 +60,7 @@ pub(crate) struct MeshTraits {
 pub(crate) struct Role {
     pub casts: bool,
     pub receives: bool,
+    pub opacity: Opacity,
     /// It leaves no trace in the opaque depth buffer.
     pub transparent: bool,
     /// Its shadow can change with nothing to tell us so.
@@ -141,11 +142,9 @@ impl Caster {
         eyes.iter().map(|&eye| position.distance(eye.into())).fold(f32::INFINITY, f32::min)
     }
 
-    /// Whether it lies within `radius` of a point. It is taken to be round, as a bulb is.
-    pub fn is_within(&self, point: Vec3, radius: f32) -> bool {
-        let axes = self.world_from_local.matrix3;
-        let scale = Vec3::new(axes.x_axis.length(), axes.y_axis.length(), axes.z_axis.length());
-        self.bounds.center.distance(point.into()) + (self.local[1] * scale).max_element() <= radius
+    /// Whether it casts into glass layers.
+    pub fn is_glass(&self) -> bool {
+        self.role.casts && self.role.opacity.is_glass()
     }
 
     pub fn draw(&self) -> Option<CasterDraw> {
@@ -172,12 +171,13 @@ pub(crate) struct CasterDraw {
 pub(crate) struct Damage {
     pub reach: WorldBox,
     pub layers: RenderLayers,
+    pub opacity: Opacity,
     /// The cached copy is wrong there too.
     pub resting: bool,
 }
 
 impl Damage {
     pub(super) fn of(caster: &Caster, resting: bool) -> Self {
-        Self { reach: caster.reach(), layers: caster.layers.clone(), resting }
+        Self { reach: caster.reach(), layers: caster.layers.clone(), opacity: caster.role.opacity, resting }
     }
 }

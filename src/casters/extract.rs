@@ -20,6 +20,7 @@ use super::{
     Caster, Casters,
     caster::{MeshTraits, Role},
     mesh_bounds::{FoundBounds, MeshBounds},
+    opaque_images::OpaqueImages,
     skin_bounds::Poses,
     standard::StandardTraits,
 };
@@ -54,6 +55,7 @@ pub(crate) struct MeshChanges {
     pub(super) materials: Vec<(AssetId<StandardMaterial>, Option<StandardTraits>)>,
     pub(super) meshes: HashSet<AssetId<Mesh>>,
     pub(super) images: HashSet<AssetId<Image>>,
+    pub(super) opaque_images: OpaqueImages,
 }
 
 #[derive(QueryData)]
@@ -150,6 +152,7 @@ removals! {
 pub(crate) struct AssetChanges<'w, 's> {
     meshes: Res<'w, Assets<Mesh>>,
     materials: Res<'w, Assets<StandardMaterial>>,
+    images: Res<'w, Assets<Image>>,
     mesh_events: MessageReader<'w, 's, AssetEvent<Mesh>>,
     image_events: MessageReader<'w, 's, AssetEvent<Image>>,
     material_events: MessageReader<'w, 's, AssetEvent<StandardMaterial>>,
@@ -202,6 +205,8 @@ pub(crate) fn extract_meshes(
     }
     let traits = |id| (id, assets.materials.get(id).map(StandardTraits::of));
     changes.materials.extend(materials.into_iter().map(traits));
+    let materials = changes.materials.iter().filter_map(|(_, traits)| traits.as_ref());
+    changes.opaque_images.update(materials, &changes.images, &assets.images);
     let mut describe =
         |mesh: MeshDataItem| describe(&mesh, &mut changes.bounds, &mut changes.posed, &assets.meshes, &poses);
     changes

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use bevy::{camera::visibility::RenderLayers, prelude::*};
 
 use super::Caster;
+use crate::engine::Opacity;
 
 #[derive(Clone, Default)]
 pub(crate) struct CasterFilter {
@@ -14,8 +15,8 @@ pub(crate) struct CasterFilter {
     pub viewer_layers: Option<RenderLayers>,
     /// The cameras that choose each caster's level of detail.
     pub eyes: Arc<[Vec3]>,
-    /// A centre and a radius. What lies wholly inside, such as a lamp's bulb, does not cast.
-    pub exempt: Option<(Vec3, f32)>,
+    /// Glass is kept apart, and passes light. Otherwise it counts as opaque.
+    pub partial: bool,
 }
 
 impl CasterFilter {
@@ -25,16 +26,18 @@ impl CasterFilter {
     }
 
     pub fn accepts(&self, caster: &Caster) -> bool {
-        caster.role.casts
-            && self.has_layers(&caster.layers)
-            && caster.is_shown_to(&self.eyes)
-            && !self.exempt.is_some_and(|(center, radius)| caster.is_within(center, radius))
+        caster.role.casts && self.has_layers(&caster.layers) && caster.is_shown_to(&self.eyes)
+    }
+
+    /// Whether a caster that is accepted belongs in the map itself, and not only in its glass layers.
+    #[inline]
+    pub fn takes_as_opaque(&self, opacity: Opacity) -> bool {
+        !self.partial || opacity.has_opaque_parts()
     }
 
     /// Whether a cache can outlive the change to `other`. The cameras' moves come as damage.
     pub fn selects_as(&self, other: &Self) -> bool {
-        let radius = |filter: &Self| filter.exempt.map(|(_, radius)| radius);
-        (&self.layers, &self.viewer_layers, radius(self))
-            == (&other.layers, &other.viewer_layers, radius(other))
+        (&self.layers, &self.viewer_layers, self.partial)
+            == (&other.layers, &other.viewer_layers, other.partial)
     }
 }

@@ -9,6 +9,7 @@ use bevy::{
 use super::{
     Caster, CasterDraw, CasterFilter, Damage,
     box_index::BoxIndex,
+    glass_index::GlassIndex,
     movers::Movers,
     tree::{Member, Summary, Trees, Visitor},
 };
@@ -22,6 +23,7 @@ pub(crate) struct Casters {
     resting: EntityHashMap<Caster>,
     pub(super) trees: Trees,
     pub(super) movers: Movers,
+    glass: GlassIndex,
     with_levels: EntityHashSet,
     changed_with_levels: Vec<Entity>,
     /// All but what the movers' own tracks hold.
@@ -96,6 +98,7 @@ impl Casters {
         let was_resting = resting.is_some();
         let caster = resting.or_else(|| self.movers.remove(entity, self.frame, &mut self.damage))?;
         self.with_levels.remove(&entity);
+        self.glass.remove(&caster, was_resting);
         self.record(&caster, was_resting);
         Some(caster)
     }
@@ -105,6 +108,7 @@ impl Casters {
         if caster.has_levels() {
             self.with_levels.insert(caster.entity);
         }
+        self.glass.insert(&caster, before.is_none());
         self.record(&caster, before.is_none());
         if let Some(before) = before {
             self.movers.insert(caster, before, self.frame);
@@ -135,6 +139,7 @@ impl Casters {
         }
         self.changed |= self.movers.changed();
         self.movers.index();
+        self.glass.index();
         self.trees.tighten();
         self.damage_index.rebuild(self.damage.iter().map(|damage| damage.reach));
     }
@@ -182,7 +187,18 @@ impl Casters {
         self.movers.find(test).map(|(mover, _)| &mover.caster)
     }
 
-    /// The resting casters in a region. `overlap` judges a group's box, and `touches` one caster's.
+    pub fn any_glass(&self) -> bool {
+        !self.glass.is_empty()
+    }
+
+    /// The glass, resting or moving, whose reach passes a test.
+    pub fn glass(&self, test: impl Fn(WorldBox) -> bool + Copy) -> impl Iterator<Item = &Caster> {
+        let moving = self.glass.any_moving().then(|| self.moving(test)).into_iter().flatten();
+        let resting = self.glass.resting(test).filter_map(|entity| self.resting.get(&entity));
+        resting.chain(moving.filter(move |caster| caster.is_glass() && test(caster.reach())))
+    }
+
+    /// The resting casters in a region that count as opaque. `overlap` judges a group's box, and `touches` one caster's.
     pub fn resting(
         &self,
         filter: &CasterFilter,
@@ -210,12 +226,10 @@ impl<O: Fn(WorldBox) -> Overlap, T: Fn(WorldBox) -> bool> Visitor for Search<'_,
 
     fn members(&mut self, members: &[Member], all_wanted: bool) {
         let wanted = |member: &&Member| {
-            let is_close =
-                |(center, radius): (Vec3, f32)| member.bounds.center.distance(center.into()) <= radius;
-            let needs_a_look = || member.has_range || self.filter.exempt.is_some_and(is_close);
             member.role.casts
                 && (all_wanted || (self.touches)(member.reach()))
-                && (!needs_a_look()
+                && self.filter.takes_as_opaque(member.role.opacity)
+                && (!member.has_range
                     || self.casters.get(member.draw.entity).is_some_and(|c| self.filter.accepts(c)))
         };
         self.found.extend(members.iter().filter(wanted).map(|member| member.draw));

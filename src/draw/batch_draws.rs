@@ -6,31 +6,49 @@ use bevy::{
     ecs::system::SystemParam,
     platform::collections::HashMap,
     prelude::*,
-    render::{render_asset::RenderAssets, render_resource::*, renderer::RenderDevice, texture::GpuImage},
+    render::{
+        render_asset::RenderAssets,
+        render_resource::*,
+        renderer::RenderDevice,
+        texture::{FallbackImage, GpuImage},
+    },
 };
 use slotmap::SecondaryMap;
 
-use super::plain::{PlainKey, PlainPipelines, PlainState};
+use super::{
+    instances::InstanceLayout,
+    plain::{PerPass, PlainKey, PlainPipelines, PlainState},
+};
 use crate::{
     casters::{Batch, BatchId, Batches, CutOut, DrawMethod},
-    engine::{Deformation, MaterialMethod, MaterialPipelines, PipelineVariant},
+    engine::{CasterPass, Deformation, MaterialMethod, MaterialPipelines, Opacity, PipelineVariant},
 };
 
 #[derive(Clone)]
 pub(super) enum BatchDraw {
     Plain(PlainState),
-    Material(MaterialMethod, AssetId<Mesh>),
+    Material(PerPass<MaterialMethod>, AssetId<Mesh>),
 }
 
-/// See `CutOut` in `plain.wgsl`.
-type CutOutUniform = [[f32; 4]; 2];
+/// How a map asks for a batch to be drawn.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) struct DrawVariant {
+    pub perspective: bool,
+    pub two_sided: bool,
+    /// Faces to leave out, beyond those that the material culls.
+    pub culled: Option<Face>,
+    pub passes: &'static [CasterPass],
+}
+
+/// See `Paint` in `plain.wgsl`.
+type PaintUniform = [[f32; 4]; 2];
 
 #[derive(Resource, Default)]
 pub(crate) struct BatchDraws {
     /// Each with the version of the batch that it is for.
-    known: SecondaryMap<BatchId, (u32, Vec<(PipelineVariant, Option<BatchDraw>)>)>,
-    /// Materials that cut alike share a bind group, and so their draw calls.
-    cut_outs: HashMap<(TextureViewId, SamplerId, [u32; 8]), Weak<BindGroup>>,
+    known: SecondaryMap<BatchId, (u32, Vec<(DrawVariant, Option<BatchDraw>)>)>,
+    /// Materials that are painted alike share a bind group, and so their draw calls.
+    paints: HashMap<(TextureViewId, SamplerId, [u32; 8]), Weak<BindGroup>>,
 }
 
 #[derive(SystemParam)]
@@ -40,6 +58,7 @@ pub(crate) struct BatchDrawFinder<'w> {
     plain: ResMut<'w, PlainPipelines>,
     materials: MaterialPipelines<'w>,
     images: Res<'w, RenderAssets<GpuImage>>,
+    white: Res<'w, FallbackImage>,
     cache: Res<'w, PipelineCache>,
     device: Res<'w, RenderDevice>,
 }
@@ -50,10 +69,10 @@ impl BatchDrawFinder<'_> {
         self.draws
             .known
             .retain(|id, (version, _)| self.batches.get(id).is_some_and(|batch| batch.version() == *version));
-        self.draws.cut_outs.retain(|_, group| group.strong_count() > 0);
+        self.draws.paints.retain(|_, group| group.strong_count() > 0);
     }
 
-    pub(super) fn find(&mut self, id: BatchId, variant: PipelineVariant) -> Option<BatchDraw> {
+    pub(super) fn find(&mut self, id: BatchId, variant: DrawVariant) -> Option<BatchDraw> {
         let known =
             self.draws.known.get(id).and_then(|(_, known)| known.iter().find(|(of, _)| *of == variant));
         if let Some((_, draw)) = known {
@@ -61,8 +80,13 @@ impl BatchDrawFinder<'_> {
         }
         let batches = Res::clone(&self.batches);
         let batch = batches.get(id)?;
-        let draw = self
-            .make(batch, PipelineVariant { two_sided: variant.two_sided || batch.is_two_sided(), ..variant });
+        let draw = self.make(batch, variant);
+        if variant.perspective && variant.culled.is_none() && cull_mode(batch, variant).is_none() {
+            // These compile now, so that its shadow does not blink when a lamp comes close.
+            for culled in [Face::Front, Face::Back].map(Some) {
+                self.make(batch, DrawVariant { culled, ..variant });
+            }
+        }
         self.draws
             .known
             .entry(id)?
@@ -72,55 +96,86 @@ impl BatchDrawFinder<'_> {
         draw
     }
 
-    fn make(&mut self, batch: &Batch, variant: PipelineVariant) -> Option<BatchDraw> {
+    /// `None` if there is nothing to draw.
+    fn make(&mut self, batch: &Batch, variant: DrawVariant) -> Option<BatchDraw> {
         let ((method, material), mesh) = (batch.method()?, batch.assets().mesh);
-        let mut attributes = vec![Mesh::ATTRIBUTE_POSITION.at_shader_location(0)];
-        let cut_out = match method {
-            DrawMethod::Material => {
-                return Some(BatchDraw::Material(self.materials.method(material, variant)?, mesh));
-            }
-            DrawMethod::Solid => None,
-            DrawMethod::CutOut(cut_out) => {
-                attributes.push(
-                    if cut_out.second_uv { Mesh::ATTRIBUTE_UV_1 } else { Mesh::ATTRIBUTE_UV_0 }
-                        .at_shader_location(1),
-                );
-                Some(self.bind(&cut_out)?)
-            }
+        let cull_mode = match (cull_mode(batch, variant), variant.culled) {
+            (Some(own), Some(other)) if own != other => return None,
+            (own, other) => own.or(other),
         };
-        let skinned = material.deformation == Deformation::Skin;
-        if skinned {
-            attributes.push(Mesh::ATTRIBUTE_JOINT_INDEX.at_shader_location(2));
-            attributes.push(Mesh::ATTRIBUTE_JOINT_WEIGHT.at_shader_location(3));
+        let DrawVariant { perspective, mut passes, .. } = variant;
+        if passes == [CasterPass::OpaqueParts] && batch.opacity() == Opacity::Opaque {
+            passes = &[CasterPass::Whole];
         }
-        let cull_mode = material.primitive.cull_mode.filter(|_| !variant.two_sided);
-        let key = PlainKey {
-            vertices: material.layout.0.get_layout(&attributes).ok()?,
-            cuts_out: cut_out.is_some(),
-            skinned,
-            primitive: PrimitiveState { cull_mode, ..material.primitive },
-            perspective: variant.perspective,
+        let passes: PerPass<_> = std::array::from_fn(|index| passes[index.min(passes.len() - 1)]);
+        let (shape, glass) = match (method, passes[0]) {
+            (DrawMethod::Material, _) => {
+                let [a, b, c] = passes.map(|pass| {
+                    self.materials.method(material, PipelineVariant { perspective, cull_mode, pass })
+                });
+                return Some(BatchDraw::Material([a?, b?, c?], mesh));
+            }
+            (DrawMethod::Solid, CasterPass::Whole) => (None, None),
+            (DrawMethod::CutOut(cut_out), CasterPass::Whole) => (Some(cut_out), None),
+            (_, CasterPass::OpaqueParts) => (Some(batch.glass()?.opaque_parts()?), None),
+            _ => {
+                let glass = batch.glass()?;
+                let none = CutOut { cutoff: f32::MAX, ..glass.shape };
+                let shape =
+                    if glass.alpha.is_some() { glass.opaque_parts().unwrap_or(none) } else { glass.shape };
+                (Some(shape), Some(glass))
+            }
         };
-        Some(BatchDraw::Plain(PlainState {
-            pipeline: self.plain.get(key, &self.cache),
-            cut_out,
-            skinned,
-            mesh,
-        }))
+
+        let uv = shape.filter(|shape| shape.has_texture() && material.has_uv(shape.second_uv));
+        let uv = uv.map(|shape| if shape.second_uv { Mesh::ATTRIBUTE_UV_1 } else { Mesh::ATTRIBUTE_UV_0 });
+        let vertex_colors = shape.is_some() && material.layout.0.contains(Mesh::ATTRIBUTE_COLOR);
+        let layout =
+            InstanceLayout { skinned: material.deformation == Deformation::Skin, glass: glass.is_some() };
+        let attributes = [
+            (Some(Mesh::ATTRIBUTE_POSITION), 0),
+            (uv, 1),
+            (layout.skinned.then_some(Mesh::ATTRIBUTE_JOINT_INDEX), 2),
+            (layout.skinned.then_some(Mesh::ATTRIBUTE_JOINT_WEIGHT), 3),
+            (vertex_colors.then_some(Mesh::ATTRIBUTE_COLOR), 10),
+        ];
+        let attributes =
+            attributes.into_iter().filter_map(|(it, location)| Some(it?.at_shader_location(location)));
+        let key = PlainKey {
+            vertices: material.layout.0.get_layout(&Vec::from_iter(attributes)).ok()?,
+            instances: layout,
+            painted: shape.is_some(),
+            textured: uv.is_some(),
+            vertex_colors,
+            // Only the cutoff sets the opaque parts apart from the whole.
+            pass: CasterPass::Whole,
+            primitive: PrimitiveState { cull_mode, ..material.primitive },
+            perspective,
+        };
+        let pipelines = match glass {
+            Some(_) => passes.map(|pass| self.plain.get(PlainKey { pass, ..key.clone() }, &self.cache)),
+            None => [self.plain.get(key, &self.cache); 3],
+        };
+        let paint = match shape {
+            Some(shape) => Some(self.bind(&shape, glass.is_some_and(|glass| glass.alpha.is_some()))?),
+            None => None,
+        };
+        let color = glass.map_or(Vec4::ZERO, |glass| glass.color.extend(glass.alpha.unwrap_or(1.0))).into();
+        Some(BatchDraw::Plain(PlainState { pipelines, paint, layout, mesh, color }))
     }
 
-    fn bind(&mut self, cut_out: &CutOut) -> Option<Arc<BindGroup>> {
-        let image = self.images.get(cut_out.image)?;
-        let matrix = Mat3::from(cut_out.uv_transform);
-        let uniform: CutOutUniform =
-            [matrix.row(0).extend(cut_out.cutoff).into(), matrix.row(1).extend(0.0).into()];
+    fn bind(&mut self, shape: &CutOut, is_blended: bool) -> Option<Arc<BindGroup>> {
+        let image = if shape.has_texture() { self.images.get(shape.image)? } else { &self.white.d2 };
+        let matrix = Mat3::from(shape.uv_transform);
+        let uniform: PaintUniform =
+            [matrix.row(0).extend(shape.cutoff).into(), matrix.row(1).extend(is_blended.into()).into()];
         let shared = self
             .draws
-            .cut_outs
+            .paints
             .entry((image.texture_view.id(), image.sampler.id(), bytemuck::cast(uniform)))
             .or_default();
         Some(shared.upgrade().unwrap_or_else(|| {
-            let label = "gnomon_cut_out";
+            let label = "gnomon_paint";
             let contents = bytemuck::bytes_of(&uniform);
             let buffer = self.device.create_buffer_with_data(&BufferInitDescriptor {
                 label: Some(label),
@@ -132,10 +187,15 @@ impl BatchDrawFinder<'_> {
                 &image.texture_view,
                 &image.sampler,
             ));
-            let layout = self.cache.get_bind_group_layout(&self.plain.cut_out_layout);
+            let layout = self.cache.get_bind_group_layout(&self.plain.paint_layout);
             let group = Arc::new(self.device.create_bind_group(label, &layout, &entries));
             *shared = Arc::downgrade(&group);
             group
         }))
     }
+}
+
+/// The faces that a batch leaves out however far it is from a lamp.
+fn cull_mode(batch: &Batch, variant: DrawVariant) -> Option<Face> {
+    batch.method()?.1.primitive.cull_mode.filter(|_| !variant.two_sided && !batch.is_two_sided())
 }

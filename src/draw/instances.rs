@@ -2,6 +2,8 @@
 //!
 //! A matrix's translation is made in double precision, so shadows stay exact far from the origin.
 
+use std::ops::Range;
+
 use bevy::{
     math::{Affine3A, DAffine3},
     mesh::VertexBufferLayout,
@@ -11,28 +13,45 @@ use bevy::{
         renderer::{RenderDevice, RenderQueue},
     },
 };
-use bytemuck::{NoUninit, Pod, Zeroable};
+use bytemuck::NoUninit;
 
+use super::plain::PlainState;
 use crate::{casters::CasterDraw, engine::Joints};
 
 /// The rows of `clip_from_local` that depend on the position.
 type Rows = [[f32; 4]; 3];
 
-/// Joints place vertices in the world, so its rows start from a point near the mesh, with the world's axes.
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-struct Skinned {
-    rows: Rows,
-    origin: [f32; 3],
-    first_joint: u32,
+/// What an instance holds after its rows. See `Vertex` in `plain.wgsl`.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) struct InstanceLayout {
+    /// Its first joint, and a point near the mesh. Joints place vertices in the world, so its rows start
+    /// from that point, with the world's axes.
+    pub skinned: bool,
+    /// Its colour and alpha, so that a cloud of fading puffs is still one call.
+    pub glass: bool,
 }
 
-/// See `Vertex` in `plain.wgsl`.
-pub(super) fn layout(skinned: bool) -> VertexBufferLayout {
-    use VertexFormat::{Float32x3, Float32x4, Uint32};
-    let formats = [Float32x4, Float32x4, Float32x4, Float32x3, Uint32];
-    let formats = formats.into_iter().take(if skinned { 5 } else { 3 });
-    VertexBufferLayout::from_vertex_formats(VertexStepMode::Instance, formats).offset_locations_by(4)
+impl InstanceLayout {
+    pub fn buffer_layout(self) -> VertexBufferLayout {
+        use VertexFormat::{Float32x3, Float32x4, Uint32};
+        let skin = [(7, Float32x3), (8, Uint32)].into_iter().filter(|_| self.skinned);
+        let rows = [4, 5, 6].map(|location| (location, Float32x4));
+        let all = rows.into_iter().chain(skin).chain(self.glass.then_some((9, Float32x4)));
+        let mut layout = VertexBufferLayout::from_vertex_formats(
+            VertexStepMode::Instance,
+            all.clone().map(|(_, format)| format),
+        );
+        layout.attributes.iter_mut().zip(all).for_each(|(it, (location, _))| it.shader_location = location);
+        layout
+    }
+
+    fn index(self) -> usize {
+        usize::from(self.skinned) * 2 + usize::from(self.glass)
+    }
+
+    fn vectors(self) -> usize {
+        3 + usize::from(self.skinned) + usize::from(self.glass)
+    }
 }
 
 /// Makes the rows for one light camera.
@@ -56,56 +75,50 @@ impl Projector {
     }
 }
 
-/// One frame's instances, for all maps.
-pub(super) struct Instances {
-    rigid: RawBufferVec<Rows>,
-    skinned: RawBufferVec<Skinned>,
-}
+/// One frame's instances, for all maps, in a buffer for each layout.
+pub(super) struct Instances([RawBufferVec<[f32; 4]>; 4]);
 
 impl Default for Instances {
     fn default() -> Self {
-        Self {
-            rigid: RawBufferVec::new(BufferUsages::VERTEX),
-            skinned: RawBufferVec::new(BufferUsages::VERTEX),
-        }
+        Self(std::array::from_fn(|_| RawBufferVec::new(BufferUsages::VERTEX)))
     }
 }
 
 impl Instances {
-    pub fn count(&self, skinned: bool) -> u32 {
-        (if skinned { self.skinned.len() } else { self.rigid.len() }) as u32
+    pub fn buffer(&self, layout: InstanceLayout) -> Option<&Buffer> {
+        self.0[layout.index()].buffer()
     }
 
-    pub fn buffer(&self, skinned: bool) -> Option<&Buffer> {
-        if skinned { self.skinned.buffer() } else { self.rigid.buffer() }
-    }
-
-    pub fn add_rigid<'a>(&mut self, casters: impl Iterator<Item = &'a CasterDraw>, projector: &Projector) {
-        let rows =
-            casters.map(|caster| projector.rows_for(Affine3A::from_cols_array(&caster.world_from_local)));
-        self.rigid.values_mut().extend(rows);
-    }
-
-    /// Leaves out those whose joints Bevy does not have.
-    pub fn add_skinned<'a>(
+    /// Returns their numbers. It leaves out skins whose joints Bevy does not have.
+    pub fn add<'a>(
         &mut self,
-        casters: impl Iterator<Item = &'a CasterDraw>,
+        casters: impl ExactSizeIterator<Item = &'a CasterDraw>,
+        PlainState { layout, color, .. }: &PlainState,
         projector: &Projector,
         joints: &Joints,
-    ) {
-        self.skinned.values_mut().extend(casters.filter_map(|caster| {
-            let origin = Vec3::from_slice(&caster.world_from_local[9..]);
-            Some(Skinned {
-                rows: projector.rows_for(Affine3A::from_translation(origin)),
-                origin: origin.into(),
-                first_joint: joints.first_of(caster.entity)?,
-            })
-        }));
+    ) -> Range<u32> {
+        let values = self.0[layout.index()].values_mut();
+        let start = values.len();
+        values.reserve(casters.len() * layout.vectors());
+        for caster in casters {
+            if !layout.skinned {
+                values.extend(projector.rows_for(Affine3A::from_cols_array(&caster.world_from_local)));
+            } else if let Some(first_joint) = joints.first_of(caster.entity) {
+                let origin = Vec3::from_slice(&caster.world_from_local[9..]);
+                values.extend(projector.rows_for(Affine3A::from_translation(origin)));
+                values.push([origin.x, origin.y, origin.z, f32::from_bits(first_joint)]);
+            } else {
+                continue;
+            }
+            if layout.glass {
+                values.push(*color);
+            }
+        }
+        (start / layout.vectors()) as u32..(values.len() / layout.vectors()) as u32
     }
 
     pub fn upload(&mut self, device: &RenderDevice, queue: &RenderQueue) {
-        upload(&mut self.rigid, device, queue);
-        upload(&mut self.skinned, device, queue);
+        self.0.iter_mut().for_each(|values| upload(values, device, queue));
     }
 }
 

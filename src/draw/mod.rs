@@ -1,8 +1,11 @@
 //! Brings maps up to date on the GPU: the atlas's textures, and the light cameras' passes.
 
 mod batch_draws;
+mod caster_draws;
+mod glass;
 mod instances;
 mod node;
+mod passes;
 mod plain;
 mod record;
 mod textures;
@@ -12,6 +15,7 @@ use bevy::{
     asset::{embedded_asset, load_embedded_asset},
     prelude::*,
     render::{GpuResourceAppExt, RenderApp, render_resource::*},
+    shader::load_shader_library,
 };
 
 pub(crate) use batch_draws::BatchDraws;
@@ -22,11 +26,14 @@ pub(crate) use textures::AtlasTextures;
 pub(crate) fn plugin(app: &mut App) {
     embedded_asset!(app, "plain.wgsl");
     embedded_asset!(app, "tiles.wgsl");
+    embedded_asset!(app, "pack_glass.wgsl");
+    load_shader_library!(app, "glass_texels.wgsl");
     // Loaded now, so that a light that comes later need not wait for it.
     let _handle = load_embedded_asset!(app, "plain.wgsl");
     app.insert_resource(PlainShader { _handle });
     app.sub_app_mut(RenderApp)
         .init_gpu_resource::<plain::PlainPipelines>()
+        .init_gpu_resource::<glass::GlassPipelines>()
         .init_gpu_resource::<tiles::TilePipelines>();
 }
 

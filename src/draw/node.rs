@@ -1,4 +1,4 @@
-//! The render node: the light cameras' depth-only passes.
+//! The render node: the light cameras' passes.
 
 use std::{ops::Range, sync::atomic::Ordering};
 
@@ -6,7 +6,6 @@ use bevy::{
     prelude::*,
     render::{
         diagnostic::RecordDiagnostics,
-        render_phase::TrackedRenderPass,
         render_resource::*,
         renderer::{CurrentView, RenderContext},
         texture::GpuImage,
@@ -15,8 +14,9 @@ use bevy::{
 
 use super::{
     Recordings,
-    plain::draw_plain,
-    record::{CasterDraws, MapRecording, PageRecording},
+    caster_draws::CasterDraws,
+    passes::{Depth, begin_pass, set_viewport},
+    record::PageRecording,
     tiles::TilePipelines,
 };
 use crate::stopwatch::{GPU_SPAN, Stopwatch};
@@ -46,7 +46,7 @@ fn draw_page(world: &World, context: &mut RenderContext, page: &PageRecording) {
     let save = |context: &mut RenderContext, range: &Range<u32>| {
         page.store.as_ref().filter(|_| !range.is_empty()).is_none_or(|store| {
             tiles.draw(
-                &mut depth_pass(context, &store.target, false),
+                &mut begin_pass(context, (&store.target, Depth::Kept), None),
                 pipelines,
                 store.from_page.as_ref(),
                 quads(range),
@@ -55,59 +55,26 @@ fn draw_page(world: &World, context: &mut RenderContext, page: &PageRecording) {
     };
 
     let mut tiles_drawn = save(context, &page.save_first);
-    let mut pass = depth_pass(context, &page.target, page.clear_target);
-    set_viewport(&mut pass, page.viewport, page.viewport);
+    let depth = if page.clear_target { Depth::ClearedTo(0.0) } else { Depth::Kept };
+    let mut pass = begin_pass(context, (&page.target, depth), None);
+    set_viewport(&mut pass, page.viewport, page.viewport, 1.0);
     tiles_drawn &= tiles.draw(&mut pass, pipelines, None, quads(&page.clear));
     if let Some(store) = &page.store {
         tiles_drawn &= tiles.draw(&mut pass, pipelines, Some(&store.from_store), quads(&page.restore));
     }
     let resting_drawn: Vec<bool> =
-        page.maps.iter().map(|map| draw_casters(&mut pass, world, map, &map.resting)).collect();
-    if !page.save_after.is_empty() {
+        page.maps.iter().map(|map| CasterDraws::draw_all(&map.resting, &mut pass, world, 0)).collect();
+    let mut glass_drawn = true;
+    if !page.save_after.is_empty() || page.glass.is_some() {
         drop(pass);
         tiles_drawn &= save(context, &page.save_after);
-        pass = depth_pass(context, &page.target, false);
+        glass_drawn = page.glass.as_ref().is_none_or(|glass| glass.draw(world, context, &page.target));
+        pass = begin_pass(context, (&page.target, Depth::Kept), None);
     }
     for (map, resting_drawn) in page.maps.iter().zip(resting_drawn) {
-        let moving_drawn = draw_casters(&mut pass, world, map, &map.moving);
-        map.drawn.store(tiles_drawn && resting_drawn && moving_drawn, Ordering::Relaxed);
+        let casters_drawn = CasterDraws::draw_all(&map.moving, &mut pass, world, 0) && resting_drawn;
+        map.drawn.store(tiles_drawn && casters_drawn && (glass_drawn || !map.has_glass), Ordering::Relaxed);
     }
-}
-
-fn depth_pass<'a>(context: &'a mut RenderContext, view: &TextureView, clear: bool) -> TrackedRenderPass<'a> {
-    // Depth is reversed, so 0 is as far from the light as can be.
-    let load = if clear { LoadOp::Clear(0.0) } else { LoadOp::Load };
-    context.begin_tracked_render_pass(RenderPassDescriptor {
-        label: Some("gnomon_light_camera"),
-        depth_stencil_attachment: Some(RenderPassDepthStencilAttachment {
-            view,
-            depth_ops: Some(Operations { load, store: StoreOp::Store }),
-            stencil_ops: None,
-        }),
-        ..default()
-    })
-}
-
-fn set_viewport(pass: &mut TrackedRenderPass, viewport: URect, scissor: URect) {
-    let (min, size) = (viewport.min.as_vec2(), viewport.size().as_vec2());
-    pass.set_viewport(min.x, min.y, size.x, size.y, 0.0, 1.0);
-    pass.set_scissor_rect(scissor.min.x, scissor.min.y, scissor.width(), scissor.height());
-}
-
-/// False if any caster was left out.
-fn draw_casters<'w>(
-    pass: &mut TrackedRenderPass<'w>,
-    world: &'w World,
-    map: &MapRecording,
-    draws: &'w CasterDraws,
-) -> bool {
-    if draws.is_empty() {
-        return true;
-    }
-    set_viewport(pass, map.viewport, draws.scissor);
-    let Recordings { instances, joints, .. } = world.resource();
-    let plain = draw_plain(pass, world, (instances, joints.as_ref()), &draws.plain) && !draws.lacks_joints;
-    plain & draws.with_materials.as_ref().is_none_or(|view| view.draw(pass, world))
 }
 
 /// Runs a full-screen pipeline over an image.

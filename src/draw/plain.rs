@@ -1,4 +1,4 @@
-//! Draws solid and cut-out meshes, rigid or skinned, that no shader of their own deforms: nearly
+//! Draws solid, cut-out and glass meshes, rigid or skinned, that no shader of their own deforms: nearly
 //! everything in a scene. They need no material.
 
 use std::{ops::Range, sync::Arc};
@@ -18,22 +18,27 @@ use bevy::{
     shader::ShaderDefVal,
 };
 
-use super::instances::{self, Instances};
-use crate::engine::{Capabilities, Joints};
+use super::instances::{InstanceLayout, Instances};
+use crate::engine::{Capabilities, CasterPass, Joints};
 
-/// All that instances must share to be drawn by one call.
+/// One for each pass that draws the same casters. Where there are fewer passes, the last fills the rest.
+pub(super) type PerPass<T> = [T; 3];
+
+/// How a batch is drawn.
 #[derive(Clone)]
 pub(super) struct PlainState {
-    pub pipeline: CachedRenderPipelineId,
-    pub cut_out: Option<Arc<BindGroup>>,
-    pub skinned: bool,
+    pub pipelines: PerPass<CachedRenderPipelineId>,
+    pub paint: Option<Arc<BindGroup>>,
+    pub layout: InstanceLayout,
     pub mesh: AssetId<Mesh>,
+    /// For glass. See `Vertex` in `plain.wgsl`.
+    pub color: [f32; 4],
 }
 
 impl PlainState {
-    /// Equal for states that can be merged. Sorting by it keeps changes of state few.
+    /// Equal for states that one call can draw. Sorting by it keeps changes of state few.
     pub fn order(&self) -> impl Ord + use<> {
-        (self.pipeline, self.cut_out.as_ref().map(|group| Arc::as_ptr(group).addr()), self.mesh)
+        (self.pipelines[0], self.paint.as_ref().map(|group| Arc::as_ptr(group).addr()), self.mesh)
     }
 }
 
@@ -44,10 +49,13 @@ pub(super) struct PlainDraw {
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(super) struct PlainKey {
-    /// Positions, with texture coordinates for a cut-out, and joints for a skin.
     pub vertices: VertexBufferLayout,
-    pub cuts_out: bool,
-    pub skinned: bool,
+    pub instances: InstanceLayout,
+    /// It has a fragment shader that looks at the surface: a cut-out's, or that of glass.
+    pub painted: bool,
+    pub textured: bool,
+    pub vertex_colors: bool,
+    pub pass: CasterPass,
     pub primitive: PrimitiveState,
     pub perspective: bool,
 }
@@ -55,7 +63,7 @@ pub(super) struct PlainKey {
 /// Never emptied: Bevy cannot free a pipeline, so asking twice would leak one.
 #[derive(Resource)]
 pub(crate) struct PlainPipelines {
-    pub(super) cut_out_layout: BindGroupLayoutDescriptor,
+    pub(super) paint_layout: BindGroupLayoutDescriptor,
     joints_layout: BindGroupLayoutDescriptor,
     shader: Handle<Shader>,
     near_plane: f32,
@@ -73,7 +81,7 @@ impl FromWorld for PlainPipelines {
         let joints = storage_buffer_read_only_sized(false, None);
         let joints = BindGroupLayoutEntries::single(ShaderStages::VERTEX, joints);
         Self {
-            cut_out_layout: BindGroupLayoutDescriptor::new("gnomon_cut_out", &entries),
+            paint_layout: BindGroupLayoutDescriptor::new("gnomon_paint", &entries),
             joints_layout: BindGroupLayoutDescriptor::new("gnomon_joints", &joints),
             shader: load_embedded_asset!(world, "plain.wgsl"),
             near_plane: world.resource::<Capabilities>().near_plane,
@@ -88,7 +96,9 @@ impl PlainPipelines {
             return id;
         }
         let id = cache.queue_render_pipeline(self.descriptor(key.clone()));
-        self.queued.insert(key, id);
+        self.queued.insert(key.clone(), id);
+        // So the first lamp under a sun, or the first sun, has shadows in its first frame.
+        self.get(PlainKey { perspective: !key.perspective, ..key }, cache);
         id
     }
 
@@ -102,27 +112,29 @@ impl PlainPipelines {
         device.create_bind_group("gnomon_joints", &cache.get_bind_group_layout(&self.joints_layout), &entries)
     }
 
-    fn descriptor(
-        &self,
-        PlainKey { vertices, cuts_out, skinned, primitive, perspective }: PlainKey,
-    ) -> RenderPipelineDescriptor {
+    fn descriptor(&self, key: PlainKey) -> RenderPipelineDescriptor {
+        let PlainKey { vertices, instances, painted, textured, vertex_colors, pass, primitive, perspective } =
+            key;
         let clamps = !perspective && !primitive.unclipped_depth;
         let switches = [
             ("PERSPECTIVE", perspective),
-            ("CUT_OUT", cuts_out),
-            ("SKINNED", skinned),
+            ("PAINTED", painted),
+            ("TEXTURED", textured),
+            ("VERTEX_COLORS", vertex_colors),
+            ("GLASS", instances.glass),
+            ("SKINNED", instances.skinned),
             ("CLAMP_DEPTH_IN_SHADER", clamps),
         ];
         let mut shader_defs: Vec<ShaderDefVal> =
             switches.iter().filter(|(_, on)| *on).map(|&(name, _)| name.into()).collect();
         shader_defs
             .push(ShaderDefVal::UInt("NEAR_MILLIONTHS".into(), (self.near_plane * 1e6).round() as u32));
-        shader_defs.push(ShaderDefVal::UInt("JOINTS_GROUP".into(), cuts_out.into()));
-        let groups = [(cuts_out, &self.cut_out_layout), (skinned, &self.joints_layout)];
-        RenderPipelineDescriptor {
+        shader_defs.push(ShaderDefVal::UInt("JOINTS_GROUP".into(), painted.into()));
+        let groups = [(painted, &self.paint_layout), (instances.skinned, &self.joints_layout)];
+        let mut descriptor = RenderPipelineDescriptor {
             label: Some("gnomon_plain_caster".into()),
             layout: groups.into_iter().filter(|(used, _)| *used).map(|(_, layout)| layout.clone()).collect(),
-            fragment: (cuts_out || clamps).then(|| FragmentState {
+            fragment: (painted || clamps).then(|| FragmentState {
                 shader: self.shader.clone(),
                 shader_defs: shader_defs.clone(),
                 ..default()
@@ -130,7 +142,7 @@ impl PlainPipelines {
             vertex: VertexState {
                 shader: self.shader.clone(),
                 shader_defs,
-                buffers: vec![vertices, instances::layout(skinned)],
+                buffers: vec![vertices, instances.buffer_layout()],
                 ..default()
             },
             primitive: PrimitiveState {
@@ -139,29 +151,32 @@ impl PlainPipelines {
             },
             depth_stencil: Some(super::depth_state(CompareFunction::GreaterEqual)),
             ..default()
-        }
+        };
+        pass.adapt(&mut descriptor);
+        descriptor
     }
 }
 
-/// False if any draw had to be left out.
+/// Draws the pass of this number. False if any draw had to be left out.
 pub(super) fn draw_plain<'w>(
     pass: &mut TrackedRenderPass<'w>,
     world: &'w World,
     (all_instances, joints): (&'w Instances, Option<&'w BindGroup>),
     draws: &'w [PlainDraw],
+    index: usize,
 ) -> bool {
     let pipelines = world.resource::<PipelineCache>();
     let meshes = world.resource::<RenderAssets<RenderMesh>>();
     let allocator = world.resource::<MeshAllocator>();
     let draw = |PlainDraw { state, instances }: &'w PlainDraw| {
-        pass.set_render_pipeline(pipelines.get_render_pipeline(state.pipeline)?);
-        if let Some(cut_out) = &state.cut_out {
-            pass.set_bind_group(0, cut_out, &[]);
+        pass.set_render_pipeline(pipelines.get_render_pipeline(state.pipelines[index])?);
+        if let Some(paint) = &state.paint {
+            pass.set_bind_group(0, paint, &[]);
         }
-        if state.skinned {
-            pass.set_bind_group(state.cut_out.is_some().into(), joints?, &[]);
+        if state.layout.skinned {
+            pass.set_bind_group(state.paint.is_some().into(), joints?, &[]);
         }
-        pass.set_vertex_buffer(1, all_instances.buffer(state.skinned)?.slice(..));
+        pass.set_vertex_buffer(1, all_instances.buffer(state.layout)?.slice(..));
         let vertices = allocator.mesh_vertex_slice(&state.mesh)?;
         pass.set_vertex_buffer(0, vertices.buffer.slice(..));
         match meshes.get(state.mesh)?.buffer_info {

@@ -1,9 +1,13 @@
 // What a light camera runs for an ordinary mesh: it places each vertex, and the GPU keeps the depth
-// nearest to the light. There is no colour to compute.
+// nearest to the light. Only glass has a colour to compute.
+
+#ifdef GNOMON_TRANSMITTANCE
+#import bevy_gnomon::caster::transmit
+#endif
 
 struct Vertex {
     @location(0) position: vec3<f32>,
-#ifdef CUT_OUT
+#ifdef TEXTURED
     @location(1) uv: vec2<f32>,
 #endif
 #ifdef SKINNED
@@ -19,6 +23,13 @@ struct Vertex {
     @location(7) origin: vec3<f32>,
     @location(8) first_joint: u32,
 #endif
+#ifdef GLASS
+    // The `color` and `alpha` of `Glass` in `casters/standard.rs`.
+    @location(9) glass: vec4<f32>,
+#endif
+#ifdef VERTEX_COLORS
+    @location(10) color: vec4<f32>,
+#endif
 }
 
 struct Fragment {
@@ -26,21 +37,28 @@ struct Fragment {
 #ifdef CLAMP_DEPTH_IN_SHADER
     @location(0) depth: f32,
 #endif
-#ifdef CUT_OUT
+#ifdef TEXTURED
     @location(1) uv: vec2<f32>,
+#endif
+#ifdef VERTEX_COLORS
+    @location(2) color: vec4<f32>,
+#endif
+#ifdef GLASS
+    @location(3) glass: vec4<f32>,
 #endif
 }
 
-#ifdef CUT_OUT
-struct CutOut {
-    // Each gives one coordinate from (u, v, 1). The last number of `row_u` is the cutoff.
+#ifdef PAINTED
+struct Paint {
+    // Each gives one coordinate from (u, v, 1). The last number of `row_u` is the cutoff, and that of
+    // `row_v` is 1 for blended glass.
     row_u: vec4<f32>,
     row_v: vec4<f32>,
 }
 
-@group(0) @binding(0) var<uniform> cut_out: CutOut;
-@group(0) @binding(1) var mask: texture_2d<f32>;
-@group(0) @binding(2) var mask_sampler: sampler;
+@group(0) @binding(0) var<uniform> paint: Paint;
+@group(0) @binding(1) var picture: texture_2d<f32>;
+@group(0) @binding(2) var picture_sampler: sampler;
 #endif
 
 #ifdef SKINNED
@@ -73,15 +91,54 @@ fn vertex(in: Vertex) -> Fragment {
     out.depth = depth;
     out.clip.z = 0.5;
 #endif
-#ifdef CUT_OUT
-    out.uv = vec2(dot(cut_out.row_u.xyz, vec3(in.uv, 1.0)), dot(cut_out.row_v.xyz, vec3(in.uv, 1.0)));
+#ifdef TEXTURED
+    out.uv = vec2(dot(paint.row_u.xyz, vec3(in.uv, 1.0)), dot(paint.row_v.xyz, vec3(in.uv, 1.0)));
+#endif
+#ifdef VERTEX_COLORS
+    out.color = in.color;
+#endif
+#ifdef GLASS
+    out.glass = in.glass;
 #endif
     return out;
 }
 
+fn paint_at(in: Fragment) -> vec4<f32> {
+    var color = vec4(1.0);
+#ifdef TEXTURED
+    color = textureSample(picture, picture_sampler, in.uv);
+#endif
+#ifdef VERTEX_COLORS
+    color *= in.color;
+#endif
+    return color;
+}
+
+#ifdef GNOMON_TRANSMITTANCE
+struct Pane {
+    @location(0) passed: vec4<f32>,
+#ifdef CLAMP_DEPTH_IN_SHADER
+    @builtin(frag_depth) depth: f32,
+#endif
+}
+
+@fragment
+fn fragment(in: Fragment) -> Pane {
+    let color = paint_at(in);
+    let inside = step(paint.row_u.w, color.a);
+    // The cutoff of blended glass marks its opaque parts, which the map itself holds.
+    let coverage = select(inside, saturate(in.glass.a * color.a) * (1.0 - inside), paint.row_v.w != 0.0);
+    var out: Pane;
+    out.passed = transmit(in.clip, mix(vec3(1.0), in.glass.rgb * color.rgb, coverage));
+#ifdef CLAMP_DEPTH_IN_SHADER
+    out.depth = saturate(in.depth);
+#endif
+    return out;
+}
+#else
 fn cut(in: Fragment) {
-#ifdef CUT_OUT
-    if textureSample(mask, mask_sampler, in.uv).a < cut_out.row_u.w {
+#ifdef PAINTED
+    if paint_at(in).a < paint.row_u.w {
         discard;
     }
 #endif
@@ -98,4 +155,5 @@ fn fragment(in: Fragment) -> @builtin(frag_depth) f32 {
 fn fragment(in: Fragment) {
     cut(in);
 }
+#endif
 #endif

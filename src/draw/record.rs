@@ -16,44 +16,26 @@ use bevy::{
         renderer::{RenderDevice, RenderQueue},
     },
 };
-use slotmap::SecondaryMap;
 
 use super::{
     AtlasTextures,
-    batch_draws::{BatchDraw, BatchDrawFinder},
-    instances::{Instances, Projector, upload},
-    plain::{PlainDraw, PlainPipelines},
+    caster_draws::{Canvas, CasterDraws, CasterRecorder},
+    glass::{self, GlassPipelines, GlassRecording},
+    instances::{Instances, upload},
+    plain::PlainPipelines,
     tiles::{Quad, TilePipelines, TileQuads},
 };
 use crate::{
-    casters::BatchId,
-    engine::{Joints, MaterialDraws, MaterialView, MaterialViews, PipelineVariant, ViewMatrices},
-    maps::{DrawList, Map, MapId, MapRequest, Maps, PageId, Tiling},
+    engine::{Capabilities, CasterPass, Joints},
+    maps::{Map, MapId, MapRequest, Maps, PageId, Tiling},
     stopwatch::Stopwatch,
 };
 
-/// Casters, ready to draw.
-#[derive(Default)]
-pub(super) struct CasterDraws {
-    /// In texels of the texture.
-    pub scissor: URect,
-    pub plain: Vec<PlainDraw>,
-    pub with_materials: Option<MaterialView>,
-    /// A skinned caster was left out, for want of its joints.
-    pub lacks_joints: bool,
-}
-
-impl CasterDraws {
-    pub fn is_empty(&self) -> bool {
-        self.plain.is_empty() && self.with_materials.is_none()
-    }
-}
-
 pub(super) struct MapRecording {
     id: MapId,
-    pub viewport: URect,
-    pub resting: CasterDraws,
-    pub moving: CasterDraws,
+    pub resting: Vec<CasterDraws>,
+    pub moving: Vec<CasterDraws>,
+    pub has_glass: bool,
     /// Set by the node once the whole job has been drawn.
     pub drawn: AtomicBool,
 }
@@ -77,6 +59,7 @@ pub(super) struct PageRecording {
     pub clear: Range<u32>,
     pub restore: Range<u32>,
     pub save_after: Range<u32>,
+    pub glass: Option<GlassRecording>,
     pub maps: Vec<MapRecording>,
 }
 
@@ -86,8 +69,6 @@ pub(crate) struct Recordings {
     pub(super) quads: RawBufferVec<Quad>,
     pub(super) instances: Instances,
     pub(super) joints: Option<BindGroup>,
-    /// For each batch, the places of its casters in the list being recorded. Kept for its allocations.
-    by_batch: SecondaryMap<BatchId, Vec<u32>>,
 }
 
 impl Default for Recordings {
@@ -97,7 +78,6 @@ impl Default for Recordings {
             quads: RawBufferVec::new(BufferUsages::VERTEX),
             instances: default(),
             joints: None,
-            by_batch: default(),
         }
     }
 }
@@ -114,12 +94,12 @@ impl Recordings {
 pub(crate) struct Recorder<'w, 's> {
     recordings: ResMut<'w, Recordings>,
     textures: ResMut<'w, AtlasTextures>,
-    batches: BatchDrawFinder<'w>,
+    casters: CasterRecorder<'w, 's>,
     tiles: Res<'w, TilePipelines>,
     pipelines: Res<'w, PipelineCache>,
     device: Res<'w, RenderDevice>,
-    joints: Joints<'w>,
-    material_views: MaterialViews<'w, 's>,
+    glass: Res<'w, GlassPipelines>,
+    capabilities: Res<'w, Capabilities>,
 }
 
 type Work<'a> = (MapId, &'a Map, &'a MapRequest);
@@ -135,7 +115,7 @@ pub(crate) fn record_maps(
     let mut work: Vec<Work> = busy.filter_map(|(id, map)| Some((id, map, map.request()?))).collect();
     let pass = |(_, map, request): &Work| (request.drawn_by, map.slot().page);
     work.sort_unstable_by_key(pass);
-    recorder.batches.forget_dead();
+    recorder.casters.forget_dead();
     for work in work.chunk_by(|a, b| pass(a) == pass(b)) {
         let (camera, page) = pass(&work[0]);
         let recording = recorder.page(camera, page, work, maps.atlas().maps_in(page));
@@ -153,9 +133,10 @@ pub(crate) fn bind_joints(
     joints: Joints,
     (pipelines, cache, device): (Res<PlainPipelines>, Res<PipelineCache>, Res<RenderDevice>),
 ) {
-    let maps = recordings.pages.iter().flat_map(|page| &page.maps);
-    let mut draws = maps.flat_map(|map| map.resting.plain.iter().chain(&map.moving.plain));
-    let any_skinned = draws.any(|draw| draw.state.skinned);
+    let any_skinned = recordings.pages.iter().any(|page| {
+        let opaque = page.maps.iter().flat_map(|map| map.resting.iter().chain(&map.moving));
+        opaque.chain(page.glass.iter().flat_map(|glass| &glass.panes)).any(CasterDraws::has_skins)
+    });
     recordings.joints = any_skinned.then(|| pipelines.bind_joints(&joints, &device, &cache));
 }
 
@@ -172,12 +153,7 @@ impl Recorder<'_, '_> {
         let wiped = work.iter().filter(|(_, map, _)| map.job().wipe).count() as u32;
         let clear_target = wiped == maps_in_page && self.textures.pages_are_layers();
         let quads = self.recordings.quads.values_mut();
-        let mut gather = |add: &dyn Fn(&Map, &mut TileQuads)| {
-            let start = quads.len() as u32;
-            work.iter()
-                .for_each(|(_, map, _)| add(map, &mut TileQuads::new(map.slot(), viewport.width(), quads)));
-            start..quads.len() as u32
-        };
+        let mut gather = |add: &dyn Fn(&Map, &mut TileQuads)| gather_quads(work, viewport, quads, add);
         let save_first = gather(&|map, quads| quads.save(map.job().save_first));
         let clear = gather(&|map, quads| match map.job().wipe {
             true if !clear_target => quads.clear(Tiling::new(map.slot().size).all()),
@@ -194,15 +170,13 @@ impl Recorder<'_, '_> {
             from_page: saves.then(|| bind(&target)),
             from_store: store.source.clone(),
         });
+        let glass = self.glass(page, work, &target);
         let record_map = |&(id, map, request): &Work| {
-            let corner = viewport.min + map.slot().corner;
-            MapRecording {
-                id,
-                viewport: URect::from_corners(corner, corner + map.slot().size),
-                resting: self.casters(&map.job().resting, request, corner),
-                moving: self.casters(&map.job().moving, request, corner),
-                drawn: default(),
-            }
+            let (job, canvas) = (map.job(), canvas_of(map, request, viewport));
+            let pass = if request.filter.partial { &[CasterPass::OpaqueParts] } else { &[CasterPass::Whole] };
+            let [resting, moving] = [&job.resting, &job.moving]
+                .map(|list| self.casters.record(list, canvas, pass, &mut self.recordings.instances));
+            MapRecording { id, resting, moving, has_glass: map.has_glass(), drawn: default() }
         };
         let maps = work.iter().map(record_map).collect();
         Some(PageRecording {
@@ -215,74 +189,45 @@ impl Recorder<'_, '_> {
             clear,
             restore,
             save_after,
+            glass,
             maps,
         })
     }
 
-    fn casters(&mut self, list: &DrawList, request: &MapRequest, corner: UVec2) -> CasterDraws {
-        if list.casters.is_empty() {
-            return default();
+    /// `None` if the page's glass needs no work.
+    fn glass(&mut self, page: PageId, work: &[Work], opaque: &TextureView) -> Option<GlassRecording> {
+        let (layers, viewport) = self.textures.glass_targets_of(page)?;
+        let Recordings { quads, instances, .. } = &mut *self.recordings;
+        let quads = quads.values_mut();
+        let clear = gather_quads(work, viewport, quads, &|map, quads| quads.clear(map.job().glass.clear));
+        let colored = gather_quads(work, viewport, quads, &|map, quads| quads.clear(map.job().glass.colored));
+        if clear.is_empty() && colored.is_empty() {
+            return None;
         }
-        let Recordings { instances, by_batch, .. } = &mut *self.recordings;
-        let mut used: Vec<BatchId> = Vec::new();
-        for (place, caster) in (0..).zip(&list.casters) {
-            let Some(members) = by_batch.entry(caster.batch).map(|entry| entry.or_default()) else {
-                continue;
-            };
-            used.extend(members.is_empty().then_some(caster.batch));
-            members.push(place);
-        }
-
-        let (camera, style) = (&request.camera, request.style);
-        let variant = PipelineVariant {
-            perspective: camera.is_perspective(),
-            two_sided: style.two_sided,
-            dithered: style.dithered,
+        let passes = glass::passes(&self.capabilities);
+        let record = |&(_, map, request): &Work| {
+            self.casters.record(&map.job().glass.panes, canvas_of(map, request, viewport), passes, instances)
         };
-        let (mut states, mut with_materials) = (Vec::new(), MaterialDraws::default());
-        for batch in used {
-            match self.batches.find(batch, variant) {
-                Some(BatchDraw::Plain(state)) => states.push((state, batch)),
-                Some(BatchDraw::Material(method, mesh)) => {
-                    let entities = by_batch[batch].drain(..).map(|place| list.casters[place as usize].entity);
-                    with_materials.push((method, mesh, entities.collect()));
-                }
-                None => by_batch[batch].clear(),
-            }
-        }
-        // Batches that differ only in material become one call.
-        states.sort_unstable_by_key(|(state, _)| state.order());
-        let projector = Projector::new(camera.varying_rows());
-        let (mut plain, mut lacks_joints) = (Vec::<PlainDraw>::new(), false);
-        for (state, batch) in states {
-            let (start, wanted) = (instances.count(state.skinned), by_batch[batch].len() as u32);
-            let members = by_batch[batch].drain(..).map(|place| &list.casters[place as usize]);
-            if state.skinned {
-                instances.add_skinned(members, &projector, &self.joints);
-            } else {
-                instances.add_rigid(members, &projector);
-            }
-            let end = instances.count(state.skinned);
-            lacks_joints |= end - start < wanted;
-            match plain.last_mut() {
-                Some(last) if last.state.order() == state.order() => last.instances.end = end,
-                _ => plain.push(PlainDraw { state, instances: start..end }),
-            }
-        }
-
-        let texels = Tiling::new(camera.map_size()).texels(list.scissor);
-        let matrices = || ViewMatrices {
-            world_from_view: camera.world_from_view(),
-            clip_from_world: camera.clip_from_world(),
-            size: camera.map_size(),
-        };
-        CasterDraws {
-            scissor: URect { min: texels.min + corner, max: texels.max + corner },
-            plain,
-            lacks_joints,
-            with_materials: (!with_materials.is_empty())
-                .then(|| self.material_views.create(request.drawn_by, &matrices(), &with_materials))
-                .flatten(),
-        }
+        let panes = work.iter().flat_map(record).collect();
+        let packing = self.textures.scratch().filter(|_| !colored.is_empty()).map(|scratch| {
+            (scratch.clone(), self.glass.bind([opaque, &layers[0]], scratch, (&self.device, &self.pipelines)))
+        });
+        Some(GlassRecording { layers, viewport, clear, colored, panes, packing })
     }
+}
+
+fn canvas_of<'a>(map: &'a Map, request: &'a MapRequest, page: URect) -> Canvas<'a> {
+    Canvas { request, corner: page.min + map.slot().corner, near_lamp: &map.job().near_lamp }
+}
+
+/// Adds some quads for each map of a page, and returns their range.
+fn gather_quads(
+    work: &[Work],
+    page: URect,
+    quads: &mut Vec<Quad>,
+    add: &dyn Fn(&Map, &mut TileQuads),
+) -> Range<u32> {
+    let start = quads.len() as u32;
+    work.iter().for_each(|(_, map, _)| add(map, &mut TileQuads::new(map.slot(), page.width(), quads)));
+    start..quads.len() as u32
 }

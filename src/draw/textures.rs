@@ -1,8 +1,8 @@
 //! The depth texture array that every map lies in, and the stores beside it.
 //!
 //! Shaders have a single binding for the shadows of suns and spot lights, so Bevy's own maps must
-//! lie here too. They take the first layers, whole. The free pages follow, and the gridded pages are
-//! counted back from the last layer.
+//! lie here too. They take the first layers, whole. The free pages follow, and then the glass layers of
+//! the pages that have any. The gridded pages are counted back from the last layer.
 
 use bevy::{
     prelude::*,
@@ -13,6 +13,7 @@ use bevy::{
 };
 use slotmap::SecondaryMap;
 
+use super::glass::{self, Scratch};
 use crate::{
     engine::{Capabilities, SharedTexture},
     maps::{Maps, PageId, Pool, Slot},
@@ -35,6 +36,10 @@ pub(crate) struct AtlasTextures {
     page_size: u32,
     has_arrays: bool,
     layers: SecondaryMap<PageId, u32>,
+    /// The first of each page's glass layers.
+    glass_layers: SecondaryMap<PageId, u32>,
+    glass_layers_per_page: u32,
+    scratch: Option<Scratch>,
     stores: SecondaryMap<PageId, Store>,
     /// The most layers that Bevy needed of late, and the frames since it needed as many.
     recent_stock: (u32, u32),
@@ -48,6 +53,12 @@ impl AtlasTextures {
         self.recent_stock.0
     }
 
+    /// How many pages can have glass layers, beside all other layers.
+    pub fn room_for_glass(&self, maps: &Maps, capabilities: &Capabilities) -> usize {
+        let spare = capabilities.max_layers.saturating_sub(self.recent_stock.0 + count_pages(maps));
+        (spare / glass::layers_per_page(capabilities)) as usize
+    }
+
     /// Gives every page a layer. If that takes a new texture, the pages are copied over to it.
     pub fn update(
         &mut self,
@@ -57,7 +68,11 @@ impl AtlasTextures {
         queue: &RenderQueue,
     ) {
         let (atlas, stock) = (maps.atlas(), self.recent_stock.0);
-        let pages = atlas.pages_of(Pool::Free).chain(atlas.pages_of(Pool::Gridded)).count() as u32;
+        let per_page = glass::layers_per_page(capabilities);
+        let first_glass = stock + atlas.pages_of(Pool::Free).count() as u32;
+        let glass_layers: SecondaryMap<PageId, u32> =
+            maps.glass_pages().zip((first_glass..).step_by(per_page as usize)).collect();
+        let pages = count_pages(maps) + glass_layers.len() as u32 * per_page;
         let across = if capabilities.has_arrays { 1 } else { Capabilities::PAGES_ACROSS };
         let count = capabilities.layers_to_hold((stock + pages).max(1).next_multiple_of(across));
         let free = atlas.pages_of(Pool::Free).zip(stock..);
@@ -79,7 +94,12 @@ impl AtlasTextures {
             true => Extent3d { width: page_size, height: page_size, depth_or_array_layers: count },
             false => Extent3d { width: page_size * across, height: page_size * count / across, ..default() },
         };
-        let kept = || layers.iter().filter_map(|(page, &to)| Some((*self.layers.get(page)?, to)));
+        let kept = || {
+            let pages = layers.iter().filter_map(|(page, &to)| Some((*self.layers.get(page)?, to)));
+            let glass =
+                glass_layers.iter().filter_map(|(page, &to)| Some((*self.glass_layers.get(page)?, to)));
+            pages.chain(glass.flat_map(|(from, to)| (from..).zip(to..).take(per_page as usize)))
+        };
         if !self.array.as_ref().is_some_and(|array| array.texture.size() == size)
             || kept().any(|(from, to)| from != to)
         {
@@ -92,6 +112,11 @@ impl AtlasTextures {
             }
             self.array = Some(array);
         }
+        let scratch = self.scratch.take().filter(|_| self.page_size == page_size);
+        self.scratch = (capabilities.reads_depth && !glass_layers.is_empty()).then(|| {
+            scratch.unwrap_or_else(|| Scratch::new(Extent3d { depth_or_array_layers: 1, ..size }, device))
+        });
+        (self.glass_layers, self.glass_layers_per_page) = (glass_layers, per_page);
         (self.layers, self.page_size, self.has_arrays) = (layers, page_size, capabilities.has_arrays);
     }
 
@@ -106,7 +131,29 @@ impl AtlasTextures {
 
     /// The texture that a page is drawn into, and the page's place in it.
     pub fn target_of(&self, page: PageId) -> Option<(&TextureView, URect)> {
-        let (layer, across) = (*self.layers.get(page)?, Capabilities::PAGES_ACROSS);
+        self.target_at(*self.layers.get(page)?)
+    }
+
+    /// The same for a page's glass layers, if it has any.
+    pub(super) fn glass_targets_of(&self, page: PageId) -> Option<(Vec<TextureView>, URect)> {
+        let first = *self.glass_layers.get(page)?;
+        let views =
+            (first..first + self.glass_layers_per_page).map(|layer| Some(self.target_at(layer)?.0.clone()));
+        Some((views.collect::<Option<_>>()?, self.target_at(first)?.1))
+    }
+
+    /// The first of the glass layers beside a map, and its top left texel there.
+    pub fn glass_of(&self, slot: &Slot) -> Option<(u32, UVec2)> {
+        let first = *self.glass_layers.get(slot.page)?;
+        Some((first, self.target_at(first)?.1.min + slot.corner))
+    }
+
+    pub(super) fn scratch(&self) -> Option<&Scratch> {
+        self.scratch.as_ref()
+    }
+
+    fn target_at(&self, layer: u32) -> Option<(&TextureView, URect)> {
+        let across = Capabilities::PAGES_ACROSS;
         let (layer, cell) = if self.has_arrays {
             (layer, UVec2::ZERO)
         } else {
@@ -135,8 +182,14 @@ impl AtlasTextures {
     ) -> Option<&Store> {
         let size = Extent3d { width: self.page_size, height: self.page_size, ..default() };
         Some(self.stores.entry(page)?.or_insert_with(|| {
-            let view =
-                depth_texture(device, "gnomon_store", size, TextureUsages::empty()).create_view(&default());
+            let view = target_texture(
+                device,
+                "gnomon_store",
+                size,
+                TextureFormat::Depth32Float,
+                TextureUsages::empty(),
+            )
+            .create_view(&default());
             Store { source: bind(&view), view, frames_unused: 0 }
         }))
     }
@@ -145,12 +198,15 @@ impl AtlasTextures {
         let size = self.array.as_ref().map(|array| array.texture.size());
         let texels =
             size.map_or(0, |s| u64::from(s.width) * u64::from(s.height) * u64::from(s.depth_or_array_layers));
-        texels * 4 + self.stores.len() as u64 * self.page_bytes()
+        let scratch = self.scratch.as_ref().map_or(0, |_| Scratch::TEXTURES);
+        texels * 4 + (self.stores.len() as u64 + scratch) * self.page_bytes()
     }
 
-    /// Of some pages and their stores.
+    /// Of some pages, with their stores and glass layers.
     pub fn bytes_of(&self, pages: impl Iterator<Item = PageId>) -> u64 {
-        pages.map(|page| 1 + u64::from(self.stores.contains_key(page))).sum::<u64>() * self.page_bytes()
+        let glass = |page| self.glass_layers.get(page).map_or(0, |_| u64::from(self.glass_layers_per_page));
+        pages.map(|page| 1 + u64::from(self.stores.contains_key(page)) + glass(page)).sum::<u64>()
+            * self.page_bytes()
     }
 
     fn page_bytes(&self) -> u64 {
@@ -164,7 +220,7 @@ fn new_array(size: Extent3d, capabilities: &Capabilities, device: &RenderDevice)
     } else {
         TextureUsages::empty()
     };
-    let texture = depth_texture(device, "gnomon_atlas", size, copying);
+    let texture = target_texture(device, "gnomon_atlas", size, TextureFormat::Depth32Float, copying);
     let view = |dimension, base_array_layer, count| {
         texture.create_view(&TextureViewDescriptor {
             dimension: Some(dimension),
@@ -200,10 +256,16 @@ fn copy_layers(
     queue.submit([encoder.finish()]);
 }
 
-fn depth_texture(
+fn count_pages(maps: &Maps) -> u32 {
+    maps.atlas().pages_of(Pool::Free).chain(maps.atlas().pages_of(Pool::Gridded)).count() as u32
+}
+
+/// One that can be drawn into, and read.
+pub(super) fn target_texture(
     device: &RenderDevice,
     label: &'static str,
     size: Extent3d,
+    format: TextureFormat,
     usage: TextureUsages,
 ) -> Texture {
     device.create_texture(&TextureDescriptor {
@@ -212,7 +274,7 @@ fn depth_texture(
         mip_level_count: 1,
         sample_count: 1,
         dimension: TextureDimension::D2,
-        format: TextureFormat::Depth32Float,
+        format,
         usage: usage | TextureUsages::RENDER_ATTACHMENT | TextureUsages::TEXTURE_BINDING,
         view_formats: &[],
     })

@@ -33,21 +33,10 @@ pub(crate) struct TilePipelines {
 
 impl FromWorld for TilePipelines {
     fn from_world(world: &mut World) -> Self {
-        let shader: Handle<Shader> = load_embedded_asset!(world, "tiles.wgsl");
         let entries = BindGroupLayoutEntries::single(ShaderStages::FRAGMENT, texture_depth_2d());
         let source_layout = BindGroupLayoutDescriptor::new("gnomon_tile_source", &entries);
-        let formats = [VertexFormat::Float32x4, VertexFormat::Float32x2];
-        let clear = RenderPipelineDescriptor {
-            label: Some("gnomon_tiles".into()),
-            vertex: VertexState {
-                shader: shader.clone(),
-                buffers: vec![VertexBufferLayout::from_vertex_formats(VertexStepMode::Instance, formats)],
-                ..default()
-            },
-            primitive: PrimitiveState { topology: PrimitiveTopology::TriangleStrip, ..default() },
-            depth_stencil: Some(super::depth_state(CompareFunction::Always)),
-            ..default()
-        };
+        let clear = quad_pipeline(world);
+        let shader = clear.vertex.shader.clone();
         let copy = RenderPipelineDescriptor {
             layout: vec![source_layout.clone()],
             fragment: Some(FragmentState { shader, shader_defs: vec!["COPY".into()], ..default() }),
@@ -80,23 +69,45 @@ impl TilePipelines {
         pass: &mut TrackedRenderPass<'w>,
         cache: &'w PipelineCache,
         source: Option<&'w BindGroup>,
-        (buffer, quads): (Option<&'w Buffer>, Range<u32>),
+        quads: (Option<&'w Buffer>, Range<u32>),
     ) -> bool {
-        let Some(buffer) = buffer.filter(|_| !quads.is_empty()) else {
-            return true;
-        };
         let id = if source.is_some() { self.copy } else { Some(self.clear) };
-        let Some(pipeline) = id.and_then(|id| cache.get_render_pipeline(id)) else {
-            return false;
-        };
-        pass.set_render_pipeline(pipeline);
-        if let Some(source) = source {
-            pass.set_bind_group(0, source, &[]);
-        }
-        pass.set_vertex_buffer(0, buffer.slice(..));
-        pass.draw(0..4, quads);
-        true
+        draw_quads(pass, id.and_then(|id| cache.get_render_pipeline(id)), source, quads)
     }
+}
+
+/// It has no fragment shader, and so clears.
+pub(super) fn quad_pipeline(world: &World) -> RenderPipelineDescriptor {
+    let formats = [VertexFormat::Float32x4, VertexFormat::Float32x2];
+    RenderPipelineDescriptor {
+        label: Some("gnomon_tiles".into()),
+        vertex: VertexState {
+            shader: load_embedded_asset!(world, "tiles.wgsl"),
+            buffers: vec![VertexBufferLayout::from_vertex_formats(VertexStepMode::Instance, formats)],
+            ..default()
+        },
+        primitive: PrimitiveState { topology: PrimitiveTopology::TriangleStrip, ..default() },
+        depth_stencil: Some(super::depth_state(CompareFunction::Always)),
+        ..default()
+    }
+}
+
+/// False if there are quads, but no pipeline.
+pub(super) fn draw_quads<'w>(
+    pass: &mut TrackedRenderPass<'w>,
+    pipeline: Option<&'w RenderPipeline>,
+    source: Option<&'w BindGroup>,
+    (buffer, quads): (Option<&'w Buffer>, Range<u32>),
+) -> bool {
+    let Some(buffer) = buffer.filter(|_| !quads.is_empty()) else { return true };
+    let Some(pipeline) = pipeline else { return false };
+    pass.set_render_pipeline(pipeline);
+    if let Some(source) = source {
+        pass.set_bind_group(0, source, &[]);
+    }
+    pass.set_vertex_buffer(0, buffer.slice(..));
+    pass.draw(0..4, quads);
+    true
 }
 
 /// Adds the quads for one map's tiles, for a viewport around its page.

@@ -1,7 +1,7 @@
 //! The pipelines of casters that need their material's own shaders.
 
 use bevy::{
-    asset::{UntypedAssetId, load_embedded_asset},
+    asset::UntypedAssetId,
     ecs::system::SystemParam,
     pbr::{MeshPipelineKey, PrepassPipeline, ShadowsDepthOnlyDrawFunction, ShadowsDrawFunction},
     platform::collections::HashMap,
@@ -9,17 +9,13 @@ use bevy::{
     render::{render_phase::DrawFunctionId, render_resource::*},
 };
 
-use super::{
-    MaterialInfo,
-    materials::{PipelineKey, is_standard_cut_out},
-};
+use super::{CasterPass, MaterialInfo, materials::PipelineKey};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct PipelineVariant {
     pub perspective: bool,
-    pub two_sided: bool,
-    /// A blended `StandardMaterial` covers a share of the texels equal to its alpha.
-    pub dithered: bool,
+    pub cull_mode: Option<Face>,
+    pub pass: CasterPass,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -43,17 +39,17 @@ pub(crate) struct MaterialPipelines<'w> {
 }
 
 impl MaterialPipelines<'_> {
-    pub fn method(&mut self, info: &MaterialInfo, mut variant: PipelineVariant) -> Option<MaterialMethod> {
-        variant.dithered &= matches!(info.properties.alpha_mode, AlphaMode::Blend | AlphaMode::Premultiplied);
+    pub fn method(&mut self, info: &MaterialInfo, variant: PipelineVariant) -> Option<MaterialMethod> {
+        // Only a material that may discard gets a fragment shader.
+        let mut info = info.clone();
+        if variant.pass.draws_glass() {
+            info.mesh_key |= MeshPipelineKey::MAY_DISCARD;
+        }
         let key = (info.pipeline_key(variant.perspective), variant);
         let pipeline = *self.queued.0.entry(key).or_insert_with(|| {
             let mut descriptor = info.descriptor(&self.prepass, variant.perspective).ok()?;
-            descriptor.primitive.cull_mode.take_if(|_| variant.two_sided);
-            if let Some(fragment) =
-                descriptor.fragment.as_mut().filter(|f| variant.dithered && is_standard_cut_out(&f.shader))
-            {
-                fragment.shader = load_embedded_asset!(&*self.assets, "partial.wgsl");
-            }
+            descriptor.primitive.cull_mode = variant.cull_mode;
+            variant.pass.adapt_material(&info, &mut descriptor, &self.assets);
             Some(self.cache.queue_render_pipeline(descriptor))
         });
         // The same test as Bevy makes, when it leaves the material out of a pipeline's layout.

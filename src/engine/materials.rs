@@ -51,6 +51,7 @@ pub(crate) enum Deformation {
     Other,
 }
 
+#[derive(Clone)]
 pub(crate) struct MaterialInfo {
     pub casts: bool,
     pub deformation: Deformation,

@@ -17,6 +17,7 @@ mod shader_patch;
 mod stock_maps;
 mod stock_views;
 mod table;
+mod transmittance;
 mod view_bindings;
 mod writable_meshes;
 
@@ -53,6 +54,7 @@ pub(crate) use table::{
     Field, Half, LightTable, LightUniform, Record, SUN_RECORD_SLOTS, Slot, Words, load_storage_library,
     records, reserve_slots,
 };
+pub(crate) use transmittance::{CasterPass, GlassShaders, Opacity};
 pub(crate) use view_bindings::LookupBindings;
 
 use crate::settings::{InEffect, ShadowOnly};
@@ -87,6 +89,7 @@ pub(crate) fn plugin(app: &mut App) {
     use SimulationLightSystems::{CheckLightVisibility, UpdateDirectionalLightCascades, UpdateLightFrusta};
     use VisibilitySystems::{CheckVisibility, MarkNewlyHiddenEntitiesInvisible, VisibilityPropagate};
     bevy::asset::embedded_asset!(app, "partial.wgsl");
+    bevy::shader::load_shader_library!(app, "transmit.wgsl");
     recompile::plugin(app);
     app.init_resource::<ShaderPatch>()
         .init_resource::<residency::Residency>()
@@ -161,6 +164,7 @@ pub(crate) fn plugin(app: &mut App) {
         .init_resource::<gpu_culling::HiddenMeshes>()
         .init_resource::<LoadedShaders>()
         .init_gpu_resource::<discards::DiscardTrials>()
+        .init_resource::<GlassShaders>()
         .init_gpu_resource::<materials::InspectedPipelines>()
         .init_gpu_resource::<material_pipelines::QueuedPipelines>()
         .add_systems(
@@ -170,6 +174,7 @@ pub(crate) fn plugin(app: &mut App) {
                 .pipe(capabilities::extract_capabilities)
                 .pipe(gpu_culling::extract_hidden_meshes)
                 .pipe(loaded_shaders::extract_loaded_shaders)
+                .pipe(transmittance::extract_glass_shaders)
                 .pipe(discards::extract_shaders_for_trials),
         )
         .add_systems(

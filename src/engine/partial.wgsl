@@ -1,17 +1,19 @@
-// What the light camera runs for a blended `StandardMaterial` when partial shadows are on. It keeps
-// a share of the texels equal to the alpha, in a pattern that the lookup's filter averages out.
+// What the light camera runs for a `StandardMaterial`, or an extension of one, that passes light and
+// that our own pipeline cannot draw. `casters/standard.rs` has the same rule for all others.
 
+#import bevy_gnomon::caster::transmit
 #import bevy_pbr::{
     mesh_bindings::mesh,
     pbr_bindings,
-    pbr_types::STANDARD_MATERIAL_FLAGS_BASE_COLOR_TEXTURE_BIT,
+    pbr_types,
     prepass_io::VertexOutput,
 }
 #ifdef BINDLESS
 #import bevy_render::bindless::{bindless_samplers_filtering, bindless_textures_2d}
 #endif
 
-fn alpha_at(in: VertexOutput) -> f32 {
+// The share of each colour that passes.
+fn passed_at(in: VertexOutput) -> vec3<f32> {
 #ifdef BINDLESS
     let slot = mesh[in.instance_index].material_and_lightmap_bind_group_slot & 0xffffu;
     let indices = pbr_bindings::material_indices[slot];
@@ -19,9 +21,9 @@ fn alpha_at(in: VertexOutput) -> f32 {
 #else
     let material = pbr_bindings::material;
 #endif
-    var alpha = material.base_color.a;
+    var color = material.base_color;
 #ifdef VERTEX_COLORS
-    alpha *= in.color.a;
+    color *= in.color;
 #endif
 #ifdef VERTEX_UVS
 #ifdef STANDARD_MATERIAL_BASE_COLOR_UV_B
@@ -38,27 +40,47 @@ fn alpha_at(in: VertexOutput) -> f32 {
 #else
     let texel = textureSample(pbr_bindings::base_color_texture, pbr_bindings::base_color_sampler, uv);
 #endif
-    let textured = (material.flags & STANDARD_MATERIAL_FLAGS_BASE_COLOR_TEXTURE_BIT) != 0u;
-    alpha *= select(1.0, texel.a, textured);
+    let textured = (material.flags & pbr_types::STANDARD_MATERIAL_FLAGS_BASE_COLOR_TEXTURE_BIT) != 0u;
+    color *= select(vec4(1.0), texel, textured);
 #endif
-    return alpha;
+
+    let mode = material.flags & pbr_types::STANDARD_MATERIAL_FLAGS_ALPHA_MODE_RESERVED_BITS;
+    var coverage = saturate(color.a);
+    var transmission = material.specular_transmission * (1.0 - material.metallic);
+    if mode == pbr_types::STANDARD_MATERIAL_FLAGS_ALPHA_MODE_OPAQUE {
+        coverage = 1.0;
+    } else if mode == pbr_types::STANDARD_MATERIAL_FLAGS_ALPHA_MODE_MASK {
+        coverage = step(material.alpha_cutoff, color.a);
+    } else if mode == pbr_types::STANDARD_MATERIAL_FLAGS_ALPHA_MODE_MULTIPLY {
+        transmission = 1.0;
+    }
+#ifdef GNOMON_WHOLE
+    transmission = 0.0;
+#endif
+    return mix(vec3(1.0), transmission * color.rgb, coverage);
 }
 
-// A 4x4 Bayer matrix: any 4x4 texels hold each of 16 thresholds once.
-fn threshold(texel: vec2<u32>) -> f32 {
-    let mixed = texel.x ^ texel.y;
-    let rank = ((mixed & 1u) << 3u) | ((texel.y & 1u) << 2u) | (mixed & 2u) | ((texel.y & 2u) >> 1u);
-    return (f32(rank) + 0.5) / 16.0;
+struct Output {
+#ifdef GNOMON_TRANSMITTANCE
+    @location(0) passed: vec4<f32>,
+#endif
+    @builtin(frag_depth) depth: f32,
 }
 
 @fragment
-fn fragment(in: VertexOutput) -> @builtin(frag_depth) f32 {
-    if alpha_at(in) < threshold(vec2<u32>(in.position.xy)) {
+fn fragment(in: VertexOutput) -> Output {
+    var out: Output;
+#ifdef GNOMON_TRANSMITTANCE
+    out.passed = transmit(in.position, passed_at(in));
+#else
+    if any(passed_at(in) > vec3(0.002)) {
         discard;
     }
-#ifdef UNCLIPPED_DEPTH_ORTHO_EMULATION
-    return saturate(in.unclipped_depth);
-#else
-    return saturate(in.position.z);
 #endif
+#ifdef UNCLIPPED_DEPTH_ORTHO_EMULATION
+    out.depth = saturate(in.unclipped_depth);
+#else
+    out.depth = saturate(in.position.z);
+#endif
+    return out;
 }

@@ -12,7 +12,6 @@ use bevy::{
     ecs::{entity::EntityHashSet, entity_disabling::Disabled, query::Allow},
     light::NotShadowCaster,
     mesh::{morph::MeshMorphWeights, skinning::SkinnedMesh},
-    platform::collections::HashSet,
     prelude::*,
 };
 
@@ -23,49 +22,18 @@ use crate::{
 };
 
 type Standard = MeshMaterial3d<StandardMaterial>;
-/// A disabled mesh stays listed, since nothing about it changes when it comes back.
-type StandardMeshes<'w, 's> = Query<'w, 's, (Entity, Ref<'static, Standard>), Allow<Disabled>>;
 
 #[derive(Resource, Default)]
 pub(super) struct Residency {
-    /// The `StandardMaterial`s that cast through their own shader, and the meshes that have them.
-    blended: Option<HashSet<AssetId<StandardMaterial>>>,
-    blended_meshes: EntityHashSet,
     /// Visible only for the sake of their shadows.
     kept: EntityHashSet,
     /// Bevy has found these `ShadowOnly` meshes visible, and only the game is told otherwise.
     hidden: Vec<Entity>,
 }
 
-impl Residency {
-    fn find_blended_meshes(&mut self, materials: &Res<Assets<StandardMaterial>>, meshes: &StandardMeshes) {
-        let mut rescan = self.blended.is_none();
-        if rescan || materials.is_changed() {
-            let is_plain =
-                |mode| matches!(mode, AlphaMode::Opaque | AlphaMode::Mask(_) | AlphaMode::Multiply);
-            let blended =
-                materials.iter().filter(|(_, material)| !is_plain(material.alpha_mode)).map(|(id, _)| id);
-            let blended = Some(blended.collect());
-            rescan = self.blended != blended;
-            self.blended = blended;
-        }
-        let Some(blended) = self.blended.as_ref().filter(|blended| !blended.is_empty()) else {
-            self.blended_meshes.clear();
-            return;
-        };
-        self.blended_meshes
-            .retain(|&mesh| meshes.get(mesh).is_ok_and(|(_, material)| blended.contains(&material.id())));
-        let found = meshes
-            .iter()
-            .filter(|(_, material)| (rescan || material.is_changed()) && blended.contains(&material.id()));
-        self.blended_meshes.extend(found.map(|(mesh, _)| mesh));
-    }
-}
-
 fn show_casters(
     mut residency: ResMut<Residency>,
     lights: Query<&ReplacedShadows, Allow<Disabled>>,
-    (materials, standard): (Res<Assets<StandardMaterial>>, StandardMeshes),
     custom: Query<Entity, (With<Mesh3d>, Or<(Without<Standard>, With<SkinnedMesh>, With<MeshMorphWeights>)>)>,
     mut meshes: Query<(&mut ViewVisibility, &InheritedVisibility, Has<NotShadowCaster>)>,
     stopwatch: Res<Stopwatch>,
@@ -74,10 +42,9 @@ fn show_casters(
     let mut dropped = std::mem::take(&mut residency.kept);
     if lights.iter().any(|light| light.is_drawn) {
         let _timed = stopwatch.time_scan();
-        residency.find_blended_meshes(&materials, &standard);
-        let Residency { blended_meshes, kept, .. } = &mut *residency;
+        let kept = &mut residency.kept;
         kept.reserve(dropped.len());
-        for caster in custom.iter().chain(blended_meshes.iter().copied()) {
+        for caster in &custom {
             if let Ok((mut visibility, inherited, false)) = meshes.get_mut(caster)
                 && inherited.get()
                 && !visibility.get()
@@ -90,8 +57,6 @@ fn show_casters(
                 kept.insert(caster);
             }
         }
-    } else {
-        residency.blended = None;
     }
     for mesh in dropped {
         meshes.get_mut(mesh).into_iter().for_each(|(mut visibility, ..)| visibility.set_changed());

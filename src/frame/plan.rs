@@ -50,6 +50,8 @@ pub(super) fn place_maps(
     suns.request_maps(&mut maps, capabilities.max_layers);
     lamps.request_maps(&lights, &viewers, &casters, &room, &mut maps);
     maps.end_requests();
+    let glass_pages = textures.room_for_glass(&maps, &capabilities);
+    maps.find_glass(&casters, glass_pages);
 
     textures.update(&mut maps, &capabilities, &device, &queue);
     if let Some(array) = textures.array() {

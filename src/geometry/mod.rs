@@ -2,6 +2,7 @@
 
 mod bounds;
 mod light_camera;
+mod near_planes;
 mod orthographic;
 mod perspective;
 mod view;
@@ -9,6 +10,7 @@ mod world_box;
 
 pub(crate) use bounds::{Bounds, box_edges};
 pub(crate) use light_camera::LightCamera;
+pub(crate) use near_planes::NearPlanes;
 pub(crate) use orthographic::{LightSpace, OrthoCamera};
 pub(crate) use perspective::PerspectiveCamera;
 pub(crate) use view::{Frustum, Overlap, ViewShape};

@@ -142,10 +142,10 @@ impl LampMaps {
                         layers: lamp.layers.clone(),
                         viewer_layers: None,
                         eyes: self.eyes.clone(),
-                        exempt: Some((lamp.position, lamp.bulb_radius)),
+                        partial: settings.partial,
                     },
                     own_damage: own_damage.clone(),
-                    style: DrawStyle { two_sided: settings.two_sided, dithered: false },
+                    style: DrawStyle { two_sided: settings.two_sided, near_planes: lamp.near_planes },
                     use_cache: settings.cache,
                     drawn_by: demand.first_camera[index].unwrap_or(Entity::PLACEHOLDER),
                 };

@@ -10,6 +10,7 @@ use bevy::{
 use super::{ActiveLamp, ActiveSun};
 use crate::{
     engine::ReplacedShadows,
+    geometry::NearPlanes,
     settings::{CameraShadows, LampBudget, LampShadows, ShadowQuality, SunShadows},
 };
 
@@ -38,8 +39,7 @@ pub(crate) struct Lamp {
     pub position: Vec3,
     pub range: f32,
     pub cone: Option<Cone>,
-    /// What lies wholly within this does not cast.
-    pub bulb_radius: f32,
+    pub near_planes: NearPlanes,
     /// In lumens.
     pub brightness: f32,
     /// Bevy found it in some camera's view, and so lights the scene with it.
@@ -105,7 +105,7 @@ pub(crate) fn extract_lights(
         }
     }
     for (main_entity, light, lamp, kind, (transform, visibility), layers) in &lamps {
-        let (range, bulb_radius, color, lumens, half_angle) = match kind {
+        let (range, near_z, color, lumens, half_angle) = match kind {
             (_, Some(l)) => (l.range, l.shadow_map_near_z, l.color, l.intensity, Some(l.outer_angle)),
             (Some(l), None) => (l.range, l.shadow_map_near_z, l.color, l.intensity, None),
             (None, None) => continue,
@@ -122,7 +122,7 @@ pub(crate) fn extract_lights(
             position: transform.translation(),
             range,
             cone,
-            bulb_radius: bulb_radius.max(0.0),
+            near_planes: NearPlanes::of(near_z),
             brightness: (color.to_linear().to_vec3().max_element() * lumens).max(0.0),
             is_shown: visibility.get(),
             layers: layers.unwrap_or_default().clone(),

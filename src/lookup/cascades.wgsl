@@ -5,6 +5,7 @@
 
 #import bevy_gnomon::{
     filters::{Probe, bias_for, compare_at_uv, filtered, plain_probe, slope_of},
+    glass::{blur_of, through_glass, through_glass_in_fog},
     records::{CASCADE_SLOTS, CascadeRecord, SUN_SLOTS, SunRecord, read_cascade, read_sun},
     screen::{half_view_height, view_depth},
     soft::{area_around, soften},
@@ -147,7 +148,11 @@ fn in_one_map(light: u32, sun: SunRecord, found: Found, receiver: Receiver, dept
         let area = area_around(cascade.map.middle, cascade.map.half_size, 1.0 / units_of(cascade));
         lit = soften(probe, area, lit, radius, spread, sun.filter_width);
     }
-    return vec4(vec3(lit), weight);
+    var light_through = vec3(lit);
+    if lit > 0.0 {
+        light_through *= through_glass(cascade.map, probe, blur_of(sun.filter_width, scale, 1.0 / units_of(cascade), radius, spread));
+    }
+    return vec4(light_through, weight);
 }
 
 // The share of the sun that reaches a receiver at a view depth. `blur`, if above 0, replaces the
@@ -231,6 +236,7 @@ fn sun_in_fog(light: u32, world_position: vec3<f32>) -> vec3<f32> {
         return vec3(1.0);
     }
     let cascade = cascade_of(light, found.index);
-    let lit = compare_at_uv(texel_in(cascade, found.point.xy) * sun.texel, i32(cascade.map.layer), found.point.z);
-    return weakened(sun, vec3(lit), depth);
+    let position = texel_in(cascade, found.point.xy);
+    let lit = compare_at_uv(position * sun.texel, i32(cascade.map.layer), found.point.z);
+    return weakened(sun, lit * through_glass_in_fog(cascade.map, position, found.point.z), depth);
 }

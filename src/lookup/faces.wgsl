@@ -5,6 +5,7 @@
 
 #import bevy_gnomon::{
     filters::{Probe, bias_for, compare, filtered, slope_of, texel_of_layer},
+    glass::{blur_of, through_glass, through_glass_in_fog},
     records::{FACE_SLOTS, FaceRecord, LAMP_SLOTS, LampRecord, read_face, read_lamp},
     soft::{area_around, soften},
     storage::{cone_factor, first_slot_of_lamp},
@@ -112,7 +113,12 @@ fn visibility(slot: u32, lamp: LampRecord, receiver: Receiver, origin: vec3<f32>
         lit = soften(probe, area, lit, min(lamp.radius * WIDEST_SEARCH, face.record.border / scale), lamp.radius / z, lamp.filter_width);
     }
 #endif
-    return vec3(lit);
+    if lit == 0.0 {
+        return vec3(0.0);
+    }
+    let per_unit = vec3(vec2(face.record.zoom), NEAR / z) / z;
+    let blur = blur_of(lamp.filter_width, vec2(1.0), per_unit, face.record.border / per_unit.x * f32(lamp.radius > 0.0), lamp.radius / z);
+    return lit * through_glass(face.record.map, probe, blur);
 }
 
 // Applies the lamp's strength and tint.
@@ -174,6 +180,7 @@ fn lamp_in_fog(light: u32, position: vec3<f32>) -> vec3<f32> {
         return vec3(1.0);
     }
     let map = face.record.map;
-    let lit = compare(project(face.record, local) + map.middle, i32(map.layer), NEAR / local.z);
-    return weakened(lamp, vec3(lit));
+    let texel = project(face.record, local) + map.middle;
+    let lit = compare(texel, i32(map.layer), NEAR / local.z);
+    return weakened(lamp, lit * through_glass_in_fog(map, texel, NEAR / local.z));
 }

@@ -48,25 +48,35 @@ fn lamp_casts_shadows(lamp: u32) -> bool {
     return (clustered_lights.data[lamp].flags & POINT_LIGHT_FLAGS_SHADOWS_ENABLED_BIT) != 0u;
 }
 
-// How much of the lamp reaches a surface, from 0 to 1. Works with Bevy's own shadows too.
-fn lamp_visibility(lamp: u32, world_position: vec3<f32>, world_normal: vec3<f32>, pixel: vec2<f32>) -> f32 {
+// How much of each colour of the lamp reaches a surface, from 0 to 1. Works with Bevy's own shadows too.
+fn lamp_visibility_rgb(lamp: u32, world_position: vec3<f32>, world_normal: vec3<f32>, pixel: vec2<f32>) -> vec3<f32> {
     if !lamp_casts_shadows(lamp) {
-        return 1.0;
+        return vec3(1.0);
     }
     if storage::is_our_lamp(lamp) {
-        return filters::luminance(faces::lamp_at_surface(lamp, surface::receiver_at(world_position, world_normal, pixel)));
+        return faces::lamp_at_surface(lamp, surface::receiver_at(world_position, world_normal, pixel));
     }
     let light = &clustered_lights.data[lamp];
     if ((*light).flags & POINT_LIGHT_FLAGS_SPOT_LIGHT_BIT) != 0u {
-        return shadows::fetch_spot_shadow(lamp, vec4(world_position, 1.0), world_normal, (*light).shadow_map_near_z, pixel);
+        return vec3(shadows::fetch_spot_shadow(lamp, vec4(world_position, 1.0), world_normal, (*light).shadow_map_near_z, pixel));
     }
-    return shadows::fetch_point_shadow(lamp, vec4(world_position, 1.0), world_normal, pixel);
+    return vec3(shadows::fetch_point_shadow(lamp, vec4(world_position, 1.0), world_normal, pixel));
 }
 
-// How much of the lamp reaches a point that is on no surface.
-fn lamp_visibility_at(lamp: u32, world_position: vec3<f32>) -> f32 {
+// The same as one number.
+fn lamp_visibility(lamp: u32, world_position: vec3<f32>, world_normal: vec3<f32>, pixel: vec2<f32>) -> f32 {
+    return filters::luminance(lamp_visibility_rgb(lamp, world_position, world_normal, pixel));
+}
+
+// How much of each colour of the lamp reaches a point that is on no surface.
+fn lamp_visibility_rgb_at(lamp: u32, world_position: vec3<f32>) -> vec3<f32> {
     if storage::is_our_lamp(lamp) {
-        return filters::luminance(faces::lamp_at(lamp, surface::receiver_in_air(world_position)));
+        return faces::lamp_at(lamp, surface::receiver_in_air(world_position));
     }
-    return lamp_visibility(lamp, world_position, vec3(0.0), vec2(0.0));
+    return lamp_visibility_rgb(lamp, world_position, vec3(0.0), vec2(0.0));
+}
+
+// The same as one number.
+fn lamp_visibility_at(lamp: u32, world_position: vec3<f32>) -> f32 {
+    return filters::luminance(lamp_visibility_rgb_at(lamp, world_position));
 }

@@ -19,6 +19,11 @@ records! {
         /// 0 if there is no map.
         half_size: f32,
         layer: u32,
+        has_glass: bool,
+        /// The first of its glass layers.
+        glass_layer: u32,
+        /// From its place in its own layer to its place there. Not 0 only where layers lie side by side.
+        glass_shift: Vec2,
     }
 
     struct SunRecord {
@@ -86,8 +91,13 @@ impl MapRecord {
     pub fn of(map: &Map, textures: &AtlasTextures) -> Self {
         let slot = map.slot();
         let half_size = slot.size as f32 / 2.0;
+        let corner = textures.corner_of(slot);
+        let (glass_layer, glass_corner) = textures.glass_of(slot).unwrap_or((0, corner));
         Self {
-            middle: textures.corner_of(slot).as_vec2() + half_size,
+            has_glass: map.has_glass(),
+            glass_layer,
+            glass_shift: glass_corner.as_vec2() - corner.as_vec2(),
+            middle: corner.as_vec2() + half_size,
             half_size,
             layer: textures.layer_of(slot.page),
         }

@@ -41,17 +41,22 @@ fn main_sun() -> u32 {
     return found;
 }
 
-// How much of the sun reaches a surface, from 0 to 1. `pixel` is the
+// How much of each colour of the sun reaches a surface, from 0 to 1. `pixel` is the
 // fragment's `position.xy`. Works with Bevy's own shadows too.
-fn sun_visibility(sun: u32, world_position: vec3<f32>, world_normal: vec3<f32>, pixel: vec2<f32>) -> f32 {
+fn sun_visibility_rgb(sun: u32, world_position: vec3<f32>, world_normal: vec3<f32>, pixel: vec2<f32>) -> vec3<f32> {
     if !sun_casts_shadows(sun) {
-        return 1.0;
+        return vec3(1.0);
     }
     let view_z = -screen::view_depth(world_position);
     if storage::is_our_sun(sun) {
-        return filters::luminance(cascades::sun_at_surface(sun, surface::receiver_at(world_position, world_normal, pixel), -view_z));
+        return cascades::sun_at_surface(sun, surface::receiver_at(world_position, world_normal, pixel), -view_z);
     }
-    return shadows::fetch_directional_shadow(sun, vec4(world_position, 1.0), world_normal, view_z, pixel);
+    return vec3(shadows::fetch_directional_shadow(sun, vec4(world_position, 1.0), world_normal, view_z, pixel));
+}
+
+// The same as one number.
+fn sun_visibility(sun: u32, world_position: vec3<f32>, world_normal: vec3<f32>, pixel: vec2<f32>) -> f32 {
+    return filters::luminance(sun_visibility_rgb(sun, world_position, world_normal, pixel));
 }
 
 // The same, averaged over a disc of `radius` world units. Give it the mesh's normal, not a normal
@@ -69,24 +74,34 @@ fn sun_visibility_blurred(
     return sun_visibility(sun, world_position, world_normal, pixel);
 }
 
-// How much of the sun reaches a point that is on no surface.
-fn sun_visibility_at(sun: u32, world_position: vec3<f32>) -> f32 {
+// How much of each colour of the sun reaches a point that is on no surface.
+fn sun_visibility_rgb_at(sun: u32, world_position: vec3<f32>) -> vec3<f32> {
     if storage::is_our_sun(sun) {
-        return filters::luminance(cascades::sun_at(sun, surface::receiver_in_air(world_position), screen::view_depth(world_position)));
+        return cascades::sun_at(sun, surface::receiver_in_air(world_position), screen::view_depth(world_position));
     }
     let cascade = shadows::get_cascade_index(sun, -screen::view_depth(world_position));
     if !sun_casts_shadows(sun) || cascade >= lights.directional_lights[sun].num_cascades {
-        return 1.0;
+        return vec3(1.0);
     }
     let local = shadows::world_to_directional_light_local(sun, cascade, vec4(world_position, 1.0));
     let layer = i32(lights.directional_lights[sun].depth_texture_base_index + cascade);
     let size = vec2<f32>(textureDimensions(bevy_pbr::mesh_view_bindings::directional_shadow_textures));
-    return select(1.0, filters::compare(local.xy * size, layer, local.z), local.w != 0.0);
+    return vec3(select(1.0, filters::compare(local.xy * size, layer, local.z), local.w != 0.0));
+}
+
+// The same as one number.
+fn sun_visibility_at(sun: u32, world_position: vec3<f32>) -> f32 {
+    return filters::luminance(sun_visibility_rgb_at(sun, world_position));
 }
 
 // What to multiply the sun's light by, given its visibility: this adds the tint and debug views.
 fn sun_light_through(sun: u32, visibility: f32, world_position: vec3<f32>) -> vec3<f32> {
     return tint::light_through(sun, vec3(visibility), world_position);
+}
+
+// The same, given the visibility of each colour.
+fn sun_light_through_rgb(sun: u32, visibility: vec3<f32>, world_position: vec3<f32>) -> vec3<f32> {
+    return tint::light_through(sun, visibility, world_position);
 }
 
 // The distance from a point to the first surface that the sun's ray to it meets, in world units.

@@ -30,7 +30,7 @@ pub(super) fn sun_slots(view: &SunView, maps: &Maps, textures: &AtlasTextures) -
     let cascades: Vec<_> = cascades.collect();
 
     // Dither must be averaged over whole texels, and a lone map has no border to step at.
-    let keeps_width_on_screen = !settings.partial && settings.cascades > 1;
+    let keeps_width_on_screen = settings.cascades > 1;
     let depth = settings.fixed_box().map_or(NOMINAL_DEPTH, |fixed| fixed.far - fixed.near);
     let layer_size = textures.array().map(|array| UVec2::new(array.texture.width(), array.texture.height()));
     let sun = SunRecord {

@@ -6,7 +6,10 @@
 
 use bevy::math::{IVec2, Vec3Swizzles};
 
-use super::{DrawList, DrawStyle, Footprints, MapJob, MapRequest, RefreshCause, StoreTiles, Tiles, Tiling};
+use super::{
+    DrawList, DrawStyle, Footprints, MapJob, MapRequest, RefreshCause, StoreTiles, Tiles, Tiling,
+    glass::GlassCache,
+};
 use crate::{
     casters::{CasterFilter, Casters},
     geometry::{LightCamera, OrthoCamera},
@@ -27,6 +30,8 @@ pub(super) struct MapCache {
     unwiped: Option<Option<RefreshCause>>,
     /// The last frame could reuse nothing.
     was_reset: bool,
+    /// `None` while it holds no glass.
+    glass: Option<Box<GlassCache>>,
 }
 
 impl MapCache {
@@ -34,9 +39,18 @@ impl MapCache {
         !self.stored.is_empty()
     }
 
+    pub fn has_glass(&self) -> bool {
+        self.glass.is_some()
+    }
+
+    pub fn set_has_glass(&mut self, has_glass: bool) {
+        self.glass = has_glass.then(|| self.glass.take().unwrap_or_default());
+    }
+
     /// The map's texels are gone, but its store is not.
     pub fn lose_texels(&mut self) {
         (self.current, self.bare) = Default::default();
+        self.glass.iter_mut().for_each(|glass| **glass = GlassCache::default());
         self.unwiped.get_or_insert(Some(RefreshCause::Settings));
     }
 
@@ -44,6 +58,10 @@ impl MapCache {
     pub fn invalidate(&mut self, job: &MapJob) {
         self.current -= job.stale;
         self.bare -= job.stale;
+        if let Some(glass) = &mut self.glass {
+            glass.current -= job.stale;
+            glass.empty -= job.glass.clear;
+        }
         if job.wipe {
             self.stored = Tiles::default();
             self.unwiped = Some(job.cause);
@@ -68,6 +86,13 @@ impl MapCache {
             (self.current, self.bare, job.wipe, job.cause) =
                 (Tiles::default(), Tiles::default(), true, cause);
         }
+        if let Some(glass) = &mut self.glass {
+            if job.wipe {
+                glass.current = Tiles::default();
+            }
+            // Glass is drawn while the movers are off a tile.
+            self.current = self.current & glass.current;
+        }
 
         job.stale = request.needed - self.current;
         if job.stale.is_empty() {
@@ -90,6 +115,9 @@ impl MapCache {
             let touches = |bounds| redraw.touches(footprints.of(bounds));
             let casters = casters.resting(&request.filter, overlap, touches);
             job.resting = DrawList { casters, scissor: redraw.bounding_rect() };
+        }
+        if let Some(glass) = &mut self.glass {
+            job.glass = glass.plan(job.stale, request, casters, &footprints);
         }
         let bare_before = self.bare;
         self.current |= job.stale;
@@ -154,13 +182,21 @@ impl MapCache {
 
     /// True if resting casters have changed on a needed tile.
     fn apply_damage(&mut self, request: &MapRequest, casters: &Casters, footprints: &Footprints) -> bool {
-        let (mut by_resting, mut by_moving) = (Tiles::default(), Tiles::default());
+        let [mut by_resting, mut by_moving, mut by_glass] = [Tiles::default(); 3];
         let nearby = casters.damage(|bounds| footprints.touches_map(bounds));
         for damage in nearby.chain(request.own_damage.iter().cloned()) {
             if request.filter.has_layers(&damage.layers) {
-                let tiles = if damage.resting { &mut by_resting } else { &mut by_moving };
-                tiles.insert(footprints.of(damage.reach));
+                let footprint = footprints.of(damage.reach);
+                if request.filter.takes_as_opaque(damage.opacity) {
+                    if damage.resting { &mut by_resting } else { &mut by_moving }.insert(footprint);
+                }
+                if damage.opacity.is_glass() {
+                    by_glass.insert(footprint);
+                }
             }
+        }
+        if let Some(glass) = &mut self.glass {
+            glass.current -= by_resting | by_glass;
         }
         self.stored -= by_resting;
         self.bare -= by_resting;
@@ -179,7 +215,10 @@ impl MapCache {
         let (mut touched, mut unbounded) = (Tiles::default(), false);
         for caster in casters.moving(|bounds| footprints.touches_map(bounds)) {
             let footprint = footprints.of(caster.reach());
-            if job.stale.touches(footprint) && request.filter.accepts(caster) {
+            if job.stale.touches(footprint)
+                && request.filter.takes_as_opaque(caster.role.opacity)
+                && request.filter.accepts(caster)
+            {
                 job.moving.casters.extend(caster.draw());
                 touched.insert(footprint);
                 unbounded |= caster.may_leave_bounds();

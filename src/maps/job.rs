@@ -1,8 +1,8 @@
 //! One frame's work on one map.
 
-use bevy::math::{IVec2, URect};
+use bevy::prelude::*;
 
-use super::Tiles;
+use super::{GlassJob, Tiles};
 use crate::casters::CasterDraw;
 
 /// Why a map's resting casters were drawn again.
@@ -52,8 +52,11 @@ pub(crate) struct MapJob {
     pub resting: DrawList,
     /// Tiles that were just drawn, and that movers are about to cover.
     pub save_after: StoreTiles,
+    pub glass: GlassJob,
     pub moving: DrawList,
 
+    /// Sorted: the casters that may come within a near plane.
+    pub near_lamp: Vec<Entity>,
     /// The tiles that this job makes right.
     pub stale: Tiles,
     /// Why resting casters are drawn.
@@ -66,6 +69,6 @@ impl MapJob {
     }
 
     pub fn casters_drawn(&self) -> usize {
-        self.resting.casters.len() + self.moving.casters.len()
+        self.resting.casters.len() + self.glass.panes.casters.len() + self.moving.casters.len()
     }
 }

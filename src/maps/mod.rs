@@ -6,7 +6,9 @@
 mod atlas;
 mod cache;
 mod footprints;
+mod glass;
 mod job;
+mod near;
 #[cfg(test)]
 mod tests;
 mod tiles;
@@ -19,13 +21,14 @@ use slotmap::{SlotMap, new_key_type};
 pub(crate) use atlas::{Atlas, AtlasLimits, PageId, Pool, Slot};
 use cache::MapCache;
 pub(crate) use footprints::Footprints;
+use glass::{GlassJob, GlassPages};
 pub use job::RefreshCause;
 pub(crate) use job::{DrawList, MapJob, StoreTiles};
 pub(crate) use tiles::{Tiles, Tiling, tile_size};
 
 use crate::{
     casters::{CasterFilter, Casters, Damage},
-    geometry::LightCamera,
+    geometry::{LightCamera, NearPlanes},
 };
 
 new_key_type! {
@@ -33,11 +36,11 @@ new_key_type! {
 }
 
 /// How casters are drawn into a map, beyond what their materials say.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) struct DrawStyle {
     pub two_sided: bool,
-    /// Blended casters cover a share of the texels equal to their alpha.
-    pub dithered: bool,
+    /// Only a perspective map has any.
+    pub near_planes: NearPlanes,
 }
 
 /// What a map is to show in this frame.
@@ -77,6 +80,11 @@ impl Map {
         &self.job
     }
 
+    /// Whether lookups must read its glass layers too.
+    pub fn has_glass(&self) -> bool {
+        self.cache.has_glass()
+    }
+
     pub fn has_stored_tiles(&self) -> bool {
         self.cache.has_stored_tiles()
     }
@@ -89,6 +97,7 @@ const CASTERS_WORTH_THREADS: usize = 4096;
 pub(crate) struct Maps {
     atlas: Atlas,
     maps: SlotMap<MapId, Map>,
+    glass_pages: GlassPages,
 }
 
 impl Maps {
@@ -143,6 +152,7 @@ impl Maps {
         let plan = |map: &mut Map| {
             if let Some(request) = &map.request {
                 map.job = map.cache.plan(request, casters, can_store && self.atlas.may_store(map.slot.pool));
+                map.job.near_lamp = near::near_casters(&map.job, request, casters);
             }
         };
         let (busy, quiet): (Vec<_>, Vec<_>) = self.maps.values_mut().partition(|map| was_busy(map));

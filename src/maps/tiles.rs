@@ -10,7 +10,7 @@ use bevy::math::{IVec2, URect, UVec2, Vec2, Vec4};
 /// The most tiles along the side of a map. Tiles are the unit of scrolling and of caching.
 const MAX_TILES: u32 = 32;
 
-/// Texels along the side of a tile. A multiple of 4, so that scrolling keeps dither in place.
+/// Texels along the side of a tile.
 pub(crate) fn tile_size(map_size: u32) -> u32 {
     map_size.div_ceil(MAX_TILES).next_multiple_of(4)
 }

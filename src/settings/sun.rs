@@ -61,8 +61,8 @@ pub struct SunShadows {
     pub strength: f32,
     /// The colour that a shadow lets through. Default: black.
     pub tint: Color,
-    /// Blended `StandardMaterial`s cast in proportion to their alpha. Widens the filter to at least
-    /// 5 texels. Default: `false`.
+    /// Glass, smoke and flames pass the light that their material says. With `false` they cast solid
+    /// shadows, as under Bevy. Default: `true`.
     pub partial: bool,
     /// Paints this sun's light to explain its shadows. Default: [`ShadowDebug::Off`].
     pub debug: ShadowDebug,
@@ -89,7 +89,7 @@ impl Default for SunShadows {
             angular_diameter: 0.0,
             strength: 1.0,
             tint: Color::BLACK,
-            partial: false,
+            partial: true,
             debug: ShadowDebug::default(),
             two_sided: false,
         }
@@ -131,9 +131,7 @@ impl SunShadows {
 
     /// Texels along the side of the filter that is really used.
     pub(crate) fn filter_width(&self) -> u32 {
-        let width = self.filter.width();
-        // Blended casters are dithered with a period of 4, which only a whole multiple averages out.
-        if self.partial { (width.max(2) - 1).next_multiple_of(4) + 1 } else { width }
+        self.filter.width()
     }
 }
 

@@ -93,7 +93,7 @@ impl SunView {
             layers: sun.layers.clone(),
             viewer_layers: viewer.settings.own_layers_only.then(|| viewer.layers.clone()),
             eyes: [viewer.shape.eye().as_vec3()].into(),
-            exempt: None,
+            partial: settings.partial,
         };
         let casters_changed =
             frame.casters.changed() || self.frames_idle > 0 || !filter.selects_as(&self.filter);
@@ -260,7 +260,7 @@ impl SunView {
                 needed: if self.is_active() { cascade.needed } else { default() },
                 filter: self.filter.clone(),
                 own_damage: self.level_damage.clone(),
-                style: DrawStyle { two_sided: self.settings.two_sided, dithered: self.settings.partial },
+                style: DrawStyle { two_sided: self.settings.two_sided, ..default() },
                 use_cache: self.settings.cache,
                 drawn_by: self.viewer.camera,
             };

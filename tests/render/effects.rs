@@ -1,9 +1,9 @@
-//! Soft shadows, strength, tint, partial shadows, the catcher and the mask.
+//! Soft shadows, strength, tint, the catcher and the mask.
 
 use bevy::{core_pipeline::prepass::DepthPrepass, ecs::entity_disabling::Disabled, prelude::*};
 use bevy_gnomon::prelude::*;
 
-use crate::support::{props::*, *};
+use crate::support::*;
 
 fn soft() -> SunShadows {
     SunShadows::default().with_angular_diameter(5_f32.to_radians())
@@ -102,34 +102,6 @@ fn a_tint_colours_the_shadow_and_nothing_else() {
 }
 
 #[test]
-fn blended_casters_cast_in_proportion_with_no_pattern() {
-    let mut rig = Rig::base();
-    let card = rig.use_card();
-    rig.look(Vec3::new(1.0, 1.2, 1.0), D);
-    let blended = |alpha| StandardMaterial {
-        base_color: Color::WHITE.with_alpha(alpha),
-        alpha_mode: AlphaMode::Blend,
-        ..matte()
-    };
-    rig.set_material(card, blended(0.25));
-    rig.shadows().assert_dark(D);
-    for settings in [SunShadows::default(), SunShadows::default().with_map_size(200), soft()] {
-        for alpha in [0.25, 0.6] {
-            rig.set(settings.clone().with_partial(true));
-            rig.set_material(card, blended(alpha));
-            let under = rig.shadows().on_ground(|point| point.distance(D) < 0.5);
-            let average = mean(&under);
-            assert!((average - (1.0 - alpha)).abs() < 0.05, "{alpha}: {average} under {settings:?}");
-            assert_eq!(
-                share(&under, |v| (v - average).abs() < 0.03),
-                1.0,
-                "a pattern shows under {settings:?}"
-            );
-        }
-    }
-}
-
-#[test]
 fn a_catcher_is_opaque_in_shadow_and_clear_in_light() {
     let mut rig = Rig::base();
     let ground = rig.ground;
@@ -173,7 +145,7 @@ fn the_mask_agrees_with_the_forward_lookup() {
 
 #[test]
 fn a_blended_caster_off_screen_casts_again_after_being_disabled() {
-    let mut rig = Rig::new(SunShadows::default().with_partial(true));
+    let mut rig = Rig::base();
     let blended = |alpha| StandardMaterial::from(Color::WHITE.with_alpha(alpha));
     let card = rig.use_card();
     rig.set_material(card, blended(0.99));

@@ -18,6 +18,8 @@ mod edges;
 mod effects;
 #[cfg(feature = "egui")]
 mod explain;
+mod glass;
+mod glass_cache;
 #[cfg(feature = "egui")]
 mod inspector;
 mod lamp_budget;
@@ -30,6 +32,7 @@ mod life_cycle;
 mod lights;
 mod markers;
 mod motion;
+mod near_lamps;
 mod own_shaders;
 mod quality;
 mod recompiling;

@@ -151,7 +151,7 @@ reasons! {
         Layers: "It shares no RenderLayers with the light.",
         CameraLayers: "It shares no RenderLayers with the camera, which has own_layers_only.",
         VisibilityRange: "The camera is outside its VisibilityRange.",
-        InsideBulb: "It lies wholly within the lamp's shadow_map_near_z, as a bulb does.",
+        InsideBulb: "It lies within the lamp's shadow_map_near_z, as a bulb does.",
         FacesAway: "It is one-sided, and faces away from the light. TwoSidedCaster makes its back cast.",
         CutOut: "Its alpha mask is clear there.",
         WithinEpsilon: "It is nearer than epsilon, so its shadow has come loose (peter-panning).",

@@ -225,6 +225,7 @@ fn blocks(scene: &Scene, hit: &Hit, ray: Ray3d, lookup: &Lookup) -> Result<(), N
     let plane = (ray.get_point(hit.crossing.distance), hit.crossing.normal);
     match hit {
         _ if !scene.casts_side(&parts, plane, &lookup.rules) => Err(NotCasting::FacesAway),
+        _ if lookup.rules.is_too_near(plane) => Err(NotCasting::InsideBulb),
         _ if hit.is_cut_out => Err(NotCasting::CutOut),
         _ if hit.crossing.distance < lookup.slack => Err(NotCasting::WithinEpsilon),
         _ => Ok(()),

@@ -24,7 +24,7 @@ use super::{
 };
 use crate::{
     casters::{Batch, Batches, Caster, CasterFilter, Casters, DrawMethod},
-    geometry::WorldBox,
+    geometry::{NearPlanes, WorldBox},
     lights::{Lamp, Lights, Sun, Viewers},
     settings::{InEffect, ShadowOnly},
 };
@@ -65,6 +65,7 @@ pub(super) struct Rules {
     /// The light's position with a w of 1, or the direction to it with a w of 0.
     source: Vec4,
     pub range: f32,
+    near_planes: NearPlanes,
 }
 
 impl Rules {
@@ -79,13 +80,21 @@ impl Rules {
     }
 
     pub fn take(&self, caster: &Caster) -> Result<(), NotCasting> {
+        let WorldBox { center, half_size } = caster.reach();
+        let farthest = (self.to_light(center.into()).abs() + Vec3::from(half_size)).max_element();
         match &self.filter {
-            filter if filter.accepts(caster) => Ok(()),
             filter if !filter.layers.intersects(&caster.layers) => Err(NotCasting::Layers),
             filter if !filter.has_layers(&caster.layers) => Err(NotCasting::CameraLayers),
             filter if !caster.is_shown_to(&filter.eyes) => Err(NotCasting::VisibilityRange),
-            _ => Err(NotCasting::InsideBulb),
+            _ if self.near_planes.hide(farthest, true) => Err(NotCasting::InsideBulb),
+            _ => Ok(()),
         }
+    }
+
+    /// Whether a triangle with this normal, through this point, is within a lamp's near plane.
+    pub fn is_too_near(&self, (point, normal): (Vec3, Vec3)) -> bool {
+        let to_light = self.to_light(point);
+        self.near_planes.hide(to_light.abs().max_element(), normal.dot(to_light) > 0.0)
     }
 }
 
@@ -111,12 +120,13 @@ impl Scene<'_, '_> {
                 layers: sun.layers.clone(),
                 viewer_layers: viewer.settings.own_layers_only.then(|| viewer.layers.clone()),
                 eyes: [viewer.shape.eye().as_vec3()].into(),
-                exempt: None,
+                partial: sun.settings.partial,
             },
             two_sided: sun.settings.two_sided,
             cache: sun.settings.cache,
             source: sun.to_sun.extend(0.0),
             range: f32::INFINITY,
+            near_planes: default(),
         })
     }
 
@@ -127,12 +137,13 @@ impl Scene<'_, '_> {
                 layers: lamp.layers.clone(),
                 viewer_layers: None,
                 eyes: self.viewers.shadowed().map(|viewer| viewer.shape.eye().as_vec3()).collect(),
-                exempt: Some((lamp.position, lamp.bulb_radius)),
+                partial: lamp.settings.partial,
             },
             two_sided: lamp.settings.two_sided,
             cache: lamp.settings.cache,
             source: lamp.position.extend(1.0),
             range: lamp.range,
+            near_planes: lamp.near_planes,
         }
     }
 

@@ -2,7 +2,7 @@
 
 #import bevy_gnomon::lamp::{
     LampList, lamp_casts_shadows, lamp_color, lamp_direction, lamp_in, lamp_visibility, lamp_visibility_at,
-    lamps_at,
+    lamp_visibility_rgb, lamp_visibility_rgb_at, lamps_at,
 }
 #import bevy_gnomon::surface::take_receiver_plane
 #import bevy_pbr::forward_io::VertexOutput
@@ -28,6 +28,8 @@ fn fragment(in: VertexOutput) -> @location(0) vec4<f32> {
             }
             case 1u: { answer = vec3(lamp_visibility_at(lamp, position + vec3(0.0, 1.0, 0.0))); }
             case 2u: { answer = lamp_direction(lamp, position) * 0.5 + 0.5; }
+            case 20u: { answer = lamp_visibility_rgb(lamp, position, in.world_normal, in.position.xy); }
+            case 21u: { answer = lamp_visibility_rgb_at(lamp, position + vec3(0.0, 1.0, 0.0)); }
             default: { answer = lamp_color(lamp, position) / 4.0; }
         }
     }

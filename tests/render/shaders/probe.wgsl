@@ -3,6 +3,7 @@
 #import bevy_gnomon::sun::{
     LightCamera, blocker_distance, compare_with_map, light_camera_at, main_sun, sun_casts_shadows, sun_color,
     sun_count, sun_direction, sun_light_through, sun_visibility, sun_visibility_at, sun_visibility_blurred,
+    sun_light_through_rgb, sun_visibility_rgb, sun_visibility_rgb_at,
 }
 #import bevy_pbr::forward_io::VertexOutput
 
@@ -19,6 +20,8 @@ fn answer(in: VertexOutput) -> vec3<f32> {
         case 4u: { return sun_light_through(sun, 0.0, position); }
         case 5u: { return vec3(f32(sun_count()) / 4.0, f32(sun_casts_shadows(sun)), sun_direction(sun).y); }
         case 6u: { return sun_color(sun) / 8.0; }
+        case 20u: { return sun_light_through_rgb(sun, sun_visibility_rgb(sun, position, in.world_normal, in.position.xy), position); }
+        case 21u: { return sun_visibility_rgb_at(sun, position + vec3(0.0, 0.2, 0.0)); }
         default: {
             let camera: LightCamera = light_camera_at(sun, position);
             let ndc = (camera.clip_from_world * in.world_position).xyz;

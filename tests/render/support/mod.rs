@@ -5,6 +5,7 @@
 
 #![allow(dead_code, unused_imports, reason = "each test program uses a part")]
 
+pub mod glass;
 #[path = "../../../examples/common/headless.rs"]
 pub mod headless;
 pub mod lamps;
@@ -51,7 +52,7 @@ pub fn new_app<M>(bevy: PluginGroupBuilder, more: impl Plugins<M>) -> Headless {
 
 pub fn new_app_with<M>(bevy: PluginGroupBuilder, gnomon: GnomonPlugin, more: impl Plugins<M>) -> Headless {
     let mut app = App::new();
-    app.add_plugins((bevy, gnomon, props::plugin, materials::plugin)).add_plugins(more);
+    app.add_plugins((bevy, gnomon, props::plugin, materials::plugin, glass::plugin)).add_plugins(more);
     // The error is still logged, and so fails its own test, but not all those after it.
     app.insert_resource(RenderErrorHandler(|_, _, _| RenderErrorPolicy::Ignore));
     Headless::new(app)

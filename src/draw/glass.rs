@@ -1,0 +1,158 @@
+//! Draws a page's glass. Three passes over the panes find the first, the last and the product of all,
+//! and two more pack that into the layers that `glass_texels.wgsl` describes.
+//!
+//! A device that cannot read depth has one layer instead, into which the panes are dithered.
+
+use std::ops::Range;
+
+use bevy::{
+    asset::load_embedded_asset,
+    prelude::*,
+    render::{
+        render_resource::{binding_types::*, *},
+        renderer::{RenderContext, RenderDevice},
+    },
+};
+
+use super::{
+    Recordings,
+    caster_draws::CasterDraws,
+    passes::{Depth, begin_pass, set_viewport},
+    textures::target_texture,
+    tiles::{TilePipelines, draw_quads, quad_pipeline},
+};
+use crate::engine::{Capabilities, CasterPass};
+
+/// The passes over the panes, in the order in which they are drawn.
+pub(super) fn passes(capabilities: &Capabilities) -> &'static [CasterPass] {
+    use CasterPass::*;
+    if capabilities.reads_depth { &[FirstPane, LastPane, AllPanes] } else { &[DitheredPanes] }
+}
+
+/// How many layers a page with glass has beside its own.
+pub(super) fn layers_per_page(capabilities: &Capabilities) -> u32 {
+    if capabilities.reads_depth { 3 } else { 1 }
+}
+
+/// What the passes over the panes draw into. All pages share it.
+#[derive(Clone)]
+pub(super) struct Scratch {
+    last_depths: TextureView,
+    first_colors: TextureView,
+    all_colors: TextureView,
+}
+
+impl Scratch {
+    /// Each takes as much memory as a page.
+    pub const TEXTURES: u64 = 3;
+
+    pub fn new(size: Extent3d, device: &RenderDevice) -> Self {
+        let view = |format| {
+            target_texture(device, "gnomon_glass", size, format, TextureUsages::empty())
+                .create_view(&default())
+        };
+        Self {
+            last_depths: view(TextureFormat::Depth32Float),
+            first_colors: view(CasterPass::COLOR_FORMAT),
+            all_colors: view(CasterPass::COLOR_FORMAT),
+        }
+    }
+}
+
+#[derive(Resource)]
+pub(crate) struct GlassPipelines {
+    layout: BindGroupLayoutDescriptor,
+    /// The one that clears, and one for each packed layer. `None` on a device that cannot read depth.
+    ids: Option<[CachedRenderPipelineId; 3]>,
+}
+
+impl FromWorld for GlassPipelines {
+    fn from_world(world: &mut World) -> Self {
+        let (depth, color) = (texture_depth_2d(), texture_2d(TextureSampleType::Float { filterable: false }));
+        let entries =
+            BindGroupLayoutEntries::sequential(ShaderStages::FRAGMENT, (depth, depth, depth, color, color));
+        let layout = BindGroupLayoutDescriptor::new("gnomon_glass", &entries);
+        let queue = |entry_point: &'static str| {
+            let clears = entry_point == "no_pane";
+            world.resource::<PipelineCache>().queue_render_pipeline(RenderPipelineDescriptor {
+                layout: Vec::from_iter((!clears).then(|| layout.clone())),
+                fragment: Some(FragmentState {
+                    shader: load_embedded_asset!(&*world, "pack_glass.wgsl"),
+                    entry_point: Some(entry_point.into()),
+                    targets: Vec::from_iter(clears.then(|| Some(CasterPass::COLOR_FORMAT.into()))),
+                    ..default()
+                }),
+                ..quad_pipeline(world)
+            })
+        };
+        let reads_depth = world.resource::<Capabilities>().reads_depth;
+        let ids = reads_depth.then(|| ["no_pane", "all_panes", "first_pane"].map(queue));
+        Self { layout, ids }
+    }
+}
+
+impl GlassPipelines {
+    /// Binds all that the packing reads.
+    pub(super) fn bind(
+        &self,
+        [opaque_depths, first_depths]: [&TextureView; 2],
+        Scratch { last_depths, first_colors, all_colors }: &Scratch,
+        (device, cache): (&RenderDevice, &PipelineCache),
+    ) -> BindGroup {
+        let entries = BindGroupEntries::sequential((
+            opaque_depths,
+            first_depths,
+            last_depths,
+            first_colors,
+            all_colors,
+        ));
+        device.create_bind_group("gnomon_glass", &cache.get_bind_group_layout(&self.layout), &entries)
+    }
+}
+
+/// The work on one page's glass. The ranges are of [`Recordings::quads`].
+pub(super) struct GlassRecording {
+    pub layers: Vec<TextureView>,
+    /// The page's place in each of them.
+    pub viewport: URect,
+    pub clear: Range<u32>,
+    pub colored: Range<u32>,
+    pub panes: Vec<CasterDraws>,
+    /// `None` if there are no colours to find.
+    pub packing: Option<(Scratch, BindGroup)>,
+}
+
+impl GlassRecording {
+    /// `opaque` must hold the resting casters and no others. False if anything was left out.
+    pub fn draw(&self, world: &World, context: &mut RenderContext, opaque: &TextureView) -> bool {
+        let cache = world.resource::<PipelineCache>();
+        let quads = |range: &Range<u32>| (world.resource::<Recordings>().quads.buffer(), range.clone());
+        let (Some((scratch, sources)), Some([clear, packers @ ..])) =
+            (&self.packing, world.resource::<GlassPipelines>().ids)
+        else {
+            let mut pass = begin_pass(context, (&self.layers[0], Depth::Kept), None);
+            set_viewport(&mut pass, self.viewport, self.viewport, 1.0);
+            let cleared = world.resource::<TilePipelines>().draw(&mut pass, cache, None, quads(&self.clear));
+            return cleared & CasterDraws::draw_all(&self.panes, &mut pass, world, 0);
+        };
+        let targets = [
+            ((&self.layers[0], Depth::Kept), Some(&scratch.first_colors)),
+            ((&scratch.last_depths, Depth::ClearedTo(1.0)), None),
+            ((opaque, Depth::ReadOnly), Some(&scratch.all_colors)),
+        ];
+        let mut complete = true;
+        for (index, (depth, color)) in targets.into_iter().enumerate() {
+            let mut pass = begin_pass(context, depth, color);
+            if index == 0 {
+                complete &= draw_quads(&mut pass, cache.get_render_pipeline(clear), None, quads(&self.clear));
+            }
+            complete &= CasterDraws::draw_all(&self.panes, &mut pass, world, index);
+        }
+        for (layer, packer) in self.layers[1..].iter().zip(packers) {
+            let mut pass = begin_pass(context, (layer, Depth::Kept), None);
+            let packer = cache.get_render_pipeline(packer);
+            complete &= draw_quads(&mut pass, packer, Some(sources), quads(&self.colored));
+        }
+        complete
+    }
+}

@@ -1,0 +1,49 @@
+//! Begins the light cameras' render passes.
+
+use bevy::{
+    prelude::*,
+    render::{render_phase::TrackedRenderPass, render_resource::*, renderer::RenderContext},
+};
+
+/// What a pass does with the depths that it finds.
+#[derive(Clone, Copy)]
+pub(super) enum Depth {
+    Kept,
+    /// Depth is reversed, so 0 is as far from the light as can be.
+    ClearedTo(f32),
+    ReadOnly,
+}
+
+/// A colour target begins white.
+pub(super) fn begin_pass<'a>(
+    context: &'a mut RenderContext,
+    (view, depth): (&TextureView, Depth),
+    color: Option<&TextureView>,
+) -> TrackedRenderPass<'a> {
+    let load = match depth {
+        Depth::Kept => Some(LoadOp::Load),
+        Depth::ClearedTo(depth) => Some(LoadOp::Clear(depth)),
+        Depth::ReadOnly => None,
+    };
+    let color = color.map(|view| {
+        let ops = Operations { load: LoadOp::Clear(LinearRgba::WHITE.into()), store: StoreOp::Store };
+        Some(RenderPassColorAttachment { view, depth_slice: None, resolve_target: None, ops })
+    });
+    context.begin_tracked_render_pass(RenderPassDescriptor {
+        label: Some("gnomon_light_camera"),
+        color_attachments: color.as_slice(),
+        depth_stencil_attachment: Some(RenderPassDepthStencilAttachment {
+            view,
+            depth_ops: load.map(|load| Operations { load, store: StoreOp::Store }),
+            stencil_ops: None,
+        }),
+        ..default()
+    })
+}
+
+/// Depths are multiplied by `depth_scale` after clipping.
+pub(super) fn set_viewport(pass: &mut TrackedRenderPass, viewport: URect, scissor: URect, depth_scale: f32) {
+    let (min, size) = (viewport.min.as_vec2(), viewport.size().as_vec2());
+    pass.set_viewport(min.x, min.y, size.x, size.y, 0.0, depth_scale);
+    pass.set_scissor_rect(scissor.min.x, scissor.min.y, scissor.width(), scissor.height());
+}

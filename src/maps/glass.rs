@@ -1,0 +1,116 @@
+//! Which maps hold glass, and which tiles of their glass layers must be drawn.
+//!
+//! Glass lies in layers of its own beside a map's page, in the place that the map has. Panes that a
+//! resting caster hides from the light are left out, so what reaches such a caster is exact, however
+//! many panes there are. Glass is therefore drawn while a tile holds the resting casters and no movers,
+//! and a mover that passes under it or over it costs it nothing.
+
+use slotmap::SecondaryMap;
+
+use super::{DrawList, Footprints, MapRequest, Maps, PageId, Tiles};
+use crate::casters::Casters;
+
+/// A page keeps its glass layers this long without glass, since smoke comes and goes.
+const FRAMES_KEPT: u32 = 120;
+
+/// The pages that have glass layers, each with the frames since it last needed them.
+pub(super) type GlassPages = SecondaryMap<PageId, u32>;
+
+/// One frame's work on one map's glass layers.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct GlassJob {
+    pub clear: Tiles,
+    pub panes: DrawList,
+    /// The tiles whose colours the panes make right.
+    pub colored: Tiles,
+}
+
+#[derive(Default)]
+pub(super) struct GlassCache {
+    /// Tiles that are right.
+    pub current: Tiles,
+    /// Tiles that are known to hold no pane.
+    pub empty: Tiles,
+}
+
+impl GlassCache {
+    /// `offered` are the tiles that hold just the resting casters in this frame.
+    pub fn plan(
+        &mut self,
+        offered: Tiles,
+        request: &MapRequest,
+        casters: &Casters,
+        footprints: &Footprints,
+    ) -> GlassJob {
+        let stale = offered - self.current;
+        let mut job = GlassJob { clear: stale - self.empty, ..Default::default() };
+        if stale.is_empty() {
+            return job;
+        }
+        let (mut touched, mut unbounded) = (Tiles::default(), false);
+        let panes = casters.glass(|bounds| stale.touches(footprints.of(bounds)));
+        for pane in panes.filter(|pane| request.filter.accepts(pane)) {
+            job.panes.casters.extend(pane.draw());
+            touched.insert(footprints.of(pane.reach()));
+            unbounded |= pane.may_leave_bounds();
+        }
+        job.panes.scissor = (touched & stale).bounding_rect();
+        let scissor = Tiles::of(job.panes.scissor);
+        self.current |= stale;
+        self.empty |= stale;
+        if unbounded {
+            // Only the scissor says for sure where a shader has put its vertices.
+            self.current -= scissor;
+            touched = scissor;
+        }
+        self.empty -= touched & scissor;
+        job.colored = touched & stale;
+        job
+    }
+}
+
+impl Maps {
+    /// Gives glass layers to the pages that need them, but to no more than `most_pages`. Glass casts solid
+    /// shadows in the rest.
+    pub fn find_glass(&mut self, casters: &Casters, most_pages: usize) {
+        if self.glass_pages.is_empty() && !casters.any_glass() {
+            return;
+        }
+        let mut kept = 0;
+        self.glass_pages.retain(|page, frames_unused| {
+            *frames_unused += 1;
+            let keeps = *frames_unused < FRAMES_KEPT && self.atlas.maps_in(page) > 0 && kept < most_pages;
+            kept += usize::from(keeps);
+            keeps
+        });
+        for map in self.maps.values_mut() {
+            let (page, Some(request)) = (map.slot.page, &mut map.request) else { continue };
+            let has_layers = self.glass_pages.contains_key(page);
+            let holds_glass = if request.needed.is_empty() {
+                has_layers && map.cache.has_glass()
+            } else if !needs_glass(request, casters) {
+                false
+            } else if has_layers || self.glass_pages.len() < most_pages {
+                self.glass_pages.insert(page, 0);
+                true
+            } else {
+                request.filter.partial = false;
+                false
+            };
+            map.cache.set_has_glass(holds_glass);
+        }
+    }
+
+    /// The pages that have glass layers.
+    pub fn glass_pages(&self) -> impl Iterator<Item = PageId> {
+        self.glass_pages.keys()
+    }
+}
+
+fn needs_glass(request: &MapRequest, casters: &Casters) -> bool {
+    request.filter.partial && casters.any_glass() && {
+        let footprints = Footprints::new(&request.camera);
+        let mut panes = casters.glass(|bounds| request.needed.touches(footprints.of(bounds)));
+        panes.any(|pane| request.filter.accepts(pane))
+    }
+}
