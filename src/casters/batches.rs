@@ -15,9 +15,7 @@ use super::{
     standard::StandardTraits,
 };
 use crate::{
-    engine::{
-        Capabilities, Deformation, GlassShaders, MaterialInfo, MaterialReader, MeshAndMaterial, Opacity,
-    },
+    engine::{Capabilities, Deformation, MaterialInfo, MaterialReader, MeshAndMaterial, Opacity},
     settings::CasterMotion,
     stopwatch::Stopwatch,
 };
@@ -107,7 +105,7 @@ impl Batch {
     /// Looks at the assets again. True if the batch's shadows may have changed.
     fn refresh(
         &mut self,
-        (reader, shaders): (&mut MaterialReader, &GlassShaders),
+        reader: &mut MaterialReader,
         standard: Option<&StandardTraits>,
         (images, opaque_images): (&RenderAssets<GpuImage>, &OpaqueImages),
         capabilities: &Capabilities,
@@ -132,7 +130,7 @@ impl Batch {
                 });
                 let opacity = match standard {
                     Some(_) => glass.map_or(Opacity::Opaque, |glass| glass.opacity(alpha_varies)),
-                    None => shaders.opacity_of(material),
+                    None => material.opacity,
                 };
                 Findings {
                     method: method_for(material, standard, (opacity, alpha_varies), capabilities)
@@ -313,7 +311,7 @@ impl Batches {
 
 pub(crate) fn update_casters(
     (mut casters, mut batches, mut changes): (ResMut<Casters>, ResMut<Batches>, ResMut<MeshChanges>),
-    (mut reader, mut shaders): (MaterialReader, ResMut<GlassShaders>),
+    mut reader: MaterialReader,
     (images, capabilities, stopwatch): (Res<RenderAssets<GpuImage>>, Res<Capabilities>, Res<Stopwatch>),
 ) {
     let _timed = stopwatch.time_work();
@@ -335,7 +333,7 @@ pub(crate) fn update_casters(
     }
 
     let edited = batches.note_edits(&mut changes);
-    if reader.take_shader_changes() | shaders.take_changed() {
+    if reader.take_shader_changes() {
         batches.dirty.extend(batches.batches.keys());
     }
     let (mut changed, count) = (Vec::new(), batches.batches.len());
@@ -347,7 +345,7 @@ pub(crate) fn update_casters(
             continue;
         }
         let standard = batch.key.assets.material.try_typed().ok().and_then(|id| batches.standard.get(&id));
-        if batch.refresh((&mut reader, &shaders), standard, (&images, &changes.opaque_images), &capabilities)
+        if batch.refresh(&mut reader, standard, (&images, &changes.opaque_images), &capabilities)
             | edited.contains(&id)
         {
             batch.version = batch.version.wrapping_add(1);

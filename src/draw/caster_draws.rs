@@ -11,7 +11,7 @@ use slotmap::SecondaryMap;
 use super::{
     Recordings,
     batch_draws::{BatchDraw, BatchDrawFinder, DrawVariant},
-    instances::{Instances, Projector},
+    instances::Projector,
     passes::set_viewport,
     plain::{PlainDraw, draw_plain},
 };
@@ -73,7 +73,7 @@ pub(super) struct Canvas<'a> {
 
 /// For each batch, the places of its casters in the list being recorded, as [`SIDES`] divides them. Kept for
 /// its allocations.
-type Members = SecondaryMap<BatchId, [Vec<u32>; 3]>;
+pub(super) type Members = SecondaryMap<BatchId, [Vec<u32>; 3]>;
 /// Which faces are left out, beyond those that the material culls.
 const SIDES: [Option<Face>; 3] = [None, Some(Face::Back), Some(Face::Front)];
 
@@ -82,7 +82,6 @@ pub(crate) struct CasterRecorder<'w, 's> {
     batches: BatchDrawFinder<'w>,
     joints: Joints<'w>,
     material_views: MaterialViews<'w, 's>,
-    members: Local<'s, Members>,
 }
 
 impl CasterRecorder<'_, '_> {
@@ -95,7 +94,7 @@ impl CasterRecorder<'_, '_> {
         list: &DrawList,
         canvas: Canvas,
         passes: &'static [CasterPass],
-        instances: &mut Instances,
+        recordings: &mut Recordings,
     ) -> Vec<CasterDraws> {
         let is_near = |caster: &CasterDraw| canvas.near_lamp.binary_search(&caster.entity).is_ok();
         // A mirrored mesh shows its front where its triangles wind backwards.
@@ -107,11 +106,11 @@ impl CasterRecorder<'_, '_> {
             (place, if is_near(caster) { 1 + usize::from(is_mirrored(caster)) } else { 0 })
         });
         let mut draws =
-            Vec::from_iter(self.part(list, all_but_near_backs, (canvas, planes.front), passes, instances));
+            Vec::from_iter(self.part(list, all_but_near_backs, (canvas, planes.front), passes, recordings));
         if !canvas.near_lamp.is_empty() {
             let near = casters().filter(|(_, caster)| is_near(caster));
             let near_backs = near.map(|(place, caster)| (place, 2 - usize::from(is_mirrored(caster))));
-            draws.extend(self.part(list, near_backs, (canvas, planes.back), passes, instances));
+            draws.extend(self.part(list, near_backs, (canvas, planes.back), passes, recordings));
         }
         draws
     }
@@ -123,12 +122,12 @@ impl CasterRecorder<'_, '_> {
         chosen: impl Iterator<Item = (u32, usize)>,
         (Canvas { request, corner, .. }, near_plane): (Canvas, f32),
         passes: &'static [CasterPass],
-        instances: &mut Instances,
+        Recordings { instances, by_batch, .. }: &mut Recordings,
     ) -> Option<CasterDraws> {
         let mut used = Vec::new();
         for (place, side) in chosen {
             let batch = list.casters[place as usize].batch;
-            let Some(entry) = self.members.entry(batch) else { continue };
+            let Some(entry) = by_batch.entry(batch) else { continue };
             let members = &mut entry.or_default()[side];
             used.extend(members.is_empty().then_some((batch, side)));
             members.push(place);
@@ -138,7 +137,7 @@ impl CasterRecorder<'_, '_> {
         let (perspective, two_sided) = (camera.is_perspective(), request.style.two_sided);
         let (mut states, mut with_materials) = (Vec::new(), Vec::new());
         for (batch, side) in used {
-            let members = &mut self.members[batch][side];
+            let members = &mut by_batch[batch][side];
             match self
                 .batches
                 .find(batch, DrawVariant { perspective, two_sided, culled: SIDES[side], passes })
@@ -165,7 +164,7 @@ impl CasterRecorder<'_, '_> {
             Projector::new(DAffine3::from_scale(DVec3::splat(depth_scale)) * camera.varying_rows());
         let (mut plain, mut lacks_joints) = (Vec::<PlainDraw>::new(), false);
         for (state, batch, side) in states {
-            let members = &mut self.members[batch][side];
+            let members = &mut by_batch[batch][side];
             let wanted = members.len();
             let members = members.drain(..).map(|place| &list.casters[place as usize]);
             let added = instances.add(members, &state, &projector, &self.joints);

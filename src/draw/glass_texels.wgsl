@@ -3,15 +3,14 @@
 //
 // The first is the depth of the pane nearest to the light. The others are bits in the guise of depths,
 // since a material can read no other texture of ours:
-// - the colour of all panes together, and whether there are several;
-// - the colour of the first pane, and how far behind it the last one lies.
+// - the colour of all panes together, and the exponent of the gap from the first pane to the last;
+// - the colour of the first pane, and the gap's mantissa.
 
 #define_import_path bevy_gnomon::glass_texels
 
 // Added to 29 bits, this makes an ordinary float below 1, which a depth buffer keeps exactly.
 const FLOAT_OFFSET = 0x10000000u;
-const SEVERAL_PANES = 0x1000000u;
-// The gap is kept as a float of 14 bits, between these.
+// The gap is kept as a float of 16 bits, between these.
 const LEAST_GAP = 1.0 / 262144.0;
 const MOST_GAP = 16000.0;
 
@@ -32,29 +31,34 @@ fn gap_between(first: f32, behind: f32) -> f32 {
     return min((first - behind) / max(behind, first / MOST_GAP), MOST_GAP);
 }
 
+// Rounded up, so that the last pane does not shade itself.
+fn gap_to_bits(gap: f32) -> u32 {
+    return ((bitcast<u32>(max(gap, LEAST_GAP)) - bitcast<u32>(f32(LEAST_GAP))) >> 12u) + 1u;
+}
+
 fn pack_all_panes(color: vec3<f32>, gap: f32) -> f32 {
-    return bitcast<f32>(FLOAT_OFFSET + color_to_bits(color, 8u) + select(0u, SEVERAL_PANES, gap > LEAST_GAP));
+    return bitcast<f32>(FLOAT_OFFSET + color_to_bits(color, 8u) + ((gap_to_bits(gap) >> 11u) << 24u));
 }
 
-fn color_of_all_panes(texel: f32) -> vec3<f32> {
-    return color_from_bits(bitcast<u32>(texel), 8u);
-}
-
-fn has_several_panes(texel: f32) -> bool {
-    return (bitcast<u32>(texel) & SEVERAL_PANES) != 0u;
-}
-
-// The gap is rounded up, so that the last pane does not shade itself.
 fn pack_first_pane(color: vec3<f32>, gap: f32) -> f32 {
-    let gap_bits = ((bitcast<u32>(max(gap, LEAST_GAP)) - bitcast<u32>(f32(LEAST_GAP))) >> 14u) + 1u;
-    return bitcast<f32>(FLOAT_OFFSET + color_to_bits(color, 5u) + (gap_bits << 15u));
+    return bitcast<f32>(FLOAT_OFFSET + color_to_bits(color, 6u) + ((gap_to_bits(gap) & 0x7ffu) << 18u));
 }
 
-fn color_of_first_pane(texel: f32) -> vec3<f32> {
-    return color_from_bits(bitcast<u32>(texel), 5u);
+fn color_of_all_panes(all_panes: f32) -> vec3<f32> {
+    return color_from_bits(bitcast<u32>(all_panes), 8u);
 }
 
-fn depth_of_last_pane(texel: f32, first: f32) -> f32 {
-    let gap_bits = (bitcast<u32>(texel) - FLOAT_OFFSET) >> 15u;
-    return first / (1.0 + bitcast<f32>((gap_bits << 14u) + bitcast<u32>(f32(LEAST_GAP))));
+fn color_of_first_pane(first_pane: f32) -> vec3<f32> {
+    return color_from_bits(bitcast<u32>(first_pane), 6u);
+}
+
+fn has_several_panes(all_panes: f32) -> bool {
+    return bitcast<u32>(all_panes) >= FLOAT_OFFSET + (1u << 24u);
+}
+
+// `first` is the depth of the first pane.
+fn depth_of_last_pane(all_panes: f32, first_pane: f32, first: f32) -> f32 {
+    let exponent = (bitcast<u32>(all_panes) - FLOAT_OFFSET) >> 24u;
+    let mantissa = (bitcast<u32>(first_pane) - FLOAT_OFFSET) >> 18u;
+    return first / (1.0 + bitcast<f32>((exponent << 23u) + (mantissa << 12u) + bitcast<u32>(f32(LEAST_GAP))));
 }

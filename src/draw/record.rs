@@ -19,7 +19,7 @@ use bevy::{
 
 use super::{
     AtlasTextures,
-    caster_draws::{Canvas, CasterDraws, CasterRecorder},
+    caster_draws::{Canvas, CasterDraws, CasterRecorder, Members},
     glass::{self, GlassPipelines, GlassRecording},
     instances::{Instances, upload},
     plain::PlainPipelines,
@@ -69,6 +69,7 @@ pub(crate) struct Recordings {
     pub(super) quads: RawBufferVec<Quad>,
     pub(super) instances: Instances,
     pub(super) joints: Option<BindGroup>,
+    pub(super) by_batch: Members,
 }
 
 impl Default for Recordings {
@@ -78,6 +79,7 @@ impl Default for Recordings {
             quads: RawBufferVec::new(BufferUsages::VERTEX),
             instances: default(),
             joints: None,
+            by_batch: default(),
         }
     }
 }
@@ -175,7 +177,7 @@ impl Recorder<'_, '_> {
             let (job, canvas) = (map.job(), canvas_of(map, request, viewport));
             let pass = if request.filter.partial { &[CasterPass::OpaqueParts] } else { &[CasterPass::Whole] };
             let [resting, moving] = [&job.resting, &job.moving]
-                .map(|list| self.casters.record(list, canvas, pass, &mut self.recordings.instances));
+                .map(|list| self.casters.record(list, canvas, pass, &mut self.recordings));
             MapRecording { id, resting, moving, has_glass: map.has_glass(), drawn: default() }
         };
         let maps = work.iter().map(record_map).collect();
@@ -197,8 +199,7 @@ impl Recorder<'_, '_> {
     /// `None` if the page's glass needs no work.
     fn glass(&mut self, page: PageId, work: &[Work], opaque: &TextureView) -> Option<GlassRecording> {
         let (layers, viewport) = self.textures.glass_targets_of(page)?;
-        let Recordings { quads, instances, .. } = &mut *self.recordings;
-        let quads = quads.values_mut();
+        let quads = self.recordings.quads.values_mut();
         let clear = gather_quads(work, viewport, quads, &|map, quads| quads.clear(map.job().glass.clear));
         let colored = gather_quads(work, viewport, quads, &|map, quads| quads.clear(map.job().glass.colored));
         if clear.is_empty() && colored.is_empty() {
@@ -206,7 +207,12 @@ impl Recorder<'_, '_> {
         }
         let passes = glass::passes(&self.capabilities);
         let record = |&(_, map, request): &Work| {
-            self.casters.record(&map.job().glass.panes, canvas_of(map, request, viewport), passes, instances)
+            self.casters.record(
+                &map.job().glass.panes,
+                canvas_of(map, request, viewport),
+                passes,
+                &mut self.recordings,
+            )
         };
         let panes = work.iter().flat_map(record).collect();
         let packing = self.textures.scratch().filter(|_| !colored.is_empty()).map(|scratch| {

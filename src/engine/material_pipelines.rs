@@ -9,7 +9,7 @@ use bevy::{
     render::{render_phase::DrawFunctionId, render_resource::*},
 };
 
-use super::{CasterPass, MaterialInfo, materials::PipelineKey};
+use super::{CasterPass, MaterialInfo, materials::PipelineKey, transmittance::GlassShaders};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct PipelineVariant {
@@ -35,21 +35,17 @@ pub(crate) struct MaterialPipelines<'w> {
     queued: ResMut<'w, QueuedPipelines>,
     prepass: Res<'w, PrepassPipeline>,
     cache: Res<'w, PipelineCache>,
-    assets: Res<'w, AssetServer>,
+    glass: Res<'w, GlassShaders>,
 }
 
 impl MaterialPipelines<'_> {
     pub fn method(&mut self, info: &MaterialInfo, variant: PipelineVariant) -> Option<MaterialMethod> {
-        // Only a material that may discard gets a fragment shader.
-        let mut info = info.clone();
-        if variant.pass.draws_glass() {
-            info.mesh_key |= MeshPipelineKey::MAY_DISCARD;
-        }
+        let info = info.in_pass(variant.pass);
         let key = (info.pipeline_key(variant.perspective), variant);
         let pipeline = *self.queued.0.entry(key).or_insert_with(|| {
-            let mut descriptor = info.descriptor(&self.prepass, variant.perspective).ok()?;
+            let mut descriptor =
+                self.glass.descriptor(&info, &self.prepass, (variant.pass, variant.perspective))?;
             descriptor.primitive.cull_mode = variant.cull_mode;
-            variant.pass.adapt_material(&info, &mut descriptor, &self.assets);
             Some(self.cache.queue_render_pipeline(descriptor))
         });
         // The same test as Bevy makes, when it leaves the material out of a pipeline's layout.

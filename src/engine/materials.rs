@@ -28,7 +28,10 @@ use bevy::{
     shader::ShaderDefVal,
 };
 
-use super::{LoadedShaders, discards::DiscardTrials, writable_meshes::MeshBuffers};
+use super::{
+    CasterPass, LoadedShaders, Opacity, discards::DiscardTrials, transmittance::GlassShaders,
+    writable_meshes::MeshBuffers,
+};
 
 /// All that a material's shadow pipeline depends on. The flag is [`MaterialInfo::own_discard`].
 pub(super) type PipelineKey = (ErasedMaterialPipelineKey, MeshVertexBufferLayoutRef, bool);
@@ -61,6 +64,8 @@ pub(crate) struct MaterialInfo {
     pub is_writable: bool,
     /// A fragment shader may discard parts of it.
     pub cuts_out: bool,
+    /// As far as can be told without its values.
+    pub opacity: Opacity,
     /// It is drawn after the opaque pass.
     pub transparent: bool,
     pub primitive: PrimitiveState,
@@ -144,6 +149,7 @@ pub(crate) struct InspectedPipelines {
 pub(crate) struct MaterialReader<'w> {
     inspected: ResMut<'w, InspectedPipelines>,
     trials: ResMut<'w, DiscardTrials>,
+    glass: ResMut<'w, GlassShaders>,
     shaders: Res<'w, LoadedShaders>,
     cache: Res<'w, PipelineCache>,
     buffers: MeshBuffers<'w>,
@@ -168,6 +174,7 @@ impl MaterialReader<'_> {
             );
         }
         self.trials.take_changed()
+            | self.glass.take_changed()
             | (std::mem::replace(&mut self.inspected.meshes_are_writable, writable) != writable)
     }
 
@@ -177,7 +184,7 @@ impl MaterialReader<'_> {
         let mesh = self.meshes.get(assets.mesh)?;
         let fragment = properties.get_shader(PrepassFragmentShader);
         let may_discard = !matches!(properties.alpha_mode, AlphaMode::Opaque | AlphaMode::Multiply);
-        let needs_trial = !may_discard && fragment.as_ref().is_some_and(|own| !is_standard_cut_out(own));
+        let has_own_fragment = fragment.as_ref().is_some_and(|own| !is_standard_cut_out(own));
 
         let mut mesh_key =
             MeshPipelineKey::from_bits_retain(mesh.key_bits.bits()) | MeshPipelineKey::DEPTH_PREPASS;
@@ -193,6 +200,7 @@ impl MaterialReader<'_> {
             is_displaced: false,
             is_writable: self.inspected.meshes_are_writable,
             cuts_out: false,
+            opacity: Opacity::Opaque,
             transparent: matches!(
                 properties.render_phase_type,
                 RenderPhaseType::Transmissive | RenderPhaseType::Transparent
@@ -225,7 +233,7 @@ impl MaterialReader<'_> {
         if !own_shaders.into_iter().flatten().all(|shader| self.shaders.contains(shader)) {
             return None;
         }
-        if needs_trial {
+        if !may_discard && has_own_fragment {
             info.own_discard = [true; 2];
             let [orthographic, perspective] = [false, true].map(|perspective| {
                 let describe = || info.descriptor(&self.prepass, perspective).ok();
@@ -235,7 +243,25 @@ impl MaterialReader<'_> {
         }
         let [is_displaced, is_masked] = own_shaders.map(|shader| shader.is_some());
         let cuts_out = is_masked || info.own_discard.contains(&true);
-        Some(MaterialInfo { casts: true, primitive, deformation, is_displaced, cuts_out, ..info })
+        let mut opacity = self.glass.opacity_of(&info);
+        if opacity.is_glass()
+            && is_displaced
+            && !has_own_fragment
+            && !self.takes_our_fragment_shader(&info)?
+        {
+            opacity = Opacity::Opaque;
+        }
+        Some(MaterialInfo { casts: true, primitive, deformation, is_displaced, cuts_out, opacity, ..info })
+    }
+
+    /// A vertex shader of the game's may lack outputs that ours needs. `None` while that is not known.
+    fn takes_our_fragment_shader(&mut self, info: &MaterialInfo) -> Option<bool> {
+        let (pass, info) = (CasterPass::FirstPane, info.in_pass(CasterPass::FirstPane));
+        let [orthographic, perspective] = [false, true].map(|perspective| {
+            let describe = || self.glass.descriptor(&info, &self.prepass, (pass, perspective));
+            self.trials.verdict(info.pipeline_key(perspective), describe, &self.cache)
+        });
+        Some(orthographic? & perspective?)
     }
 }
 

@@ -54,7 +54,7 @@ pub(crate) use table::{
     Field, Half, LightTable, LightUniform, Record, SUN_RECORD_SLOTS, Slot, Words, load_storage_library,
     records, reserve_slots,
 };
-pub(crate) use transmittance::{CasterPass, GlassShaders, Opacity};
+pub(crate) use transmittance::{CasterPass, Opacity};
 pub(crate) use view_bindings::LookupBindings;
 
 use crate::settings::{InEffect, ShadowOnly};
@@ -88,8 +88,7 @@ pub(crate) fn is_installed(app: &App) -> bool {
 pub(crate) fn plugin(app: &mut App) {
     use SimulationLightSystems::{CheckLightVisibility, UpdateDirectionalLightCascades, UpdateLightFrusta};
     use VisibilitySystems::{CheckVisibility, MarkNewlyHiddenEntitiesInvisible, VisibilityPropagate};
-    bevy::asset::embedded_asset!(app, "partial.wgsl");
-    bevy::shader::load_shader_library!(app, "transmit.wgsl");
+    transmittance::plugin(app);
     recompile::plugin(app);
     app.init_resource::<ShaderPatch>()
         .init_resource::<residency::Residency>()
@@ -164,7 +163,6 @@ pub(crate) fn plugin(app: &mut App) {
         .init_resource::<gpu_culling::HiddenMeshes>()
         .init_resource::<LoadedShaders>()
         .init_gpu_resource::<discards::DiscardTrials>()
-        .init_resource::<GlassShaders>()
         .init_gpu_resource::<materials::InspectedPipelines>()
         .init_gpu_resource::<material_pipelines::QueuedPipelines>()
         .add_systems(

@@ -2,12 +2,12 @@
 //! pipelines that draw what passes.
 
 use bevy::{
-    asset::load_embedded_asset,
-    pbr::{PrepassFragmentShader, PrepassVertexShader},
+    asset::{embedded_asset, load_embedded_asset},
+    pbr::{MeshPipelineKey, PrepassFragmentShader, PrepassPipeline},
     platform::collections::HashSet,
     prelude::*,
-    render::{Extract, render_resource::*},
-    shader::{ShaderDefVal, Source},
+    render::{Extract, RenderApp, render_resource::*},
+    shader::{ShaderDefVal, Source, load_shader_library},
 };
 
 use super::{MaterialInfo, materials::is_standard_cut_out};
@@ -86,60 +86,79 @@ impl CasterPass {
             _ => fragment.shader_defs.push("GNOMON_DITHER".into()),
         }
     }
+}
 
-    /// The same for a material's pipeline. Bevy's own fragment shader knows nothing of glass, or of the
-    /// alpha of vertices, and gives way to ours.
-    pub(super) fn adapt_material(
-        self,
-        info: &MaterialInfo,
-        descriptor: &mut RenderPipelineDescriptor,
-        assets: &AssetServer,
-    ) {
-        let masks_by_vertices = matches!(info.properties.alpha_mode, AlphaMode::Mask(_))
-            && info.layout.0.contains(Mesh::ATTRIBUTE_COLOR);
-        if let Some(fragment) = descriptor.fragment.as_mut().filter(|f| is_standard_cut_out(&f.shader))
-            && (self != Self::Whole || masks_by_vertices)
-        {
-            fragment.shader = load_embedded_asset!(assets, "partial.wgsl");
-            fragment.shader_defs.extend((self == Self::Whole).then(|| ShaderDefVal::from("GNOMON_WHOLE")));
+pub(super) fn plugin(app: &mut App) {
+    embedded_asset!(app, "partial.wgsl");
+    load_shader_library!(app, "transmit.wgsl");
+    let standard = load_embedded_asset!(app, "partial.wgsl");
+    app.sub_app_mut(RenderApp).insert_resource(GlassShaders {
+        standard,
+        transmitting: default(),
+        changed: false,
+    });
+}
+
+impl MaterialInfo {
+    /// As it is drawn in a pass. Only a material that may discard gets a fragment shader.
+    pub(super) fn in_pass(&self, pass: CasterPass) -> Self {
+        let mut info = self.clone();
+        if pass.draws_glass() {
+            info.mesh_key |= MeshPipelineKey::MAY_DISCARD;
         }
-        self.adapt(descriptor);
+        info
     }
 }
 
-/// What the text of the game's shaders says.
-#[derive(Resource, Default)]
+#[derive(Resource)]
 pub(crate) struct GlassShaders {
-    /// They say what light they pass.
+    /// Ours, for a `StandardMaterial`'s bindings.
+    standard: Handle<Shader>,
+    /// The game's shaders that say what light they pass.
     transmitting: HashSet<AssetId<Shader>>,
-    /// Their vertices have the outputs that Bevy's fragment shaders, and ours, take.
-    with_standard_outputs: HashSet<AssetId<Shader>>,
     changed: bool,
 }
 
 impl GlassShaders {
     /// Whether [`Self::opacity_of`] may have new answers.
-    pub fn take_changed(&mut self) -> bool {
+    pub(super) fn take_changed(&mut self) -> bool {
         std::mem::take(&mut self.changed)
     }
 
     /// As far as can be told without the material's values.
-    pub fn opacity_of(&self, material: &MaterialInfo) -> Opacity {
-        let properties = &material.properties;
+    pub(super) fn opacity_of(&self, MaterialInfo { properties, .. }: &MaterialInfo) -> Opacity {
         let Some(fragment) = properties.get_shader(PrepassFragmentShader) else { return Opacity::Opaque };
-        let vertex = properties.get_shader(PrepassVertexShader);
-        let takes_our_shader = vertex.is_none_or(|own| self.with_standard_outputs.contains(&own.id()));
         match properties.alpha_mode {
             _ if self.transmitting.contains(&fragment.id()) => Opacity::Translucent,
             _ if !is_standard_cut_out(&fragment) => Opacity::Opaque,
             AlphaMode::Add => Opacity::Clear,
-            // Bevy joins the vertex shader to its own fragment shader for these.
             AlphaMode::Blend | AlphaMode::Premultiplied | AlphaMode::AlphaToCoverage => Opacity::Mixed,
-            _ if !takes_our_shader => Opacity::Opaque,
             AlphaMode::Multiply => Opacity::Translucent,
             _ if properties.reads_view_transmission_texture => Opacity::Translucent,
             _ => Opacity::Opaque,
         }
+    }
+
+    /// A material's pipeline for a pass. Bevy's own fragment shader knows nothing of glass, or of the
+    /// alpha of vertices, and gives way to ours.
+    pub(super) fn descriptor(
+        &self,
+        info: &MaterialInfo,
+        prepass: &PrepassPipeline,
+        (pass, perspective): (CasterPass, bool),
+    ) -> Option<RenderPipelineDescriptor> {
+        let mut descriptor = info.descriptor(prepass, perspective).ok()?;
+        let is_whole = pass == CasterPass::Whole;
+        let masks_by_vertices = matches!(info.properties.alpha_mode, AlphaMode::Mask(_))
+            && info.layout.0.contains(Mesh::ATTRIBUTE_COLOR);
+        if let Some(fragment) = descriptor.fragment.as_mut().filter(|f| is_standard_cut_out(&f.shader))
+            && (!is_whole || masks_by_vertices)
+        {
+            fragment.shader = self.standard.clone();
+            fragment.shader_defs.extend(is_whole.then(|| ShaderDefVal::from("GNOMON_WHOLE")));
+        }
+        pass.adapt(&mut descriptor);
+        Some(descriptor)
     }
 }
 
@@ -148,24 +167,18 @@ pub(super) fn extract_glass_shaders(
     shaders: Extract<Res<Assets<Shader>>>,
     mut events: Extract<MessageReader<AssetEvent<Shader>>>,
 ) {
-    let GlassShaders { transmitting, with_standard_outputs, changed } = &mut *found;
+    let is_test = |line: &str| line.trim_start().starts_with("#if") && line.contains(TRANSMITTANCE);
+    let transmits = |shader: &Shader| {
+        !matches!(shader.source, Source::SpirV(_)) && shader.source.as_str().lines().any(is_test)
+    };
+    let GlassShaders { transmitting, changed, .. } = &mut *found;
     for event in events.read() {
-        let (AssetEvent::Added { id } | AssetEvent::Modified { id } | AssetEvent::Removed { id }) = *event
-        else {
-            continue;
-        };
-        let shader = shaders.get(id).filter(|shader| !matches!(shader.source, Source::SpirV(_)));
-        let text = shader.map_or("", |shader| shader.source.as_str());
-        let mut mark = |set: &mut HashSet<_>, is_in| {
-            *changed |= if is_in { set.insert(id) } else { set.remove(&id) };
-        };
-        let is_test = |line: &str| line.trim_start().starts_with("#if") && line.contains(TRANSMITTANCE);
-        mark(transmitting, text.lines().any(is_test));
-        let words: Vec<&str> = text.split_whitespace().collect();
-        let has_own_outputs =
-            words.windows(2).any(|pair| pair[0] == "struct" && pair[1].starts_with("VertexOut"));
-        let returns_outputs =
-            words.windows(2).any(|pair| pair[0] == "->" && pair[1].contains("VertexOutput"));
-        mark(with_standard_outputs, text.contains("prepass_io") && returns_outputs && !has_own_outputs);
+        if let AssetEvent::Added { id } | AssetEvent::Modified { id } | AssetEvent::Removed { id } = *event {
+            *changed |= if shaders.get(id).is_some_and(transmits) {
+                transmitting.insert(id)
+            } else {
+                transmitting.remove(&id)
+            };
+        }
     }
 }

@@ -70,7 +70,7 @@ fn behind_first_pane(map: MapRecord, texel: vec2<f32>, first: f32, depth: f32) -
     let all_panes = load(texel, map.glass_layer + 1u);
     if has_several_panes(all_panes) {
         let first_pane = load(texel, map.glass_layer + 2u);
-        if depth >= depth_of_last_pane(first_pane, first) {
+        if depth >= depth_of_last_pane(all_panes, first_pane, first) {
             return color_of_first_pane(first_pane);
         }
     }

@@ -122,6 +122,16 @@ fn a_material_of_the_games_own_says_what_it_passes() {
 }
 
 #[test]
+fn glass_that_a_vertex_shader_moves_is_coloured_if_that_can_be_compiled_and_else_solid() {
+    let mut rig = bare_ground();
+    let pane = rig.add_pane(1.0, RaisedGlass::<true> { base: stained(AMBER), extension: Raised {} });
+    rig.shadows().assert_passes(Vec3::X * 2.5, AMBER).assert_lit(Vec3::X * 0.5);
+    rig.despawn(pane);
+    rig.add_pane(1.0, RaisedGlass::<false> { base: stained(AMBER), extension: Raised {} });
+    rig.shadows().assert_passes(Vec3::X * 2.5, Vec3::ZERO);
+}
+
+#[test]
 fn skinned_and_morphed_glass_takes_its_colour_along() {
     let mut rig = Rig::base();
     let cube = rig.cube;

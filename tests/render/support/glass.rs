@@ -1,6 +1,13 @@
 //! Panes, and the colour of the light that arrives under them.
 
-use bevy::{asset::uuid_handle, prelude::*, render::render_resource::AsBindGroup, shader::ShaderRef};
+use bevy::{
+    asset::uuid_handle,
+    mesh::MeshVertexBufferLayoutRef,
+    pbr::{ExtendedMaterial, MaterialExtension, MaterialExtensionKey, MaterialExtensionPipeline},
+    prelude::*,
+    render::render_resource::{AsBindGroup, RenderPipelineDescriptor, SpecializedMeshPipelineError},
+    shader::ShaderRef,
+};
 
 use super::{Rig, Shadows, props::double_sided};
 
@@ -9,9 +16,16 @@ pub const TEAL: Vec3 = Vec3::new(0.3, 0.8, 0.7);
 pub const ROSE: Vec3 = Vec3::new(0.8, 0.5, 0.6);
 
 const TWO_TONE: Handle<Shader> = uuid_handle!("7e0a4c1d-3b6f-4d28-a95e-6c1f0b8d2e01");
+const RAISED: Handle<Shader> = uuid_handle!("7e0a4c1d-3b6f-4d28-a95e-6c1f0b8d2e02");
 
 pub fn plugin(app: &mut App) {
-    app.add_plugins(MaterialPlugin::<TwoTone>::default());
+    app.add_plugins((
+        MaterialPlugin::<TwoTone>::default(),
+        MaterialPlugin::<RaisedGlass<true>>::default(),
+        MaterialPlugin::<RaisedGlass<false>>::default(),
+    ));
+    let shader = Shader::from_wgsl(include_str!("../shaders/raised_glass.wgsl"), "raised_glass.wgsl");
+    app.world_mut().resource_mut::<Assets<Shader>>().insert(&RAISED, shader).unwrap();
     let shader = Shader::from_wgsl(include_str!("../shaders/two_tone.wgsl"), "two_tone.wgsl");
     app.world_mut().resource_mut::<Assets<Shader>>().insert(&TWO_TONE, shader).unwrap();
 }
@@ -23,6 +37,28 @@ pub struct TwoTone {}
 impl Material for TwoTone {
     fn prepass_fragment_shader() -> ShaderRef {
         TWO_TONE.into()
+    }
+}
+
+/// Its prepass vertex shader raises it by 1, and gives either Bevy's outputs or just a position.
+#[derive(Asset, AsBindGroup, TypePath, Clone)]
+pub struct Raised<const ALL_OUTPUTS: bool> {}
+
+pub type RaisedGlass<const ALL_OUTPUTS: bool> = ExtendedMaterial<StandardMaterial, Raised<ALL_OUTPUTS>>;
+
+impl<const ALL_OUTPUTS: bool> MaterialExtension for Raised<ALL_OUTPUTS> {
+    fn prepass_vertex_shader() -> ShaderRef {
+        RAISED.into()
+    }
+
+    fn specialize(
+        _: &MaterialExtensionPipeline,
+        descriptor: &mut RenderPipelineDescriptor,
+        _: &MeshVertexBufferLayoutRef,
+        _: MaterialExtensionKey<Self>,
+    ) -> Result<(), SpecializedMeshPipelineError> {
+        descriptor.vertex.shader_defs.extend(ALL_OUTPUTS.then(|| "ALL_OUTPUTS".into()));
+        Ok(())
     }
 }
 
