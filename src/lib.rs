@@ -24,6 +24,7 @@
 //! | learn classic shadow mapping | [`SunShadows::classic`] and [`ShadowMaterial`] |
 //! | show shadows on an invisible floor, or cast them unseen | [`ShadowCatcher`], [`ShadowOnly`] |
 //! | read shadows in your own shader | [`custom_shaders`], or [`ShadowMask`] |
+//! | ask how much light reaches a point | [`LightMeter`] |
 //! | see what they cost, or steer the cache | [`ShadowStats`], [`CasterMotion`] |
 //! | tune them live | `GnomonInspectorPlugin`, with the default `egui` feature |
 //!
@@ -43,6 +44,7 @@ mod lamps;
 mod lights;
 mod lookup;
 mod maps;
+mod meter;
 mod settings;
 mod stopwatch;
 mod sun;
@@ -67,6 +69,7 @@ pub use inspect::{
 };
 pub use lookup::{ShadowCatcher, ShadowMask, ShadowMaterial};
 pub use maps::RefreshCause;
+pub use meter::{IncidentLight, LightFilter, LightMeter, LightReading, SurfacePoint};
 pub use settings::{
     Adoption, BevyShadows, CameraShadows, CascadeSelection, CasterMotion, FixedBox, LampBudget, LampShadows,
     ShadowDebug, ShadowFilter, ShadowFit, ShadowOnly, ShadowQuality, Splits, SunShadows, TwoSidedCaster,
@@ -76,20 +79,26 @@ pub use settings::{
 #[cfg(doc)]
 pub mod custom_shaders {}
 
+#[doc = include_str!("../docs/light-meter.md")]
+#[cfg(doc)]
+pub mod light_meter {}
+
 /// What most programs need.
 pub mod prelude {
     #[cfg(feature = "egui")]
     pub use crate::GnomonInspectorPlugin;
     pub use crate::{
         Adoption, BevyShadows, CameraShadows, CascadeSelection, CasterMotion, FixedBox, GnomonPlugin,
-        LampBudget, LampShadows, ShadowCatcher, ShadowDebug, ShadowFilter, ShadowFit, ShadowMask,
-        ShadowMaterial, ShadowOnly, ShadowQuality, ShadowStats, Splits, SunShadows, TwoSidedCaster,
+        LampBudget, LampShadows, LightFilter, LightMeter, ShadowCatcher, ShadowDebug, ShadowFilter,
+        ShadowFit, ShadowMask, ShadowMaterial, ShadowOnly, ShadowQuality, ShadowStats, Splits, SunShadows,
+        TwoSidedCaster,
     };
 }
 
 /// Draws the shadows of every light that has [`SunShadows`] or [`LampShadows`]. Add it after `DefaultPlugins`.
 ///
-/// It needs no window. In an app with no renderer, such as a server, it only registers its types.
+/// It needs no window. In an app with no renderer, such as a server, it registers its types
+/// and serves the [`LightMeter`].
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct GnomonPlugin {
@@ -127,6 +136,7 @@ impl Plugin for GnomonPlugin {
             .init_resource::<ShadowQuality>()
             .init_resource::<ShadowStats>()
             .add_plugins(settings::plugin);
+        meter::install(app, self.adoption);
         if can_render(app) {
             app.insert_resource(lights::AdoptionRule(self.adoption));
             app.add_plugins((

@@ -24,7 +24,6 @@ impl NearPlanes {
     }
 
     /// Whether a surface at this depth is too close to cast.
-    #[cfg(feature = "egui")]
     pub fn hide(self, depth: f32, shows_front: bool) -> bool {
         depth < if shows_front { self.front } else { self.back }
     }

@@ -5,7 +5,7 @@ use bevy::math::{DMat3, DVec3, Vec3, Vec3Swizzles};
 use crate::{geometry::PerspectiveCamera, lights::Lamp};
 
 /// A wider spot light gets a cube's faces: one map would spend most of its texels on the rim.
-const WIDEST_SINGLE_CONE: f32 = 0.7;
+pub(crate) const WIDEST_SINGLE_CONE: f32 = 0.7;
 /// A face's border is at least its size over this, for the filter to reach into.
 const NARROW_BORDER_DIVISOR: u32 = 128;
 /// The same for a soft lamp, whose penumbrae are cut off at that width.

@@ -17,7 +17,7 @@ use bevy::{ecs::entity::EntityHashMap, prelude::*};
 pub(crate) use budget::Room;
 use budget::{Budget, Sizes};
 use demand::{Demand, LampViewer};
-pub(crate) use faces::FaceLayout;
+pub(crate) use faces::{FaceLayout, WIDEST_SINGLE_CONE};
 use history::{History, SETTLING_FRAMES};
 use placement::{Standing, Want};
 

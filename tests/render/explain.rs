@@ -135,6 +135,26 @@ fn a_pixel_names_its_sun_its_map_and_its_blocker() {
 }
 
 #[test]
+fn a_pixel_names_its_panes_and_a_skin_in_its_pose() {
+    let (_one_at_a_time, mut rig) = inspected();
+    let glass = || StandardMaterial { specular_transmission: 0.5, ..matte() };
+    let (near, far) = (rig.cube, rig.add_mesh(Cuboid::from_length(0.5), Vec3::new(-2.0, 3.0, 0.0)));
+    rig.set_material(near, glass());
+    rig.set_material(far, glass());
+    let light = rig.only_light_at(D);
+    assert_eq!((light.shading, light.panes, light.passes_through), (Shading::Lit, vec![near, far], None));
+    rig.set(SunShadows::default().with_partial(false));
+    let light = rig.only_light_at(D);
+    assert_eq!((light.shading, light.panes), (Shading::BlockedBy(near), vec![]));
+
+    rig.reset(SunShadows::default());
+    let bone = rig.skin_cube();
+    rig.edit(bone, |pose: &mut Transform| pose.translation.z += 2.0);
+    let point = rig.ask_at(D + Vec3::Z * 2.0).point.unwrap();
+    assert_eq!((point.lights[0].shading, point.is_estimate), (Shading::BlockedBy(rig.cube), false));
+}
+
+#[test]
 fn a_pixel_names_the_lamps_that_reach_it() {
     let (_one_at_a_time, mut rig) = inspected();
     for kind in KINDS {

@@ -31,6 +31,7 @@ mod levels;
 mod life_cycle;
 mod lights;
 mod markers;
+mod meter;
 mod motion;
 mod near_lamps;
 mod own_shaders;

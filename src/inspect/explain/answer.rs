@@ -52,7 +52,7 @@ pub struct PointAnswer {
     pub position: Vec3,
     /// The suns, and then the 16 lamps that are brightest here.
     pub lights: Vec<LightAnswer>,
-    /// A mesh's bounding box stood in for it, since it has a skin or its vertices are only on the GPU.
+    /// A mesh's bounding box stood in for it, since its vertices are only on the GPU.
     pub is_estimate: bool,
 }
 
@@ -68,6 +68,8 @@ pub struct LightAnswer {
     pub map: Option<MapAnswer>,
     /// The nearest mesh that lies in the light's way and yet lets it through, and why.
     pub passes_through: Option<(Entity, NotCasting)>,
+    /// The meshes that take a part of the light on its way, as glass does, nearest first.
+    pub panes: Vec<Entity>,
 }
 
 /// The map that shades a point.
@@ -102,7 +104,7 @@ pub struct MeshAnswer {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Shading {
-    /// No caster is in the way.
+    /// No solid caster is in the way.
     Lit,
     /// This is the nearest caster in the way.
     BlockedBy(Entity),

@@ -56,11 +56,10 @@ fn turns_a_side(
     caster: &Caster,
     rules: &Rules,
 ) -> Result<(), NotCasting> {
-    let rigid = scene.triangles(parts).filter(|_| deformation(scene, caster) == Deformation::None);
-    let faces_away = rigid.is_some_and(|triangles| {
-        let mut planes = triangles.planes().peekable();
-        planes.peek().is_some() && !planes.any(|plane| scene.casts_side(parts, plane, rules))
-    });
+    let mut planes = scene.tracer.planes(caster.entity).peekable();
+    let faces_away = deformation(scene, caster) == Deformation::None
+        && planes.peek().is_some()
+        && !planes.any(|plane| scene.casts_side(parts, plane, rules));
     if faces_away { Err(NotCasting::FacesAway) } else { Ok(()) }
 }
 

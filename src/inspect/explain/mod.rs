@@ -1,12 +1,11 @@
 //! Answers questions about a pixel or a mesh.
 //!
-//! It does so during extraction, the one time at which both the main world's triangles and the render
+//! It does so during extraction, the one time at which both the light meter's triangles and the render
 //! world's casters and maps can be read.
 
 mod answer;
 mod mesh;
 mod point;
-mod rays;
 mod scene;
 
 use bevy::{

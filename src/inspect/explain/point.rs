@@ -10,7 +10,7 @@ use bevy::{
 
 use super::{
     LightAnswer, MapAnswer, NotCasting, PointAnswer, Shading,
-    scene::{Hit, Rules, Scene},
+    scene::{Rules, Scene},
 };
 use crate::{
     engine::ReplacedShadows,
@@ -19,16 +19,17 @@ use crate::{
     lights::Lamp,
     lookup::NOMINAL_DEPTH,
     maps::Maps,
+    meter::Hit,
     settings::CascadeSelection,
     sun::{SunView, SunViews},
 };
 
-/// Each costs a ray through the whole scene.
+/// More would be too long a list to read.
 const MOST_LAMPS: usize = 16;
 
 type AnyLight = (
     Entity,
-    AnyOf<(&'static DirectionalLight, &'static PointLight, &'static SpotLight)>,
+    AnyOf<(&'static DirectionalLight, &'static PointLight, &'static SpotLight, &'static RectLight)>,
     (&'static GlobalTransform, &'static InheritedVisibility, Option<&'static RenderLayers>),
     Has<ReplacedShadows>,
 );
@@ -68,11 +69,11 @@ impl Lighting<'_, '_> {
         let layers = layers.unwrap_or_default();
         let in_view = lens.logical_viewport_rect()?.contains(pixel);
         let ray = lens.viewport_to_world(pose, pixel).ok().filter(|_| in_view)?;
-        let (hit, parts) = scene.hits(ray, f32::MAX).into_iter().find_map(|hit| {
+        let (hit, parts) = scene.tracer.hits(ray, f32::MAX, true).into_iter().find_map(|hit| {
             let parts = scene.parts.get(hit.mesh).ok()?;
             let distance = parts.transform.translation().distance(pose.translation());
             let is_seen = parts.visibility.get()
-                && !(parts.shadow_only || hit.is_cut_out)
+                && !(parts.shadow_only || hit.passes.is_none())
                 && parts.layers.unwrap_or_default().intersects(layers)
                 && parts.range.is_none_or(|range| range.is_visible_at_all(distance))
                 && scene.shows_side(&parts, hit.crossing.normal, -*ray.direction);
@@ -88,8 +89,13 @@ impl Lighting<'_, '_> {
 
         let mut point = PointAnswer { position, lights: Vec::new(), is_estimate: hit.is_estimate };
         for (light, is_bevys) in self.lights_at(position, layers) {
-            let mut answer =
-                LightAnswer { light, shading: Shading::ShadowsOff, map: None, passes_through: None };
+            let mut answer = LightAnswer {
+                light,
+                shading: Shading::ShadowsOff,
+                map: None,
+                passes_through: None,
+                panes: Vec::new(),
+            };
             match self.lookup(scene, light, camera, position.as_dvec3()) {
                 Some(lookup) => point.is_estimate |= shade(scene, &surface, &lookup, &mut answer),
                 None if is_bevys => answer.shading = Shading::LeftToBevy,
@@ -109,14 +115,17 @@ impl Lighting<'_, '_> {
                 |range: f32| if offset.length() < range { offset.length_squared().recip() } else { 0.0 };
             let (list, brightness, has_shadows) = match kind {
                 (Some(sun), ..) => (&mut suns, sun.illuminance, sun.shadow_maps_enabled),
-                (_, Some(lamp), _) => {
+                (_, Some(lamp), ..) => {
                     (&mut lamps, lamp.intensity * falloff(lamp.range), lamp.shadow_maps_enabled)
                 }
-                (.., Some(spot))
+                (_, _, Some(spot), _)
                     if offset.angle_between(pose.affine().transform_vector3(Vec3::NEG_Z))
                         < spot.outer_angle =>
                 {
                     (&mut lamps, spot.intensity * falloff(spot.range), spot.shadow_maps_enabled)
+                }
+                (.., Some(rect)) if offset.dot(pose.affine().transform_vector3(Vec3::NEG_Z)) > 0.0 => {
+                    (&mut lamps, rect.intensity * falloff(rect.range), false)
                 }
                 _ => continue,
             };
@@ -201,10 +210,13 @@ fn shade(scene: &Scene, surface: &Surface, lookup: &Lookup, answer: &mut LightAn
     };
     let ray = Ray3d::new(origin, direction);
     let length = if lookup.rules.range.is_finite() { distance } else { f32::MAX };
-    for hit in scene.hits(ray, length) {
-        match blocks(scene, &hit, ray, lookup) {
-            Ok(()) => {
+    for hit in scene.tracer.hits(ray, length, lookup.rules.filter.partial) {
+        match obstacle(scene, &hit, ray, lookup) {
+            Ok(Obstacle::Pane) if answer.panes.contains(&hit.mesh) => {}
+            Ok(Obstacle::Pane) => answer.panes.push(hit.mesh),
+            Ok(Obstacle::Solid) => {
                 (answer.shading, answer.passes_through) = (Shading::BlockedBy(hit.mesh), None);
+                answer.panes.clear();
                 return hit.is_estimate;
             }
             // A solid is entered through its back. What it does where the ray leaves says more.
@@ -216,18 +228,30 @@ fn shade(scene: &Scene, surface: &Surface, lookup: &Lookup, answer: &mut LightAn
             Err(_) => {}
         }
     }
+    answer.passes_through.take_if(|(mesh, _)| answer.panes.contains(mesh));
     false
 }
 
-fn blocks(scene: &Scene, hit: &Hit, ray: Ray3d, lookup: &Lookup) -> Result<(), NotCasting> {
-    let parts = scene.parts.get(hit.mesh).map_err(|_| NotCasting::Hidden)?;
-    lookup.rules.take(scene.caster(&parts)?)?;
-    let plane = (ray.get_point(hit.crossing.distance), hit.crossing.normal);
-    match hit {
-        _ if !scene.casts_side(&parts, plane, &lookup.rules) => Err(NotCasting::FacesAway),
-        _ if lookup.rules.is_too_near(plane) => Err(NotCasting::InsideBulb),
-        _ if hit.is_cut_out => Err(NotCasting::CutOut),
+enum Obstacle {
+    Solid,
+    Pane,
+}
+
+fn obstacle(scene: &Scene, hit: &Hit, ray: Ray3d, lookup: &Lookup) -> Result<Obstacle, NotCasting> {
+    let (rules, parts) = (&lookup.rules, scene.parts.get(hit.mesh).map_err(|_| NotCasting::Hidden)?);
+    let caster = scene.caster(&parts)?;
+    rules.take(caster)?;
+    let point = ray.get_point(hit.crossing.distance);
+    match hit.passes {
+        _ if !scene.casts_side(&parts, (point, hit.crossing.normal), rules) => Err(NotCasting::FacesAway),
+        _ if rules.bulb.is_some_and(|bulb| bulb.holds(point, hit.crossing.front)) => {
+            Err(NotCasting::InsideBulb)
+        }
+        None => Err(NotCasting::CutOut),
+        Some(Vec3::ONE) => Err(NotCasting::Material),
         _ if hit.crossing.distance < lookup.slack => Err(NotCasting::WithinEpsilon),
-        _ => Ok(()),
+        // Only the render world knows whether a material of another type is glass.
+        Some(Vec3::ZERO) if rules.filter.takes_as_opaque(caster.role.opacity) => Ok(Obstacle::Solid),
+        Some(_) => Ok(Obstacle::Pane),
     }
 }

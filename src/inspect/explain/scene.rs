@@ -1,7 +1,5 @@
 //! The meshes, as both worlds know them, and the rules by which a light takes one as a caster.
 
-use std::borrow::Cow;
-
 use bevy::{
     camera::{
         primitives::Aabb,
@@ -9,8 +7,7 @@ use bevy::{
     },
     ecs::{query::QueryData, system::SystemParam},
     light::{NotShadowCaster, NotShadowReceiver},
-    math::bounding::{Aabb3d, RayCast3d},
-    mesh::{morph::MeshMorphWeights, skinning::SkinnedMesh},
+    mesh::morph::MeshMorphWeights,
     prelude::*,
     render::{
         Extract,
@@ -18,21 +15,18 @@ use bevy::{
     },
 };
 
-use super::{
-    NotCasting, NotReceiving,
-    rays::{Crossing, Triangles},
-};
+use super::{NotCasting, NotReceiving};
 use crate::{
-    casters::{Batch, Batches, Caster, CasterFilter, Casters, DrawMethod},
-    geometry::{NearPlanes, WorldBox},
+    casters::{Batch, Batches, Caster, CasterFilter, Casters},
+    geometry::WorldBox,
     lights::{Lamp, Lights, Sun, Viewers},
+    meter::{Bulb, Tracer},
     settings::{InEffect, ShadowOnly},
 };
 
 #[derive(QueryData)]
 pub(super) struct MeshParts {
     pub entity: Entity,
-    mesh: &'static Mesh3d,
     pub transform: &'static GlobalTransform,
     pub visibility: &'static InheritedVisibility,
     aabb: Option<&'static Aabb>,
@@ -42,30 +36,19 @@ pub(super) struct MeshParts {
     not_caster: Has<NotShadowCaster>,
     not_receiver: Has<NotShadowReceiver>,
     pub shadow_only: Has<InEffect<ShadowOnly>>,
-    pub skinned: Has<SkinnedMesh>,
     pub morphed: Has<MeshMorphWeights>,
-}
-
-/// Where a ray crosses a mesh.
-pub(super) struct Hit {
-    pub mesh: Entity,
-    pub crossing: Crossing,
-    /// Its alpha mask is clear there.
-    pub is_cut_out: bool,
-    /// The crossing is with its bounding box.
-    pub is_estimate: bool,
 }
 
 /// What one of our lights asks of its casters.
 pub(super) struct Rules {
     pub light: Entity,
-    filter: CasterFilter,
+    pub filter: CasterFilter,
     pub two_sided: bool,
     pub cache: bool,
     /// The light's position with a w of 1, or the direction to it with a w of 0.
     source: Vec4,
     pub range: f32,
-    near_planes: NearPlanes,
+    pub bulb: Option<Bulb>,
 }
 
 impl Rules {
@@ -81,29 +64,27 @@ impl Rules {
 
     pub fn take(&self, caster: &Caster) -> Result<(), NotCasting> {
         let WorldBox { center, half_size } = caster.reach();
-        let farthest = (self.to_light(center.into()).abs() + Vec3::from(half_size)).max_element();
+        let corner = |index: u32| {
+            let is_far = BVec3A::new(index & 1 > 0, index & 2 > 0, index & 4 > 0);
+            Vec3::from(center + Vec3A::select(is_far, half_size, -half_size))
+        };
+        let is_inside =
+            |bulb: Bulb| (0..8).map(corner).all(|corner| bulb.holds(corner, self.to_light(corner)));
         match &self.filter {
             filter if !filter.layers.intersects(&caster.layers) => Err(NotCasting::Layers),
             filter if !filter.has_layers(&caster.layers) => Err(NotCasting::CameraLayers),
             filter if !caster.is_shown_to(&filter.eyes) => Err(NotCasting::VisibilityRange),
-            _ if self.near_planes.hide(farthest, true) => Err(NotCasting::InsideBulb),
+            _ if self.bulb.is_some_and(is_inside) => Err(NotCasting::InsideBulb),
             _ => Ok(()),
         }
-    }
-
-    /// Whether a triangle with this normal, through this point, is within a lamp's near plane.
-    pub fn is_too_near(&self, (point, normal): (Vec3, Vec3)) -> bool {
-        let to_light = self.to_light(point);
-        self.near_planes.hide(to_light.abs().max_element(), normal.dot(to_light) > 0.0)
     }
 }
 
 #[derive(SystemParam)]
 pub(super) struct Scene<'w, 's> {
-    pub parts: Extract<'w, 's, Query<'static, 'static, MeshParts>>,
-    meshes: Extract<'w, 's, Res<'static, Assets<Mesh>>>,
+    pub parts: Extract<'w, 's, Query<'static, 'static, MeshParts, With<Mesh3d>>>,
+    pub tracer: Extract<'w, 's, Tracer<'static, 'static>>,
     materials: Extract<'w, 's, Res<'static, Assets<StandardMaterial>>>,
-    images: Extract<'w, 's, Res<'static, Assets<Image>>>,
     pub casters: Res<'w, Casters>,
     batches: Res<'w, Batches>,
     pub lights: Res<'w, Lights>,
@@ -126,7 +107,7 @@ impl Scene<'_, '_> {
             cache: sun.settings.cache,
             source: sun.to_sun.extend(0.0),
             range: f32::INFINITY,
-            near_planes: default(),
+            bulb: None,
         })
     }
 
@@ -143,7 +124,11 @@ impl Scene<'_, '_> {
             cache: lamp.settings.cache,
             source: lamp.position.extend(1.0),
             range: lamp.range,
-            near_planes: lamp.near_planes,
+            bulb: Some(Bulb::new(
+                lamp.position,
+                lamp.cone.map(|cone| (cone.axis, cone.half_angle)),
+                lamp.near_planes,
+            )),
         }
     }
 
@@ -199,56 +184,8 @@ impl Scene<'_, '_> {
             || self.batch(parts.entity).is_some_and(Batch::is_two_sided)
             || self.shows_side(parts, normal, rules.to_light(point))
     }
-
-    /// `None` if they are not known here as they are drawn.
-    pub fn triangles(&self, parts: &MeshPartsItem) -> Option<Triangles<'_>> {
-        Triangles::of(self.meshes.get(parts.mesh).filter(|_| !parts.skinned)?, parts.transform.affine())
-    }
-
-    /// Every crossing of a ray with any mesh, nearest first.
-    pub fn hits(&self, ray: Ray3d, length: f32) -> Vec<Hit> {
-        let (cast, mut hits) = (RayCast3d::from_ray(ray, length), Vec::new());
-        for parts in self.parts.iter() {
-            let misses = |&aabb: &Aabb| {
-                let bounds = bounds_of(&parts, aabb).grown(1e-3);
-                !bounds.is_sane()
-                    || cast.aabb_intersection_at(&Aabb3d::new(bounds.center, bounds.half_size)).is_none()
-            };
-            if parts.aabb.is_some_and(misses) {
-                continue;
-            }
-            let is_estimate = self.triangles(&parts).is_none();
-            let mesh = match (self.meshes.get(parts.mesh), parts.aabb) {
-                (Some(mesh), _) if !is_estimate => Cow::Borrowed(mesh),
-                (Some(_), Some(aabb)) => Cow::Owned(box_mesh(aabb)),
-                _ => continue,
-            };
-            let Some(triangles) = Triangles::of(&mesh, parts.transform.affine()) else { continue };
-            hits.extend(triangles.crossings(ray, length).map(|crossing| Hit {
-                mesh: parts.entity,
-                is_cut_out: !is_estimate && self.is_clear(parts.entity, &mesh, &crossing) == Some(true),
-                is_estimate,
-                crossing,
-            }));
-        }
-        hits.sort_by(|a, b| a.crossing.distance.total_cmp(&b.crossing.distance));
-        hits
-    }
-
-    /// `None` without an alpha mask whose texels can be read here.
-    fn is_clear(&self, entity: Entity, mesh: &Mesh, crossing: &Crossing) -> Option<bool> {
-        let (DrawMethod::CutOut(cut_out), _) = self.batch(entity)?.method()? else { return None };
-        let image = self.images.get(cut_out.image)?;
-        let uv = cut_out.uv_transform.transform_point2(crossing.uv(mesh, cut_out.second_uv)?);
-        let texel = (uv.fract_gl() * image.size_f32()).as_uvec2();
-        Some(image.get_color_at(texel.x, texel.y).ok()?.alpha() < cut_out.cutoff)
-    }
 }
 
 fn bounds_of(parts: &MeshPartsItem, aabb: Aabb) -> WorldBox {
     WorldBox::new([aabb.center.into(), aabb.half_extents.into()], &parts.transform.affine())
-}
-
-fn box_mesh(aabb: &Aabb) -> Mesh {
-    Mesh::from(Cuboid { half_size: aabb.half_extents.into() }).translated_by(aabb.center.into())
 }

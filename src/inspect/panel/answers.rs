@@ -13,7 +13,7 @@ use super::{
 };
 use crate::inspect::{LightAnswer, MeshAnswer, Shading, ShadowAnswer, ShadowQuestion};
 
-/// An answer follows rays through the whole scene, which is too slow for every frame.
+/// An answer may look at every triangle of a mesh for every light, which is too slow for each frame.
 const TIME_BETWEEN_ANSWERS: Duration = Duration::from_millis(500);
 /// A large mesh may be left out by hundreds of lamps.
 const MOST_LIGHTS_NAMED: usize = 4;
@@ -40,7 +40,7 @@ impl ExplainTab<'_, '_> {
             ui.separator();
             ui.strong(format!("At {:.2}", point.position));
             if point.is_estimate {
-                ui.weak("An estimate: a bounding box stands in for a mesh with a skin, or one that is only on the GPU.");
+                ui.weak("An estimate: a bounding box stands in for a mesh that is only on the GPU.");
             }
             if point.lights.is_empty() {
                 ui.label("No light reaches it.");
@@ -117,6 +117,12 @@ impl ExplainTab<'_, '_> {
                 ui.label(text).on_hover_text(
                     "Along a side.\nBelow 1: edges are blurred.\nAbove 2: more than can be seen.",
                 );
+            }
+            if !answer.panes.is_empty() {
+                ui.horizontal_wrapped(|ui| {
+                    ui.label("Part of the light is taken by");
+                    answer.panes.iter().for_each(|&pane| mesh_link(ui, pane));
+                });
             }
             if let Some((mesh, reason)) = answer.passes_through {
                 ui.horizontal_wrapped(|ui| {

@@ -170,6 +170,22 @@ pub(super) fn keep(ui: &mut Ui, cache: &mut bool) {
     );
 }
 
+pub(super) fn tint(ui: &mut Ui, tint: &mut Color) {
+    ui.horizontal(|ui| {
+        let mut linear = tint.to_linear().to_f32_array_no_alpha();
+        let tip = "The colour that shadows let through.\nBlack: plain shadows.\nToo bright: they vanish.";
+        if ui.color_edit_button_rgb(&mut linear).on_hover_text(tip).changed() {
+            *tint = LinearRgba::from_f32_array_no_alpha(linear).into();
+        }
+        ui.label("tint");
+    });
+}
+
+pub(super) fn partial(ui: &mut Ui, partial: &mut bool) {
+    ui.checkbox(partial, "partial shadows")
+        .on_hover_text("Off: glass casts a solid shadow.\nOn: it passes the light that its material says.");
+}
+
 pub(super) fn look(ui: &mut Ui, settings: &mut SunShadows) {
     filter(ui, &mut settings.filter);
     let tip = "The sun's width in the sky; Earth's is 0.53°.\nToo little: every shadow is razor sharp.\nToo much: \
@@ -182,18 +198,9 @@ pub(super) fn look(ui: &mut Ui, settings: &mut SunShadows) {
         tip,
     );
     strength(ui, &mut settings.strength);
-    ui.horizontal(|ui| {
-        let mut tint = settings.tint.to_linear().to_f32_array_no_alpha();
-        let tip = "The colour that shadows let through.\nBlack: plain shadows.\nToo bright: they vanish.";
-        if ui.color_edit_button_rgb(&mut tint).on_hover_text(tip).changed() {
-            settings.tint = LinearRgba::from_f32_array_no_alpha(tint).into();
-        }
-        ui.label("tint");
-    });
+    tint(ui, &mut settings.tint);
     two_sided(ui, &mut settings.two_sided);
-    ui.checkbox(&mut settings.partial, "partial shadows").on_hover_text(
-        "Off: glass casts a solid shadow.\nOn: it casts by its alpha, and all edges soften a little.",
-    );
+    partial(ui, &mut settings.partial);
     let tip = "Off: each tap is tested against the surface's plane, with nothing to tune.\nOn: the classic \
                constant slack, with its acne and its gaps.";
     optional(ui, ("constant bias", tip), &mut settings.epsilon, 0.001);

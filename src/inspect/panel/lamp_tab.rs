@@ -27,8 +27,10 @@ const LISTED_ROWS: f32 = 4.0;
 /// The list's titles, and where each column starts as a part of its width.
 const COLUMNS: [(&str, f32); 4] = [("lamp", 0.01), ("size", 0.41), ("drawn", 0.53), ("last redraw", 0.68)];
 
-type OurLamp =
-    (Or<(With<PointLight>, With<SpotLight>)>, Or<(With<LampShadows>, With<ActiveLamp>, With<Switched>)>);
+type OurLamp = (
+    Or<(With<PointLight>, With<SpotLight>, With<RectLight>)>,
+    Or<(With<LampShadows>, With<ActiveLamp>, With<Switched>)>,
+);
 
 #[derive(Clone, Copy, Default, PartialEq)]
 enum Order {
@@ -51,6 +53,7 @@ struct Memory {
 pub(super) struct LampTab<'w, 's> {
     commands: Commands<'w, 's>,
     lamps: Query<'w, 's, (Entity, Option<&'static LampShadows>), OurLamp>,
+    rects: Query<'w, 's, &'static mut RectLight>,
     poses: Query<'w, 's, &'static GlobalTransform>,
     names: Query<'w, 's, &'static Name>,
     budget: ResMut<'w, LampBudget>,
@@ -78,7 +81,7 @@ impl LampTab<'_, '_> {
     ) {
         self.memory.originals.retain(|&lamp, _| self.lamps.contains(lamp));
         if !self.any() {
-            ui.label("No PointLight or SpotLight has LampShadows, and none is adopted.");
+            ui.label("No PointLight, SpotLight or RectLight has LampShadows, and none is adopted.");
             return;
         }
         self.budget(ui, quality);
@@ -216,7 +219,7 @@ impl LampTab<'_, '_> {
             copy_button(ui, || settings.to_rust());
         });
         adopted_note(ui, stored.is_none(), "LampShadows");
-        lamp_controls(ui, &mut settings);
+        lamp_controls(ui, &mut settings, self.rects.get_mut(lamp).ok());
         if settings != before {
             self.memory.originals.entry(lamp).or_insert(before);
             self.commands.entity(lamp).try_insert(settings);
@@ -233,12 +236,21 @@ fn write_row(ui: &Ui, row: egui::Rect, cells: [String; 4]) {
     }
 }
 
-fn lamp_controls(ui: &mut Ui, settings: &mut LampShadows) {
+fn lamp_controls(ui: &mut Ui, settings: &mut LampShadows, rect: Option<Mut<RectLight>>) {
     controls::map_size(ui, &mut settings.map_size, &[32, 64, 128, 256, 512, 1024, 2048]);
     controls::filter(ui, &mut settings.filter);
-    ui.add(log_slider(&mut settings.radius, 0.0..=10.0, "radius").smallest_positive(0.005)).on_hover_text(
-        "The size of the light.\nToo little: every shadow is razor sharp.\nToo much: shadows wash out, and cost more.",
-    );
+    let mut size = |value: &mut f32, least: f32, label| {
+        let tip = "The size of the light.\nToo little: every shadow is razor sharp.\nToo much: shadows wash out, and cost more.";
+        ui.add(log_slider(value, least..=10.0, label).smallest_positive(0.005)).on_hover_text(tip).changed()
+    };
+    if let Some(mut rect) = rect {
+        let RectLight { mut width, mut height, .. } = *rect;
+        if size(&mut width, 0.005, "width") | size(&mut height, 0.005, "height") {
+            (rect.width, rect.height) = (width, height);
+        }
+    } else {
+        size(&mut settings.radius, 0.0, "radius");
+    }
     controls::strength(ui, &mut settings.strength);
     ui.add(log_slider(&mut settings.priority, 0.001..=1000.0, "priority")).on_hover_text(
         "Its claim when the budget is short.\nToo little: it is the first to blur.\nToo much: nearer lamps blur for it.",
@@ -253,5 +265,9 @@ fn lamp_controls(ui: &mut Ui, settings: &mut LampShadows) {
         ui.checkbox(&mut settings.enabled, "ours").on_hover_text("Off: Bevy draws this lamp's shadows.");
         controls::keep(ui, &mut settings.cache);
         controls::two_sided(ui, &mut settings.two_sided);
+    });
+    ui.horizontal(|ui| {
+        controls::tint(ui, &mut settings.tint);
+        controls::partial(ui, &mut settings.partial);
     });
 }

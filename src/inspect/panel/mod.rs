@@ -28,6 +28,7 @@ use bevy_egui::{EguiContext, EguiPlugin, EguiPrimaryContextPass, PrimaryEguiCont
 pub use inspector::Inspector;
 
 use super::explain::{self, Asked, ShadowAnswer};
+use crate::meter;
 
 /// Adds the shadow inspector, which F9 hides and shows. Add it after [`GnomonPlugin`](crate::GnomonPlugin).
 ///
@@ -99,7 +100,7 @@ impl Plugin for GnomonInspectorPlugin {
             EguiPrimaryContextPass,
             show_window.run_if(|inspector: Res<Inspector>| inspector.open),
         )
-        .add_systems(Last, take_question)
+        .add_systems(Last, take_question.before(meter::keep_up))
         .add_systems(
             Update,
             (
@@ -126,8 +127,16 @@ fn toggle_on_key(keys: Option<Res<ButtonInput<KeyCode>>>, mut inspector: ResMut<
     }
 }
 
-fn take_question(mut inspector: ResMut<Inspector>, mut asked: ResMut<Asked>, cameras: cameras::Cameras) {
+fn take_question(
+    mut commands: Commands,
+    mut inspector: ResMut<Inspector>,
+    mut asked: ResMut<Asked>,
+    cameras: cameras::Cameras,
+) {
     let question = inspector.bypass_change_detection().question.take();
+    if question.is_some() {
+        commands.init_resource::<meter::InUse>();
+    }
     asked.set_if_neq(Asked(
         question.map(|question| (question, inspector.camera.or_else(|| cameras.active().first().copied()))),
     ));

@@ -27,14 +27,19 @@ const SOURCES: [(Source, &str); 3] =
 /// On a light that the switch has moved, so that an adopted one is not lost from the panel.
 #[derive(Component)]
 pub(super) struct Switched {
-    is_away: bool,
+    to: Source,
 }
 
 #[derive(QueryData)]
 #[query_data(mutable)]
 pub(super) struct SwitchedLight {
     entity: Entity,
-    light: AnyOf<(&'static mut DirectionalLight, &'static mut PointLight, &'static mut SpotLight)>,
+    light: AnyOf<(
+        &'static mut DirectionalLight,
+        &'static mut PointLight,
+        &'static mut SpotLight,
+        &'static RectLight,
+    )>,
     sun: Option<&'static mut SunShadows>,
     lamp: Option<&'static mut LampShadows>,
     switched: Option<&'static Switched>,
@@ -44,8 +49,13 @@ pub(super) struct SwitchedLight {
 
 impl SwitchedLightReadOnlyItem<'_, '_> {
     fn source(&self) -> Source {
-        let (sun, point, spot) = self.light;
-        let is_shadowed = sun.is_some_and(|light| light.shadow_maps_enabled)
+        let (sun, point, spot, rect) = self.light;
+        if rect.is_some() && !self.is_ours {
+            // Bevy has no shadows for it, so the two other sources look alike.
+            return self.switched.map_or(Source::None, |switched| switched.to);
+        }
+        let is_shadowed = rect.is_some()
+            || sun.is_some_and(|light| light.shadow_maps_enabled)
             || point.is_some_and(|light| light.shadow_maps_enabled)
             || spot.is_some_and(|light| light.shadow_maps_enabled);
         match (is_shadowed, self.is_ours) {
@@ -62,7 +72,7 @@ fn governed(lights: &Query<SwitchedLight>) -> Vec<(Entity, Source)> {
     let those = |wanted: fn(&SwitchedLightReadOnlyItem) -> bool| {
         lights.iter().filter(wanted).map(|light| (light.entity, light.source())).collect::<Vec<_>>()
     };
-    Some(those(|light| light.is_ours || light.switched.is_some_and(|switched| switched.is_away)))
+    Some(those(|light| light.is_ours || light.switched.is_some_and(|switched| switched.to != Source::Ours)))
         .filter(|lights| !lights.is_empty())
         .unwrap_or_else(|| {
             those(|light| (light.sun.is_some() || light.lamp.is_some()) && !light.left_to_bevy)
@@ -134,17 +144,18 @@ pub(super) fn update(mut commands: Commands, mut switch: ResMut<Switch>, mut lig
         switch.frames_since_switch = 0;
     }
     for &(entity, _) in governed.iter().filter(|_| wanted.is_some()) {
-        let Ok(SwitchedLightItem { light: (sun, point, spot), sun: as_sun, lamp: as_lamp, .. }) =
+        let Ok(SwitchedLightItem { light: (sun, point, spot, rect), sun: as_sun, lamp: as_lamp, .. }) =
             lights.get_mut(entity)
         else {
             continue;
         };
-        let (is_shadowed, is_bevys) = (source != Source::None, source == Source::Bevy);
+        let is_shadowed = source != Source::None;
+        let is_bevys = source == Source::Bevy || rect.is_some() && !is_shadowed;
         sun.into_iter().for_each(|mut light| light.shadow_maps_enabled = is_shadowed);
         point.into_iter().for_each(|mut light| light.shadow_maps_enabled = is_shadowed);
         spot.into_iter().for_each(|mut light| light.shadow_maps_enabled = is_shadowed);
         let mut entity = commands.entity(entity);
-        entity.try_insert(Switched { is_away: source != Source::Ours });
+        entity.try_insert(Switched { to: source });
         if is_bevys && as_sun.is_none() && as_lamp.is_none() {
             entity.try_insert(BevyShadows);
         } else {

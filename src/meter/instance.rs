@@ -1,0 +1,153 @@
+//! A shape in its place, and where a ray crosses it.
+
+use std::{
+    iter::Sum,
+    ops::Mul,
+    sync::{Arc, OnceLock},
+};
+
+use bevy::{math::Affine3A, prelude::*};
+use obvhs::{aabb::Aabb, ray::Ray, triangle::Triangle};
+
+use super::{
+    shape::Shape,
+    tree::{self, BoxTree},
+};
+use crate::geometry::WorldBox;
+
+/// Triangles are tested this much too large, so that no ray slips between two of them.
+const OVERLAP: f32 = 1e-5;
+
+pub(super) struct Instance {
+    pub shape: Arc<Shape>,
+    pub material: Option<AssetId<StandardMaterial>>,
+    origin: Vec3A,
+    local_from_world: Mat3A,
+    pose: Option<Box<Pose>>,
+}
+
+struct Pose {
+    world_from_mesh: Vec<Affine3A>,
+    /// Worked out by the first ray that comes near.
+    vertices: OnceLock<(Vec<Vec3>, Arc<BoxTree>)>,
+}
+
+pub(crate) struct Crossing {
+    pub distance: f32,
+    /// In world space, on the side from which the corners run anticlockwise.
+    pub normal: Vec3,
+    /// The normal of its front, which is the opposite one on a mirrored mesh.
+    pub front: Vec3,
+    corners: [u32; 3],
+    weights: [f32; 3],
+}
+
+impl Crossing {
+    /// A vertex attribute's value here.
+    pub fn blend<T: Copy + Sum + Mul<f32, Output = T>>(&self, values: &[T]) -> Option<T> {
+        let share = |(&corner, weight): (&u32, f32)| Some(*values.get(corner as usize)? * weight);
+        self.corners.iter().zip(self.weights).map(share).sum()
+    }
+}
+
+impl Instance {
+    /// `None` if it is not finite, or has shrunk to a line.
+    pub fn rigid(
+        shape: Arc<Shape>,
+        material: Option<AssetId<StandardMaterial>>,
+        world_from_local: Affine3A,
+    ) -> Option<(Aabb, Self)> {
+        let bounds = padded(WorldBox::new(shape.bounds, &world_from_local))?;
+        let (origin, local_from_world) = (world_from_local.translation, inverse(world_from_local.matrix3)?);
+        Some((bounds, Self { shape, material, origin, local_from_world, pose: None }))
+    }
+
+    /// Joints alone place a skin's vertices.
+    pub fn posed(
+        shape: Arc<Shape>,
+        material: Option<AssetId<StandardMaterial>>,
+        world_from_mesh: Vec<Affine3A>,
+    ) -> Option<(Aabb, Self)> {
+        let bounds = padded(shape.skin.as_ref()?.bounds_in(&world_from_mesh)?)?;
+        let pose = Some(Box::new(Pose { world_from_mesh, vertices: default() }));
+        Some((bounds, Self { shape, material, origin: Vec3A::ZERO, local_from_world: Mat3A::IDENTITY, pose }))
+    }
+
+    pub fn is_posed(&self) -> bool {
+        self.pose.is_some()
+    }
+
+    fn vertices(&self) -> (&[Vec3], &BoxTree) {
+        let Some((pose, skin)) = self.pose.as_ref().zip(self.shape.skin.as_ref()) else {
+            return (&self.shape.positions, self.shape.tree());
+        };
+        let (positions, tree) = pose.vertices.get_or_init(|| {
+            let positions = skin.posed(&self.shape.positions, &pose.world_from_mesh);
+            let tree = BoxTree::unsorted(self.shape.boxes_at(&positions));
+            (positions, tree)
+        });
+        (positions, tree)
+    }
+
+    /// The `normal` and the `front` of a [`Crossing`].
+    fn normals(&self, area: Vec3A) -> [Vec3; 2] {
+        let front =
+            Vec3::from(self.local_from_world.transpose() * area.normalize_or_zero()).normalize_or_zero();
+        [front * self.local_from_world.determinant().signum(), front]
+    }
+
+    /// Visits each crossing, in no fixed order. The ray ends at any for which `stops` is true.
+    pub fn along(&self, ray: &mut Ray, mut stops: impl FnMut(Crossing) -> bool) {
+        let (positions, tree) = self.vertices();
+        let [origin, direction] =
+            [ray.origin - self.origin, ray.direction].map(|v| self.local_from_world * v);
+        let mut local = tree::ray(origin, direction, ray.tmax);
+        tree.along(&mut local, |index, local| {
+            let corners = self.shape.triangles[index];
+            let [a, b, c] = corners.map(|corner| Vec3A::from(positions[corner as usize]));
+            // From the middle, or rounding would take the overlap away.
+            let middle = (a + b + c) / 3.0;
+            let [v0, v1, v2] = [a, b, c].map(|corner| (corner - middle) * (1.0 + OVERLAP));
+            let (triangle, near) = (Triangle { v0, v1, v2 }, Ray { origin: origin - middle, ..*local });
+            let distance = triangle.intersect(&near);
+            if distance < local.tmax {
+                let area = (v1 - v0).cross(v2 - v0);
+                let [second, third] = (triangle.compute_barycentric(&near) / area.length()).to_array();
+                let weights = [1.0 - second - third, second, third];
+                let [normal, front] = self.normals(area);
+                if stops(Crossing { distance, normal, front, corners, weights }) {
+                    local.tmax = distance;
+                }
+            }
+        });
+        ray.tmax = local.tmax;
+    }
+
+    /// A corner of each triangle, and its normal as in [`Crossing`].
+    #[cfg(feature = "egui")]
+    pub fn planes(&self) -> impl Iterator<Item = (Vec3, Vec3)> {
+        let (positions, world_from_local) = (self.vertices().0, self.local_from_world.inverse());
+        let planes = self.shape.triangles.iter().map(move |corners| {
+            let [a, b, c] = corners.map(|corner| Vec3A::from(positions[corner as usize]));
+            (Vec3::from(world_from_local * a + self.origin), self.normals((b - a).cross(c - a))[0])
+        });
+        planes.filter(|(_, normal)| *normal != Vec3::ZERO)
+    }
+}
+
+/// A little larger, so that rounding loses no ray.
+fn padded(bounds: WorldBox) -> Option<Aabb> {
+    let half_size = bounds.half_size + (bounds.center.abs() + bounds.half_size).max_element() * 1e-6;
+    bounds.is_sane().then(|| Aabb::new(bounds.center - half_size, bounds.center + half_size))
+}
+
+/// A mesh that is scaled flat still casts, so such an axis is given a hair's length.
+fn inverse(mut axes: Mat3A) -> Option<Mat3A> {
+    for flat in 0..3 {
+        if axes.col(flat) == Vec3A::ZERO {
+            let across = axes.col((flat + 1) % 3).cross(axes.col((flat + 2) % 3));
+            *axes.col_mut(flat) = across.try_normalize()? * 1e-6;
+        }
+    }
+    axes.determinant().is_normal().then(|| axes.inverse())
+}

@@ -1,0 +1,60 @@
+//! Answers how much light reaches a point, by following rays on the CPU.
+//!
+//! In come the main world's lights, meshes and materials, at the end of each frame. Out go readings, to any
+//! system that has a [`LightMeter`]. Nothing here touches the render world.
+
+mod emitter;
+mod instance;
+mod lights;
+mod param;
+mod reading;
+mod runs;
+mod scene;
+mod shape;
+mod surface;
+mod trace;
+mod tree;
+mod upkeep;
+
+use bevy::{image::ImageSamplerDescriptor, prelude::*};
+
+pub use param::{LightFilter, LightMeter};
+pub use reading::{IncidentLight, LightReading, SurfacePoint};
+pub(crate) use upkeep::{InUse, keep_up};
+#[cfg(feature = "egui")]
+pub(crate) use {
+    lights::Bulb,
+    trace::{Hit, Tracer},
+};
+
+use crate::settings::Adoption;
+
+pub(crate) fn install(app: &mut App, adoption: Adoption) {
+    let images = app.get_added_plugins::<ImagePlugin>();
+    let default_sampler =
+        images.first().map_or_else(ImageSamplerDescriptor::linear, |images| images.default_sampler.clone());
+    app.insert_resource(scene::MeterScene { adoption, default_sampler, ..default() })
+        .add_systems(Last, keep_up.run_if(resource_exists::<InUse>));
+}
+
+#[cfg(test)]
+mod tests {
+    use bevy::ecs::system::RunSystemOnce;
+
+    use super::*;
+
+    #[test]
+    fn nothing_is_kept_until_something_can_ask() {
+        let mut app = App::new();
+        install(&mut app, Adoption::None);
+        app.world_mut().spawn((PointLight::default(), Visibility::Visible));
+        app.update();
+        let kept = |app: &App| {
+            let scene = app.world().resource::<scene::MeterScene>();
+            (scene.lights.len(), scene.shown.len())
+        };
+        assert_eq!(kept(&app), (0, 0));
+        app.world_mut().run_system_once(|_: LightMeter| {}).unwrap();
+        assert_eq!(kept(&app), (1, 1));
+    }
+}

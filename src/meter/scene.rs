@@ -1,0 +1,43 @@
+//! What the meter knows of the world, as it stood at the end of the last frame.
+
+use std::sync::{Arc, Mutex};
+
+use bevy::{
+    asset::UntypedAssetId,
+    ecs::entity::EntityHashMap,
+    image::ImageSamplerDescriptor,
+    platform::collections::{HashMap, HashSet},
+    prelude::*,
+};
+
+use super::{instance::Instance, lights::Light, runs::Runs, shape::Shape, surface::Surface};
+use crate::settings::Adoption;
+
+/// Empty until something asks.
+#[derive(Resource, Default)]
+pub(super) struct MeterScene {
+    pub adoption: Adoption,
+    pub default_sampler: ImageSamplerDescriptor,
+    /// Sorted by entity.
+    pub lights: Vec<Light>,
+    pub instances: Runs<Instance>,
+    /// Each mesh that an entity has had. `None` while it is not loaded, or if it has no triangles.
+    pub shapes: HashMap<AssetId<Mesh>, Option<Arc<Shape>>>,
+    pub surfaces: HashMap<AssetId<StandardMaterial>, Surface>,
+    /// Whether each entity that does not inherit its `Visibility` is shown. A server may have no system
+    /// that works out `InheritedVisibility`.
+    pub shown: EntityHashMap<bool>,
+    /// The assets that could not be read, and have had their warning.
+    pub reported: Mutex<HashSet<UntypedAssetId>>,
+}
+
+impl MeterScene {
+    /// `lineage` is an entity, and then its ancestors.
+    pub fn is_shown(&self, mut lineage: impl Iterator<Item = Entity>) -> bool {
+        self.shown.is_empty() || lineage.find_map(|entity| self.shown.get(&entity).copied()).unwrap_or(true)
+    }
+
+    pub fn is_first_report(&self, asset: impl Into<UntypedAssetId>) -> bool {
+        self.reported.lock().is_ok_and(|mut reported| reported.insert(asset.into()))
+    }
+}

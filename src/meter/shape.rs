@@ -1,0 +1,152 @@
+//! The meter's copy of a mesh asset. A copy holds still for the frame, and leaves `Assets<Mesh>` free for the
+//! system that asks.
+
+use std::sync::{Arc, OnceLock};
+
+use bevy::{
+    asset::RenderAssetUsages,
+    camera::primitives::MeshAabb,
+    math::Affine3A,
+    mesh::{PrimitiveTopology, VertexAttributeValues as Values, skinning::SkinnedMeshBounds},
+    prelude::*,
+};
+use obvhs::aabb::Aabb;
+
+use super::tree::BoxTree;
+use crate::geometry::WorldBox;
+
+pub(super) struct Shape {
+    pub id: AssetId<Mesh>,
+    pub positions: Vec<Vec3>,
+    /// Only those whose corners exist and are finite.
+    pub triangles: Vec<[u32; 3]>,
+    /// Each attribute is empty if the mesh lacks it.
+    pub uvs: [Vec<Vec2>; 2],
+    pub colors: Vec<Vec4>,
+    pub skin: Option<Skin>,
+    /// The centre and half size.
+    pub bounds: [Vec3; 2],
+    /// It is the mesh's bounding box, since the vertices are for the render world only.
+    pub is_stand_in: bool,
+    /// Built by the first ray that needs it.
+    tree: OnceLock<Arc<BoxTree>>,
+}
+
+pub(super) struct Skin {
+    joints: Vec<[u16; 4]>,
+    weights: Vec<[f32; 4]>,
+    bounds: SkinnedMeshBounds,
+}
+
+impl Shape {
+    /// `None` for a mesh with no triangles.
+    pub fn of(id: AssetId<Mesh>, mesh: &Mesh) -> Option<Self> {
+        // By its usage, and not by what is left of it, so that a server agrees with a client.
+        if mesh.asset_usage.contains(RenderAssetUsages::MAIN_WORLD) {
+            return Self::copy(id, mesh);
+        }
+        let bounds =
+            mesh.compute_aabb().filter(|bounds| (bounds.center + bounds.half_extents).is_finite())?;
+        let has_faces = matches!(
+            mesh.primitive_topology(),
+            PrimitiveTopology::TriangleList | PrimitiveTopology::TriangleStrip
+        );
+        let cuboid =
+            Mesh::from(Cuboid { half_size: bounds.half_extents.into() }).translated_by(bounds.center.into());
+        Some(Self { is_stand_in: true, uvs: default(), ..Self::copy(id, &cuboid).filter(|_| has_faces)? })
+    }
+
+    fn copy(id: AssetId<Mesh>, mesh: &Mesh) -> Option<Self> {
+        let positions = mesh.try_attribute(Mesh::ATTRIBUTE_POSITION).ok()?.as_float3()?;
+        let positions: Vec<_> = positions.iter().copied().map(Vec3::from).collect();
+        let indices: Vec<_> = match mesh.try_indices() {
+            Ok(indices) => indices.iter().map(|index| index as u32).collect(),
+            Err(_) => (0..positions.len() as u32).collect(),
+        };
+        let mut triangles: Vec<_> = match mesh.primitive_topology() {
+            PrimitiveTopology::TriangleList => indices.as_chunks().0.to_vec(),
+            PrimitiveTopology::TriangleStrip => {
+                let wound = |(place, next): (usize, &[u32])| [next[place % 2], next[1 - place % 2], next[2]];
+                indices.windows(3).enumerate().map(wound).collect()
+            }
+            _ => return None,
+        };
+        let is_sane = |position: &Vec3| position.abs().cmplt(Vec3::splat(1e15)).all();
+        triangles.retain(|corners| {
+            corners.iter().all(|&corner| positions.get(corner as usize).is_some_and(is_sane))
+        });
+        triangles.first()?;
+        let sane = positions.iter().copied().filter(is_sane);
+        let (min, max) = sane.fold((Vec3::MAX, Vec3::MIN), |(min, max), next| (min.min(next), max.max(next)));
+
+        let uvs =
+            [Mesh::ATTRIBUTE_UV_0, Mesh::ATTRIBUTE_UV_1].map(|channel| match mesh.try_attribute(channel) {
+                Ok(Values::Float32x2(uvs)) => uvs.iter().copied().map(Vec2::from).collect(),
+                _ => Vec::new(),
+            });
+        let colors = match mesh.try_attribute(Mesh::ATTRIBUTE_COLOR) {
+            Ok(Values::Float32x4(colors)) => colors.iter().copied().map(Vec4::from).collect(),
+            _ => Vec::new(),
+        };
+        let bounds = [min.midpoint(max), (max - min) / 2.0];
+        let skin = Skin::of(mesh).filter(|skin| skin.joints.len().min(skin.weights.len()) >= positions.len());
+        Some(Self {
+            id,
+            positions,
+            triangles,
+            uvs,
+            colors,
+            skin,
+            bounds,
+            is_stand_in: false,
+            tree: default(),
+        })
+    }
+
+    pub fn tree(&self) -> &BoxTree {
+        self.tree.get_or_init(|| BoxTree::new(self.boxes_at(&self.positions)))
+    }
+
+    /// Around each triangle, with the vertices in these places.
+    pub fn boxes_at(&self, positions: &[Vec3]) -> Vec<Aabb> {
+        let around =
+            |corners: &[u32; 3]| Aabb::from_points(&corners.map(|corner| positions[corner as usize].into()));
+        self.triangles.iter().map(around).collect()
+    }
+}
+
+impl Skin {
+    fn of(mesh: &Mesh) -> Option<Self> {
+        let attributes = [Mesh::ATTRIBUTE_JOINT_INDEX, Mesh::ATTRIBUTE_JOINT_WEIGHT];
+        let [Ok(Values::Uint16x4(joints)), Ok(Values::Float32x4(weights))] =
+            attributes.map(|attribute| mesh.try_attribute(attribute))
+        else {
+            return None;
+        };
+        Some(Self {
+            joints: joints.clone(),
+            weights: weights.clone(),
+            bounds: SkinnedMeshBounds::from_mesh(mesh).ok()?,
+        })
+    }
+
+    /// `None` if a joint that moves a vertex is missing from the pose, or is not finite.
+    pub fn bounds_in(&self, pose: &[Affine3A]) -> Option<WorldBox> {
+        let boxes = self.bounds.iter().map(|(joint, bounds)| {
+            let placed = WorldBox::new([bounds.center, bounds.half_size], pose.get(usize::from(joint.0))?);
+            placed.is_sane().then_some(placed)
+        });
+        Some(WorldBox::around_all(boxes.collect::<Option<Vec<_>>>()?))
+    }
+
+    pub fn posed(&self, positions: &[Vec3], pose: &[Affine3A]) -> Vec<Vec3> {
+        let place = |(&position, (joints, weights)): (&Vec3, (&[u16; 4], &[f32; 4]))| {
+            let pulls = joints.iter().zip(weights).filter(|(_, weight)| **weight > 0.0);
+            let pull = |(&joint, &weight): (&u16, &f32)| {
+                Some(pose.get(usize::from(joint))?.transform_point3(position) * weight)
+            };
+            pulls.filter_map(pull).sum::<Vec3>()
+        };
+        positions.iter().zip(self.joints.iter().zip(&self.weights)).map(place).collect()
+    }
+}
