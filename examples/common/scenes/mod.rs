@@ -9,6 +9,7 @@ mod props;
 pub mod street;
 pub mod village;
 pub mod walkers;
+pub mod yard;
 
 pub use city::{BLOCK, STREETS, spawn_city};
 pub use hills::{hill_height, spawn_hills};
