@@ -2,7 +2,12 @@
 
 mod support;
 
-use std::{fs, path::PathBuf, process::ExitCode};
+use std::{
+    fs,
+    num::NonZeroU32,
+    path::{Path, PathBuf},
+    process::ExitCode,
+};
 
 use bevy::{
     core_pipeline::{
@@ -16,7 +21,9 @@ use bevy_gnomon::prelude::*;
 use clap::{Parser, ValueEnum};
 use image::{Rgba, RgbaImage};
 use support::{
+    generated,
     headless::Headless,
+    metered,
     stage::{SUN_YAW, Stage, Sun},
     timing::mean,
     truth::{self, SETTLING_FRAMES, SIZE, Truth},
@@ -32,8 +39,9 @@ enum Renderer {
 #[derive(Parser)]
 struct Args {
     /// Holds NAME.glb and NAME.truth.png for each scene, and perhaps Bevy's counts: builtin.tsv for
-    /// suns, lamps.tsv for lamps, and sized.tsv for glass and for lights with a size.
-    scenes: PathBuf,
+    /// suns, lamps.tsv for lamps, and sized.tsv for glass and for lights with a size. Without it,
+    /// scenes are generated.
+    scenes: Option<PathBuf>,
     /// Only the scenes of these names.
     #[arg(long, value_delimiter = ',')]
     only: Vec<String>,
@@ -49,6 +57,9 @@ struct Args {
     /// Also save NAME.msaa.png and NAME.msaa.bevy.png, under Bevy's default camera and ambient light.
     #[arg(long, requires = "out", conflicts_with = "renderer")]
     msaa: bool,
+    /// Score the light meter, and not the picture, at every Nth pixel of every Nth row.
+    #[arg(long, value_name = "N", num_args = 0..=1, default_missing_value = "1", requires = "scenes")]
+    meter: Option<NonZeroU32>,
     /// Save the pictures here. In NAME.diff.png, acne is red and leaks are blue.
     #[arg(long)]
     out: Option<PathBuf>,
@@ -106,8 +117,12 @@ fn main() -> ExitCode {
 }
 
 fn run(args: &Args) -> Result {
-    let names = truth::scene_names(&args.scenes, &args.only)?;
     let mut app = support::app(true);
+    let folder = generated::or_accuracy_scenes(&mut app, args.scenes.as_deref(), &args.only)?;
+    let names = truth::scene_names(&folder, &args.only)?;
+    if let Some(stride) = args.meter {
+        return metered::score(&mut app, &folder, &names, stride.get(), args.out.as_deref());
+    }
     if args.renderer == Renderer::Deferred {
         app.world().insert_resource(DefaultOpaqueRendererMethod::deferred());
     }
@@ -119,7 +134,7 @@ fn run(args: &Args) -> Result {
     );
     let mut rows = Vec::new();
     for name in &names {
-        let row = Trial::new(&mut app, args, name)?.run()?;
+        let row = Trial::new(&mut app, args, &folder, name)?.run()?;
         row.print();
         rows.push(row);
     }
@@ -182,6 +197,7 @@ fn print_means(title: &str, rows: &[&Row]) {
 struct Trial<'a> {
     app: &'a mut Headless,
     args: &'a Args,
+    folder: &'a Path,
     name: &'a str,
     stage: Stage,
     truth: Truth,
@@ -189,9 +205,9 @@ struct Trial<'a> {
 }
 
 impl<'a> Trial<'a> {
-    fn new(app: &'a mut Headless, args: &'a Args, name: &'a str) -> Result<Self> {
-        let truth = Truth::open(&args.scenes, name)?;
-        let stage = Stage::load(app, &args.scenes.join(format!("{name}.glb")), SIZE)?;
+    fn new(app: &'a mut Headless, args: &'a Args, folder: &'a Path, name: &'a str) -> Result<Self> {
+        let truth = Truth::open(folder, name)?;
+        let stage = Stage::load(app, &folder.join(format!("{name}.glb")), SIZE)?;
         let mut camera = app.world().entity_mut(stage.camera);
         match args.renderer {
             Renderer::Forward => &mut camera,
@@ -200,7 +216,7 @@ impl<'a> Trial<'a> {
         };
         app.settle(3);
         let unshadowed = app.read(&stage.target);
-        Ok(Self { app, args, name, stage, truth, unshadowed })
+        Ok(Self { app, args, folder, name, stage, truth, unshadowed })
     }
 
     fn run(mut self) -> Result<Row> {
@@ -230,7 +246,7 @@ impl<'a> Trial<'a> {
             // No setting of Bevy's gives partial light, so it has no tuned count.
             Group::Partial => (column == 0).then_some("sized.tsv")?,
         };
-        let table = fs::read_to_string(self.args.scenes.join(file)).ok()?;
+        let table = fs::read_to_string(self.folder.join(file)).ok()?;
         let row = table.lines().find_map(|line| line.strip_prefix(self.name)?.strip_prefix('\t'))?;
         row.split('\t').nth(column)?.parse().ok()
     }

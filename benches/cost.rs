@@ -11,6 +11,7 @@ use bevy::{prelude::*, render::renderer::RenderDevice};
 use bevy_gnomon::prelude::*;
 use clap::{Parser, ValueEnum, value_parser};
 use support::{
+    generated,
     headless::Headless,
     stage::{SUN_YAW, Stage},
     timing::{Frame, Schedule, Summary, median},
@@ -57,8 +58,7 @@ impl Shadows {
 
 #[derive(Parser)]
 struct Args {
-    /// glTF files, each with one camera, and a sun or some lamps.
-    #[arg(required = true)]
+    /// glTF files, each with one camera, and a sun or some lamps. Without any, scenes are generated.
     scenes: Vec<PathBuf>,
     /// A scene leaves out the motions of lights that it lacks.
     #[arg(long, value_enum, value_delimiter = ',', default_value = "still,play,sun,carry")]
@@ -93,10 +93,7 @@ fn main() -> ExitCode {
 }
 
 fn run(args: &Args) -> Result {
-    // A long run should not end on a slip of the hand.
-    if let Some(missing) = args.scenes.iter().find(|scene| !scene.is_file()) {
-        return Err(format!("{} is not a file", missing.display()).into());
-    }
+    let scenes = generated::or_cost_scenes(&args.scenes)?;
     let adapter = support::adapter_name(&mut support::app(false));
     println!("x{}, {}p, the median of {}, on {adapter}\n", args.copies, args.height, args.repeat);
     println!(
@@ -104,7 +101,7 @@ fn run(args: &Args) -> Result {
          | most drawn | our CPU ms | of it scans | MiB |\n|---|---|---|{}",
         "--:|".repeat(9)
     );
-    for scene in &args.scenes {
+    for scene in &scenes {
         let repeats = (0..args.repeat).map(|_| measure(args, scene)).collect::<Result<Vec<_>>>()?;
         print_rows(&scene.file_stem().unwrap_or_default().to_string_lossy(), &medians(&repeats));
     }

@@ -9,6 +9,7 @@ use bevy::prelude::*;
 use clap::Parser;
 use image::RgbaImage;
 use support::{
+    generated,
     headless::Headless,
     stage::{Stage, Sun},
     truth::{self, SETTLING_FRAMES, SIZE, Truth},
@@ -16,8 +17,9 @@ use support::{
 
 #[derive(Parser)]
 struct Args {
-    /// Holds NAME.glb and NAME.truth.png for each scene. Scenes without a sun are left out.
-    scenes: PathBuf,
+    /// Holds NAME.glb and NAME.truth.png for each scene. Scenes without a sun are left out. Without it,
+    /// scenes are generated.
+    scenes: Option<PathBuf>,
     /// Only the scenes of these names.
     #[arg(long, value_delimiter = ',')]
     only: Vec<String>,
@@ -36,17 +38,23 @@ fn main() -> ExitCode {
 }
 
 fn run(args: &Args) -> Result {
-    let names = truth::scene_names(&args.scenes, &args.only)?;
     let mut app = support::app(true);
+    let only = if args.scenes.is_none() && args.only.is_empty() {
+        &generated::HARD_SUNS.map(String::from)[..]
+    } else {
+        &args.only
+    };
+    let folder = generated::or_accuracy_scenes(&mut app, args.scenes.as_deref(), only)?;
+    let names = truth::scene_names(&folder, only)?;
     println!(
         "Change of visibility that is later undone, in pixels a frame, on {}\n",
         support::adapter_name(&mut app)
     );
     println!("| scene | Bevy | ours | ours over Bevy |\n|---|--:|--:|--:|");
     for name in &names {
-        let stage = Stage::load(&mut app, &args.scenes.join(format!("{name}.glb")), SIZE)?;
+        let stage = Stage::load(&mut app, &folder.join(format!("{name}.glb")), SIZE)?;
         if let Some(sun) = stage.sun {
-            let pixels = pixels_within_reach(&mut app, &stage, &Truth::open(&args.scenes, name)?);
+            let pixels = pixels_within_reach(&mut app, &stage, &Truth::open(&folder, name)?);
             let unshadowed = film(&mut app, &stage, sun);
             stage.use_bevy_shadows(app.world());
             let bevy = shimmer(&pixels, &unshadowed, &film(&mut app, &stage, sun));

@@ -2,8 +2,11 @@
 
 #![allow(dead_code, reason = "each benchmark uses a part")]
 
+pub mod generated;
+mod glb;
 #[path = "../../examples/common/headless.rs"]
 pub mod headless;
+pub mod metered;
 pub mod stage;
 pub mod timing;
 pub mod truth;
