@@ -18,7 +18,7 @@ use super::{
     Recordings,
     caster_draws::CasterDraws,
     passes::{Depth, begin_pass, set_viewport},
-    textures::target_texture,
+    textures::target_descriptor,
     tiles::{TilePipelines, draw_quads, quad_pipeline},
 };
 use crate::engine::{Capabilities, CasterPass};
@@ -48,8 +48,7 @@ impl Scratch {
 
     pub fn new(size: Extent3d, device: &RenderDevice) -> Self {
         let view = |format| {
-            target_texture(device, "gnomon_glass", size, format, TextureUsages::empty())
-                .create_view(&default())
+            device.create_texture(&target_descriptor("gnomon_glass", size, format)).create_view(&default())
         };
         Self {
             last_depths: view(TextureFormat::Depth32Float),

@@ -7,6 +7,7 @@ mod instances;
 mod node;
 mod passes;
 mod plain;
+mod pyramid;
 mod record;
 mod textures;
 mod tiles;
@@ -20,12 +21,14 @@ use bevy::{
 
 pub(crate) use batch_draws::BatchDraws;
 pub(crate) use node::{draw_maps, fill_image};
+pub(crate) use pyramid::{Pyramids, draw_pyramids, has_pyramid};
 pub(crate) use record::{Recordings, bind_joints, record_maps};
 pub(crate) use textures::AtlasTextures;
 
 pub(crate) fn plugin(app: &mut App) {
     embedded_asset!(app, "plain.wgsl");
     embedded_asset!(app, "tiles.wgsl");
+    pyramid::load_shaders(app);
     embedded_asset!(app, "pack_glass.wgsl");
     load_shader_library!(app, "glass_texels.wgsl");
     // Loaded now, so that a light that comes later need not wait for it.

@@ -13,7 +13,10 @@ use bevy::{
 };
 use slotmap::SecondaryMap;
 
-use super::glass::{self, Scratch};
+use super::{
+    glass::{self, Scratch},
+    pyramid,
+};
 use crate::{
     engine::{Capabilities, SharedTexture},
     maps::{Maps, PageId, Pool, Slot},
@@ -63,6 +66,7 @@ impl AtlasTextures {
     pub fn update(
         &mut self,
         maps: &mut Maps,
+        has_pyramid: bool,
         capabilities: &Capabilities,
         device: &RenderDevice,
         queue: &RenderQueue,
@@ -100,10 +104,10 @@ impl AtlasTextures {
                 glass_layers.iter().filter_map(|(page, &to)| Some((*self.glass_layers.get(page)?, to)));
             pages.chain(glass.flat_map(|(from, to)| (from..).zip(to..).take(per_page as usize)))
         };
-        if !self.array.as_ref().is_some_and(|array| array.texture.size() == size)
-            || kept().any(|(from, to)| from != to)
-        {
-            let array = new_array(size, capabilities, device);
+        let levels = 1 + pyramid::levels(page_size).last().filter(|_| has_pyramid).unwrap_or(0);
+        let shape = |array: &SharedTexture| (array.texture.size(), array.texture.mip_level_count());
+        if self.array.as_ref().map(shape) != Some((size, levels)) || kept().any(|(from, to)| from != to) {
+            let array = new_array(size, levels, capabilities, device);
             match self.array.as_ref().filter(|_| kept().next().is_some()) {
                 Some(old) if capabilities.copies_depth => {
                     copy_layers(&old.texture, &array.texture, kept(), device, queue)
@@ -182,14 +186,8 @@ impl AtlasTextures {
     ) -> Option<&Store> {
         let size = Extent3d { width: self.page_size, height: self.page_size, ..default() };
         Some(self.stores.entry(page)?.or_insert_with(|| {
-            let view = target_texture(
-                device,
-                "gnomon_store",
-                size,
-                TextureFormat::Depth32Float,
-                TextureUsages::empty(),
-            )
-            .create_view(&default());
+            let descriptor = target_descriptor("gnomon_store", size, TextureFormat::Depth32Float);
+            let view = device.create_texture(&descriptor).create_view(&default());
             Store { source: bind(&view), view, frames_unused: 0 }
         }))
     }
@@ -199,14 +197,22 @@ impl AtlasTextures {
         let texels =
             size.map_or(0, |s| u64::from(s.width) * u64::from(s.height) * u64::from(s.depth_or_array_layers));
         let scratch = self.scratch.as_ref().map_or(0, |_| Scratch::TEXTURES);
-        texels * 4 + (self.stores.len() as u64 + scratch) * self.page_bytes()
+        self.with_mips(texels * 4) + (self.stores.len() as u64 + scratch) * self.page_bytes()
     }
 
     /// Of some pages, with their stores and glass layers.
     pub fn bytes_of(&self, pages: impl Iterator<Item = PageId>) -> u64 {
         let glass = |page| self.glass_layers.get(page).map_or(0, |_| u64::from(self.glass_layers_per_page));
-        pages.map(|page| 1 + u64::from(self.stores.contains_key(page)) + glass(page)).sum::<u64>()
-            * self.page_bytes()
+        let store = |page| u64::from(self.stores.contains_key(page)) * self.page_bytes();
+        pages.map(|page| self.with_mips((1 + glass(page)) * self.page_bytes()) + store(page)).sum()
+    }
+
+    pub fn has_pyramid(&self) -> bool {
+        self.array.as_ref().is_some_and(|array| array.texture.mip_level_count() > 1)
+    }
+
+    fn with_mips(&self, bytes: u64) -> u64 {
+        if self.has_pyramid() { bytes * 4 / 3 } else { bytes }
     }
 
     fn page_bytes(&self) -> u64 {
@@ -214,26 +220,34 @@ impl AtlasTextures {
     }
 }
 
-fn new_array(size: Extent3d, capabilities: &Capabilities, device: &RenderDevice) -> SharedTexture {
+fn new_array(
+    size: Extent3d,
+    levels: u32,
+    capabilities: &Capabilities,
+    device: &RenderDevice,
+) -> SharedTexture {
     let copying = if capabilities.copies_depth {
         TextureUsages::COPY_SRC | TextureUsages::COPY_DST
     } else {
         TextureUsages::empty()
     };
-    let texture = target_texture(device, "gnomon_atlas", size, TextureFormat::Depth32Float, copying);
-    let view = |dimension, base_array_layer, count| {
+    let mut descriptor = target_descriptor("gnomon_atlas", size, TextureFormat::Depth32Float);
+    (descriptor.usage, descriptor.mip_level_count) = (descriptor.usage | copying, levels);
+    let texture = device.create_texture(&descriptor);
+    let view = |dimension, base_array_layer, count, levels| {
         texture.create_view(&TextureViewDescriptor {
             dimension: Some(dimension),
             base_array_layer,
             array_layer_count: Some(count),
+            mip_level_count: Some(levels),
             ..default()
         })
     };
     let dimension =
         if capabilities.has_arrays { TextureViewDimension::D2Array } else { TextureViewDimension::D2 };
-    let whole = view(dimension, 0, size.depth_or_array_layers);
+    let whole = view(dimension, 0, size.depth_or_array_layers, levels);
     let layers =
-        (0..size.depth_or_array_layers).map(|layer| view(TextureViewDimension::D2, layer, 1)).collect();
+        (0..size.depth_or_array_layers).map(|layer| view(TextureViewDimension::D2, layer, 1, 1)).collect();
     SharedTexture { texture, whole, layers }
 }
 
@@ -261,21 +275,19 @@ fn count_pages(maps: &Maps) -> u32 {
 }
 
 /// One that can be drawn into, and read.
-pub(super) fn target_texture(
-    device: &RenderDevice,
+pub(super) fn target_descriptor(
     label: &'static str,
     size: Extent3d,
     format: TextureFormat,
-    usage: TextureUsages,
-) -> Texture {
-    device.create_texture(&TextureDescriptor {
+) -> TextureDescriptor<'static> {
+    TextureDescriptor {
         label: Some(label),
         size,
         mip_level_count: 1,
         sample_count: 1,
         dimension: TextureDimension::D2,
         format,
-        usage: usage | TextureUsages::RENDER_ATTACHMENT | TextureUsages::TEXTURE_BINDING,
+        usage: TextureUsages::RENDER_ATTACHMENT | TextureUsages::TEXTURE_BINDING,
         view_formats: &[],
-    })
+    }
 }

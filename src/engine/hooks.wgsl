@@ -108,3 +108,21 @@ fn transmitted_spot_shadow(light: u32, position: vec4<f32>, normal: vec3<f32>, n
     }
     return vec3(stock_fetch_spot_shadow(light, position, normal, near_z, pixel));
 }
+
+// Bevy has no shadows for rect lights, so nothing comes after these two.
+fn surface_rect_shadow(receiver: bevy_gnomon::surface::Receiver, light: u32, mesh_flags: u32) -> vec3<f32> {
+    if (mesh_flags & bevy_pbr::mesh_types::MESH_FLAGS_SHADOW_RECEIVER_BIT) == 0u {
+        return vec3(1.0);
+    }
+    return bevy_gnomon::rect_parts::rect_lookup(light, receiver, true, 0.0);
+}
+
+fn transmitted_rect_shadow(light: u32, position: vec4<f32>, normal: vec3<f32>, mesh_flags: u32) -> vec3<f32> {
+    let receives = bevy_pbr::mesh_types::MESH_FLAGS_SHADOW_RECEIVER_BIT | bevy_pbr::mesh_types::MESH_FLAGS_TRANSMITTED_SHADOW_RECEIVER_BIT;
+    if (mesh_flags & receives) != receives {
+        return vec3(1.0);
+    }
+    // It has no depth bias of its own, and gets the default of a point light.
+    let lifted = position.xyz + normalize(view_bindings::lights.rect_lights[light].position - position.xyz) * 0.08;
+    return bevy_gnomon::rect_parts::rect_lookup(light, bevy_gnomon::surface::receiver_by_normal(lifted, normal), false, 1.0);
+}

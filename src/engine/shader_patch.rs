@@ -187,7 +187,23 @@ fn hook_lighting(source: &str) -> Result<String, &'static str> {
         .replace("shadow: f32 = 1.0;", "shadow = vec3(1.0);")
         .replace("&& shadow > 0.0", "&& any(shadow > vec3(0.0))")
         .replace("transmitted_shadow = shadows::fetch_", "transmitted_shadow = shadows::transmitted_");
-    Ok([&source[..start], RECEIVER, &skip_unlit(lights)?, &source[end..]].concat())
+    Ok([&source[..start], RECEIVER, &skip_unlit(hook_rect_lights(&lights)?)?, &source[end..]].concat())
+}
+
+fn hook_rect_lights(source: &str) -> Result<String, &'static str> {
+    const DIRECT: &str = "let light_contrib = lighting::rect_light(";
+    let source = replace_first(
+        source,
+        DIRECT,
+        &format!("let shadow = shadows::surface_rect_shadow(receiver, i, in.flags); {DIRECT}"),
+    )?;
+    let source =
+        replace_first(&source, "direct_light += light_contrib;", "direct_light += light_contrib * shadow;")?;
+    replace_first(
+        &source,
+        "transmitted_light += transmitted_light_contrib;",
+        "transmitted_light += transmitted_light_contrib * shadows::transmitted_rect_shadow(i, diffuse_transmissive_lobe_world_position, -in.world_normal, in.flags);",
+    )
 }
 
 /// Bevy works out how a surface reflects each light, and only then multiplies by the shadow. That is
@@ -196,6 +212,7 @@ fn skip_unlit(mut source: String) -> Result<String, &'static str> {
     let guards = [
         (" light_contrib = lighting::point_light(", "any(shadow > vec3(0.0))"),
         (" light_contrib = lighting::spot_light(", "any(shadow > vec3(0.0))"),
+        (" light_contrib = lighting::rect_light(", "any(shadow > vec3(0.0))"),
         (" light_contrib = lighting::directional_light(", "bevy_gnomon::tint::any_light_through(i, shadow)"),
     ];
     for (call, guard) in guards {

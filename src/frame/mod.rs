@@ -10,7 +10,7 @@ use bevy::{
 
 use crate::{
     casters::{self, Batches, Casters, MeshChanges},
-    draw::{self, AtlasTextures, BatchDraws, Recordings},
+    draw::{self, AtlasTextures, BatchDraws, Pyramids, Recordings},
     engine::{EngineSystems, reserve_slots},
     lamps::LampMaps,
     lights::{self, Lights, Viewers, any_lights},
@@ -36,6 +36,7 @@ pub(crate) fn plugin(app: &mut App) {
         .init_stage_state::<AtlasTextures>()
         .init_stage_state::<BatchDraws>()
         .init_stage_state::<Recordings>()
+        .init_stage_state::<Pyramids>()
         .add_systems(
             ExtractSchedule,
             (
@@ -71,7 +72,9 @@ pub(crate) fn plugin(app: &mut App) {
         .add_systems(
             Core3d,
             (
-                draw::draw_maps.in_set(EngineSystems::Draw),
+                (draw::draw_maps, draw::draw_pyramids.run_if(draw::has_pyramid))
+                    .chain()
+                    .in_set(EngineSystems::Draw),
                 sun::survey_depth.in_set(EngineSystems::AfterOpaque),
             )
                 .run_if(any_lights),

@@ -30,7 +30,10 @@ pub(super) fn place_maps(
     stopwatch: Res<Stopwatch>,
 ) {
     let _timed = stopwatch.time_work();
-    let room = Room::new(lights.lamp_budget_bytes, lights.scale, &capabilities);
+    let has_pyramid = lights.any_soft();
+    // The pyramid adds a third to the maps, which are half of what the lamps take.
+    let budget = lights.lamp_budget_bytes * if has_pyramid { 6 } else { 7 } / 7;
+    let room = Room::new(budget, lights.scale, &capabilities);
     let has_lamps = lamps.wants_room(&lights);
     let (stock_layers, stock_size) = stock.needed();
     let stock_layers = textures.steady_stock_layers(stock_layers);
@@ -53,7 +56,7 @@ pub(super) fn place_maps(
     let glass_pages = textures.room_for_glass(&maps, &capabilities);
     maps.find_glass(&casters, glass_pages);
 
-    textures.update(&mut maps, &capabilities, &device, &queue);
+    textures.update(&mut maps, has_pyramid, &capabilities, &device, &queue);
     if let Some(array) = textures.array() {
         stock.redirect(array);
     }

@@ -50,7 +50,11 @@ pub(super) fn send_stats(
     let [scan_time, work_time] = stopwatch.take();
     mailbox.send(ShadowStats {
         cascades: suns.active().flat_map(|view| cascade_stats(view, &maps, &textures)).collect(),
-        lamps: lights.lamps.iter().filter_map(|lamp| lamp_stats(lamp, &lamps, &maps, &textures)).collect(),
+        lamps: lights
+            .lamps
+            .chunk_by(|a, b| a.light == b.light)
+            .filter_map(|parts| lamp_stats(parts, &lamps, &maps, &textures))
+            .collect(),
         casters_cached: casters.resting_count(),
         cpu_time: scan_time + work_time,
         scan_time,
@@ -83,8 +87,9 @@ fn cascade_stats(
     })
 }
 
-fn lamp_stats(lamp: &Lamp, lamps: &LampMaps, maps: &Maps, textures: &AtlasTextures) -> Option<LampStats> {
-    let faces = lamps.faces(lamp).filter_map(|(index, id, in_view)| {
+fn lamp_stats(parts: &[Lamp], lamps: &LampMaps, maps: &Maps, textures: &AtlasTextures) -> Option<LampStats> {
+    let lamp = parts.first()?;
+    let faces = parts.iter().flat_map(|part| lamps.faces(part)).filter_map(|(index, id, in_view)| {
         let map = maps.get(id)?;
         let LightCamera::Perspective(camera) = map.request()?.camera else { return None };
         Some(FaceStats {

@@ -48,7 +48,8 @@ pub struct AtlasPlace {
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct FaceStats {
-    /// 0 to 5 for a cube's +x, -x, +y, -y, +z and -z. A narrow spot light has only face 0.
+    /// 0 to 5 for a cube's +x, -x, +y, -y, +z and -z. A narrow spot light has only face 0, and a rect
+    /// light has a cube for each of its parts.
     pub index: usize,
     /// Where its light camera stands, looking along -z.
     pub pose: Transform,

@@ -16,6 +16,9 @@ const SMALL_FACE: f64 = 512.0;
 /// A face above this size is worth less when little of it is in view, but never less than the least.
 const LARGE_FACE: f64 = 768.0;
 const LEAST_WORTH: f64 = 0.4;
+/// The most that a face has which only soft shadows read, and how far outside a spot's cone they do, in radians.
+const NEIGHBOUR_FACE: f64 = 256.0;
+const CONE_WIDENING: f64 = 0.5;
 /// Shadows fade over this last part of a distance limit.
 const FADE: f64 = 0.2;
 
@@ -48,8 +51,7 @@ impl<'a> LampViewer<'a> {
     fn size_for(&self, lamp: &Lamp, layout: FaceLayout, face: usize) -> Option<f64> {
         let (axes, spread) = (layout.axes(face), layout.spread());
         let (position, range, shape) = (lamp.position.as_dvec3(), f64::from(lamp.range), &self.viewer.shape);
-        let rays = [[-1.0, -1.0], [1.0, -1.0], [1.0, 1.0], [-1.0, 1.0]]
-            .map(|[x, y]| axes * DVec3::new(x * spread, y * spread, 1.0));
+        let rays = edges_of(layout, face);
         let in_cone =
             lamp.cone.is_none_or(|cone| cone_touches(cone.axis.as_dvec3(), cone.half_angle.into(), &rays));
         let [a, b, c, d] = rays.map(|ray| position + ray * range);
@@ -73,7 +75,9 @@ impl<'a> LampViewer<'a> {
         let half_width = depth * spread;
         let distance = (to_eye.distance(forward * depth) - half_width / 2.0).max(half_width);
         let size = (2.0 * half_width * DENSITY / shape.pixel_size_at(distance.max(shape.near))).max(1.0);
-        Some(size.max((size * 2.0).min(SMALL_FACE)) * scale)
+        // A rect light's parts share the texels of one lamp.
+        let share = if lamp.part.is_some() { 0.5 } else { 1.0 };
+        Some(size.max((size * 2.0).min(SMALL_FACE)) * share * scale)
     }
 
     /// The share of a face's texels that may shade something in this view, from a grid of its rays.
@@ -93,6 +97,13 @@ impl<'a> LampViewer<'a> {
         });
         shown.count() as f64 / STEPS.len().pow(2) as f64
     }
+}
+
+/// The edges of the pyramid that a face shades, each one unit deep.
+fn edges_of(layout: FaceLayout, face: usize) -> [DVec3; 4] {
+    let (axes, spread) = (layout.axes(face), layout.spread());
+    [[-1.0, -1.0], [1.0, -1.0], [1.0, 1.0], [-1.0, 1.0]]
+        .map(|[x, y]| axes * DVec3::new(x * spread, y * spread, 1.0))
 }
 
 /// Whether a cone and the pyramid with these edges, both with their tip at the lamp, share a direction.
@@ -153,7 +164,30 @@ impl Demand {
                 }
             }
         }
+        if lamp.settings.radius > 0.0 && layout == FaceLayout::Cube {
+            demand.add_neighbours(lamp);
+        }
         demand
+    }
+
+    /// Rays to a light with a size pass through the faces beside the receiver's. What they meet there is
+    /// near the lamp, and so very blurred.
+    fn add_neighbours(&mut self, lamp: &Lamp) {
+        let (seen, cameras) = (self.sizes, self.first_camera);
+        for face in (0..6).filter(|&face| seen[face].is_none()) {
+            let Some(beside) = (0..6).find(|&other| other / 2 != face / 2 && seen[other].is_some()) else {
+                continue;
+            };
+            let edges = edges_of(FaceLayout::Cube, face);
+            let widening = if lamp.part.is_some() { 0.0 } else { CONE_WIDENING };
+            if lamp.cone.is_none_or(|cone| {
+                cone_touches(cone.axis.as_dvec3(), f64::from(cone.half_angle) + widening, &edges)
+            }) {
+                self.sizes[face] = seen[beside].map(|size| size.min(NEIGHBOUR_FACE));
+                (self.worth[face], self.first_camera[face]) =
+                    (LEAST_WORTH, cameras.iter().flatten().next().copied());
+            }
+        }
     }
 
     pub fn is_seen(&self) -> bool {

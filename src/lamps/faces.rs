@@ -8,7 +8,7 @@ use crate::{geometry::PerspectiveCamera, lights::Lamp};
 pub(crate) const WIDEST_SINGLE_CONE: f32 = 0.7;
 /// A face's border is at least its size over this, for the filter to reach into.
 const NARROW_BORDER_DIVISOR: u32 = 128;
-/// The same for a soft lamp, whose penumbrae are cut off at that width.
+/// The same for a soft lamp's lone face, which has no neighbour to show what lies beside the cone.
 const SOFT_BORDER_DIVISOR: u32 = 8;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -62,7 +62,11 @@ impl FaceLayout {
         near_plane: f32,
     ) -> PerspectiveCamera {
         let size = f64::from(map_size);
-        let divisor = if lamp.settings.radius > 0.0 { SOFT_BORDER_DIVISOR } else { NARROW_BORDER_DIVISOR };
+        let divisor = if lamp.settings.radius > 0.0 && self != Self::Cube {
+            SOFT_BORDER_DIVISOR
+        } else {
+            NARROW_BORDER_DIVISOR
+        };
         let border = (f64::from(lamp.settings.filter.width()) / 2.0 + 2.0)
             .max(size / f64::from(divisor))
             .min(size / 4.0);

@@ -1,4 +1,4 @@
-//! Which maps each point and spot light wants: one for each face that a camera can see, at a size
+//! Which maps each lamp wants: one for each face that a camera can see, at a size
 //! that follows the view and fits the budget.
 //!
 //! In come `Lights`, `Viewers` and the receivers' bounds. Out go a request to `Maps` for each face, and
@@ -12,7 +12,7 @@ mod placement;
 
 use std::sync::Arc;
 
-use bevy::{ecs::entity::EntityHashMap, prelude::*};
+use bevy::{platform::collections::HashMap, prelude::*};
 
 pub(crate) use budget::Room;
 use budget::{Budget, Sizes};
@@ -24,7 +24,7 @@ use placement::{Standing, Want};
 use crate::{
     casters::{CasterFilter, Casters, ShownLevels},
     geometry::LightCamera,
-    lights::{Lamp, Lights, Viewers},
+    lights::{Lamp, LampId, Lights, Viewers},
     maps::{DrawStyle, MapId, MapRequest, Maps, Tiling},
 };
 
@@ -61,8 +61,7 @@ impl LampState {
 
 #[derive(Resource, Default)]
 pub(crate) struct LampMaps {
-    /// By the light's entity in the main world, which outlives its time off screen.
-    lamps: EntityHashMap<LampState>,
+    lamps: HashMap<LampId, LampState>,
     budget: Budget,
     levels: ShownLevels,
     eyes: Arc<[Vec3]>,
@@ -80,7 +79,7 @@ impl LampMaps {
 
     /// `None` for a lamp past the limit.
     pub fn get(&self, lamp: &Lamp) -> Option<&LampState> {
-        self.lamps.get(&lamp.main_entity)
+        self.lamps.get(&lamp.id())
     }
 
     /// The faces of a lamp that have a map, each with its number and whether it is in view.
@@ -107,7 +106,7 @@ impl LampMaps {
             viewers.shadowed().map(|viewer| LampViewer::new(viewer, casters, lights.scale)).collect();
         let demand_of = |lamp| {
             let lamp: &Lamp = lamp;
-            let history = &mut self.lamps.entry(lamp.main_entity).or_default().history;
+            let history = &mut self.lamps.entry(lamp.id()).or_default().history;
             if history.is_on() && lamp.brightness == 0.0 {
                 self.budget.note_departure();
             }
@@ -146,6 +145,7 @@ impl LampMaps {
                     },
                     own_damage: own_damage.clone(),
                     style: DrawStyle { two_sided: settings.two_sided, near_planes: lamp.near_planes },
+                    is_soft: settings.radius > 0.0,
                     use_cache: settings.cache,
                     drawn_by: demand.first_camera[index].unwrap_or(Entity::PLACEHOLDER),
                 };
@@ -159,11 +159,11 @@ impl LampMaps {
         let mut previous = std::mem::take(&mut self.lamps);
         self.lamps.reserve(demands.len());
         for (lamp, _) in demands {
-            let mut state = previous.remove(&lamp.main_entity).unwrap_or_default();
+            let mut state = previous.remove(&lamp.id()).unwrap_or_default();
             state.faces.iter_mut().for_each(|face| _ = face.take_if(|face| maps.get(face.map).is_none()));
             let unused = state.faces.iter_mut().skip(FaceLayout::of(lamp).count());
             unused.filter_map(Option::take).for_each(|face| maps.remove(face.map));
-            self.lamps.insert(lamp.main_entity, state);
+            self.lamps.insert(lamp.id(), state);
         }
         for face in previous.values().flat_map(|state| state.faces).flatten() {
             maps.remove(face.map);
@@ -175,12 +175,12 @@ impl LampMaps {
         let seen = || demands.iter().filter(|(_, demand)| demand.is_seen());
         let (mut settled, mut newcomers) = (Vec::new(), Vec::new());
         for (lamp, demand) in seen() {
-            let state = &self.lamps[&lamp.main_entity];
+            let state = &self.lamps[&lamp.id()];
             if state.history.is_newcomer() { &mut newcomers } else { &mut settled }
                 .push((demand, state.held_sizes()));
         }
         if !self.budget.update(&settled, &newcomers, sizes) && !newcomers.is_empty() {
-            seen().for_each(|(lamp, _)| self.lamps.entry(lamp.main_entity).or_default().history.settle());
+            seen().for_each(|(lamp, _)| self.lamps.entry(lamp.id()).or_default().history.settle());
         }
     }
 
@@ -188,7 +188,7 @@ impl LampMaps {
     fn wants(&mut self, demands: &[(&Lamp, Demand)], sizes: &Sizes) -> Vec<Want> {
         let mut wants = Vec::new();
         for (lamp, demand) in demands {
-            let Some(state) = self.lamps.get_mut(&lamp.main_entity) else { continue };
+            let Some(state) = self.lamps.get_mut(&lamp.id()) else { continue };
             let is_newcomer = state.history.is_newcomer();
             let grant = self.budget.pressure_on(is_newcomer).grant(demand, state.held_sizes(), sizes);
             let step = |fade: f32| fade + (grant.fade - fade).clamp(-FADE_STEP, FADE_STEP);
@@ -201,7 +201,7 @@ impl LampMaps {
             };
             for (face, size) in grant.sizes.into_iter().enumerate().filter(|_| state.fade() > 0.0) {
                 let size = size.map(|size| if grant.fade > 0.0 { size } else { sizes.smallest });
-                wants.extend(size.map(|size| Want { lamp: lamp.main_entity, face, size, standing }));
+                wants.extend(size.map(|size| Want { lamp: lamp.id(), face, size, standing }));
             }
         }
         wants

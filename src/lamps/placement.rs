@@ -8,7 +8,10 @@ use std::cmp::Reverse;
 use bevy::{platform::collections::HashMap, prelude::*};
 
 use super::{Face, LampMaps};
-use crate::maps::{MapId, Maps, Pool};
+use crate::{
+    lights::LampId,
+    maps::{MapId, Maps, Pool},
+};
 
 /// Who goes first, whatever the sizes.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -21,7 +24,7 @@ pub(super) enum Standing {
 }
 
 pub(super) struct Want {
-    pub lamp: Entity,
+    pub lamp: LampId,
     pub face: usize,
     pub size: u32,
     pub standing: Standing,
@@ -67,7 +70,7 @@ impl LampMaps {
         }
     }
 
-    fn face_mut(&mut self, lamp: Entity, face: usize) -> &mut Option<Face> {
+    fn face_mut(&mut self, lamp: LampId, face: usize) -> &mut Option<Face> {
         &mut self.lamps.entry(lamp).or_default().faces[face]
     }
 
@@ -75,7 +78,7 @@ impl LampMaps {
     fn evict_for(
         &mut self,
         size: u32,
-        mut faces: impl Iterator<Item = (Entity, usize)>,
+        mut faces: impl Iterator<Item = (LampId, usize)>,
         maps: &mut Maps,
     ) -> Option<MapId> {
         faces.find_map(|(lamp, face)| {
@@ -86,7 +89,7 @@ impl LampMaps {
 
     /// The faces in the square of this size that has the fewest texels in use, and no face that comes
     /// before `place`.
-    fn cheapest_to_move(&self, size: u32, wants: &[Want], place: usize, maps: &Maps) -> Vec<(Entity, usize)> {
+    fn cheapest_to_move(&self, size: u32, wants: &[Want], place: usize, maps: &Maps) -> Vec<(LampId, usize)> {
         let mut squares: HashMap<_, (bool, u32, Vec<_>)> = default();
         for (index, want) in wants.iter().enumerate() {
             let face = self.lamps.get(&want.lamp).and_then(|state| state.faces[want.face]);
@@ -125,7 +128,7 @@ mod tests {
                 }
                 let wanted = || (0..).zip(sizes).filter(|&(_, size)| size > 0);
                 let want = |(index, size): (u32, u32)| Want {
-                    lamp: Entity::from_raw_u32(index / 6).unwrap(),
+                    lamp: (Entity::from_raw_u32(index / 6).unwrap(), 0),
                     face: index as usize % 6,
                     size,
                     standing: Standing::Settled,

@@ -2,7 +2,7 @@
 
 use bevy::{ecs::query::QueryData, platform::collections::HashSet, prelude::*};
 
-use super::AdoptionRule;
+use super::{AdoptionRule, rect, softness};
 use crate::{
     engine::{Capabilities, ReplacedShadows, ShaderPatch},
     settings::*,
@@ -16,7 +16,7 @@ pub(crate) struct ActiveSun {
     pub to_sun: Dir3,
 }
 
-/// A point or spot light whose shadows are ours in this frame, with its settings made valid.
+/// A point, spot or rect light whose shadows are ours in this frame, with its settings made valid.
 #[derive(Component, Clone, Debug, PartialEq)]
 pub(crate) struct ActiveLamp(pub LampShadows);
 
@@ -41,7 +41,12 @@ impl Warnings {
 #[query_data(mutable)]
 pub(super) struct Candidate {
     entity: Entity,
-    light: AnyOf<(&'static mut DirectionalLight, &'static mut PointLight, &'static mut SpotLight)>,
+    light: AnyOf<(
+        &'static mut DirectionalLight,
+        &'static mut PointLight,
+        &'static mut SpotLight,
+        &'static RectLight,
+    )>,
     settings: (Option<&'static SunShadows>, Option<&'static LampShadows>),
     active: (Option<&'static ActiveSun>, Option<&'static ActiveLamp>, Option<&'static ReplacedShadows>),
     pose: (&'static Transform, &'static GlobalTransform),
@@ -51,7 +56,7 @@ pub(super) struct Candidate {
 
 impl CandidateReadOnlyItem<'_, '_> {
     fn is_shadowed(&self) -> bool {
-        let (sun, point, spot) = self.light;
+        let (sun, point, spot, _) = self.light;
         let switches = [
             sun.map(|l| l.shadow_maps_enabled),
             point.map(|l| l.shadow_maps_enabled),
@@ -65,7 +70,9 @@ impl CandidateReadOnlyItem<'_, '_> {
             (Some(_), ..) => self.settings.0.map(|settings| settings.enabled),
             _ => self.settings.1.map(|settings| settings.enabled),
         };
-        self.is_shadowed() && !self.left_to_bevy && enabled.unwrap_or(rule != Adoption::None)
+        // A rect light has no switch by which to ask for shadows.
+        let is_adopted = rule == Adoption::All || rule == Adoption::Shadowed && self.light.3.is_none();
+        self.is_shadowed() && !self.left_to_bevy && enabled.unwrap_or(is_adopted)
     }
 }
 
@@ -82,7 +89,13 @@ pub(super) fn adopt_lights(
     cameras: Query<Option<&CameraShadows>, With<Camera3d>>,
     no_longer_lights: Query<
         Entity,
-        (With<ReplacedShadows>, Without<DirectionalLight>, Without<PointLight>, Without<SpotLight>),
+        (
+            With<ReplacedShadows>,
+            Without<DirectionalLight>,
+            Without<PointLight>,
+            Without<SpotLight>,
+            Without<RectLight>,
+        ),
     >,
 ) {
     // A single layer has no room for a map of Bevy's beside ours.
@@ -92,7 +105,7 @@ pub(super) fn adopt_lights(
     let (mut suns, mut released) = (0, Vec::from_iter(&no_longer_lights));
     let oldest_first = |a: &Entity, b: &Entity| a.index_u32().cmp(&b.index_u32());
     for light in lights.iter().sort_by::<Entity>(oldest_first) {
-        let shares_our_layer = light.is_shadowed() && light.light.1.is_none();
+        let shares_our_layer = light.is_shadowed() && matches!(light.light, (_, None, _, None));
         let mut is_ours = light.is_ours(rule.0) || takes_all && shares_our_layer;
         let mut entity = commands.entity(light.entity);
         let mut replaced = ReplacedShadows { is_drawn, to_sun: None };
@@ -111,9 +124,7 @@ pub(super) fn adopt_lights(
                 entity.try_insert(sun);
             }
         } else if light.light.0.is_none() && (is_ours || light.settings.1.is_some()) {
-            let (mut settings, found) = light.settings.1.cloned().unwrap_or_default().validated();
-            drop_softness(&mut settings.radius, &capabilities);
-            problems = found;
+            let settings = activate_lamp(&light, &capabilities, &mut problems);
             if is_ours && patch.is_installed() && light.active.1.is_none_or(|active| active.0 != settings) {
                 entity.try_insert(ActiveLamp(settings));
             }
@@ -128,7 +139,7 @@ pub(super) fn adopt_lights(
     for entity in released {
         commands.entity(entity).try_remove::<(ActiveSun, ActiveLamp, ReplacedShadows)>();
         // Bevy extracts a light again only when it has changed, and we have edited its copy.
-        if let Ok(CandidateItem { light: (sun, point, spot), .. }) = lights.get_mut(entity) {
+        if let Ok(CandidateItem { light: (sun, point, spot, _), .. }) = lights.get_mut(entity) {
             sun.into_iter().for_each(|mut light| light.set_changed());
             point.into_iter().for_each(|mut light| light.set_changed());
             spot.into_iter().for_each(|mut light| light.set_changed());
@@ -142,6 +153,33 @@ fn drop_softness(softness: &mut f32, capabilities: &Capabilities) {
     }
 }
 
+fn activate_lamp(
+    light: &CandidateReadOnlyItem,
+    capabilities: &Capabilities,
+    problems: &mut Vec<Problem>,
+) -> LampShadows {
+    let (mut settings, found) = light.settings.1.cloned().unwrap_or_default().validated();
+    *problems = found;
+    if let Some(rect) = light.light.3 {
+        let size = rect::size_of(rect, light.pose.1).unwrap_or_else(|| {
+            let message = format!(
+                "RectLight is {} wide and {} high, at a scale of {}, but needs an area above 0; it casts no shadows",
+                rect.width,
+                rect.height,
+                light.pose.1.scale(),
+            );
+            problems.push(Problem { field: "size", message });
+            Vec2::ZERO
+        });
+        // All that later stages ask of its radius is whether there is one.
+        settings.radius = size.length() / 2.0;
+    } else if settings.radius == 0.0 {
+        settings.radius = softness::radius(light.light.1, light.light.2);
+    }
+    drop_softness(&mut settings.radius, capabilities);
+    settings
+}
+
 fn activate_sun(
     light: &CandidateReadOnlyItem,
     capabilities: &Capabilities,
@@ -150,6 +188,9 @@ fn activate_sun(
     let (mut settings, found) =
         light.settings.0.cloned().unwrap_or_default().validated(capabilities.max_map_size);
     *problems = found;
+    if settings.angular_diameter == 0.0 {
+        settings.angular_diameter = light.light.0.map_or(0.0, softness::angular_diameter);
+    }
     drop_softness(&mut settings.angular_diameter, capabilities);
     if settings.fixed_box().is_some() {
         (settings.cascades, settings.splits) = (1, Splits::default());

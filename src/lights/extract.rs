@@ -7,12 +7,18 @@ use bevy::{
     render::{Extract, sync_world::RenderEntity},
 };
 
-use super::{ActiveLamp, ActiveSun};
+use super::{
+    ActiveLamp, ActiveSun,
+    rect::{self, RectPart},
+};
 use crate::{
     engine::ReplacedShadows,
     geometry::NearPlanes,
     settings::{CameraShadows, LampBudget, LampShadows, ShadowQuality, SunShadows},
 };
+
+/// Just under a right angle, so that a light which faces along an axis needs no map behind it.
+const HEMISPHERE: f32 = 1.56;
 
 pub(crate) struct Sun {
     /// In the render world.
@@ -31,6 +37,11 @@ pub(crate) struct Cone {
     pub half_angle: f32,
 }
 
+/// A light's entity in the main world, which outlives its time off screen, and the number of a part.
+pub(crate) type LampId = (Entity, u8);
+
+/// A point or spot light, or one part of a rect light. A light's parts are listed together.
+#[derive(Clone)]
 pub(crate) struct Lamp {
     /// In the render world.
     pub light: Entity,
@@ -39,12 +50,34 @@ pub(crate) struct Lamp {
     pub position: Vec3,
     pub range: f32,
     pub cone: Option<Cone>,
+    pub part: Option<RectPart>,
     pub near_planes: NearPlanes,
     /// In lumens.
     pub brightness: f32,
     /// Bevy found it in some camera's view, and so lights the scene with it.
     pub is_shown: bool,
     pub layers: RenderLayers,
+}
+
+impl Lamp {
+    pub fn id(&self) -> LampId {
+        (self.main_entity, self.part.map_or(0, |part| part.index))
+    }
+
+    /// The same light, as seen from one part of it.
+    fn at_part(&self, part: RectPart) -> Self {
+        let axis = part.half_up.cross(part.half_right).normalize_or(Vec3::NEG_Z);
+        let mut settings = self.settings.clone();
+        settings.radius = settings.radius.min((part.half_right + part.half_up).length());
+        Self {
+            settings,
+            position: part.middle,
+            range: self.range + self.position.distance(part.middle),
+            cone: Some(Cone { axis, half_angle: HEMISPHERE }),
+            part: Some(part),
+            ..self.clone()
+        }
+    }
 }
 
 /// Without suns and lamps, every stage is idle.
@@ -59,6 +92,13 @@ pub(crate) struct Lights {
     pub lod_origin: Option<Vec3>,
     /// Every 3D camera, active or not, by its entity in the main world.
     pub cameras: EntityHashMap<CameraShadows>,
+}
+
+impl Lights {
+    pub fn any_soft(&self) -> bool {
+        self.suns.iter().any(|sun| sun.settings.angular_diameter > 0.0)
+            || self.lamps.iter().any(|lamp| lamp.settings.radius > 0.0)
+    }
 }
 
 pub(crate) fn any_lights(lights: Res<Lights>) -> bool {
@@ -78,7 +118,7 @@ pub(crate) fn extract_lights(
                 Entity,
                 RenderEntity,
                 &ActiveLamp,
-                AnyOf<(&PointLight, &SpotLight)>,
+                AnyOf<(&PointLight, &SpotLight, &RectLight)>,
                 (&GlobalTransform, &ViewVisibility),
                 Option<&RenderLayers>,
             ),
@@ -106,27 +146,33 @@ pub(crate) fn extract_lights(
     }
     for (main_entity, light, lamp, kind, (transform, visibility), layers) in &lamps {
         let (range, near_z, color, lumens, half_angle) = match kind {
-            (_, Some(l)) => (l.range, l.shadow_map_near_z, l.color, l.intensity, Some(l.outer_angle)),
-            (Some(l), None) => (l.range, l.shadow_map_near_z, l.color, l.intensity, None),
-            (None, None) => continue,
+            (.., Some(l)) => (l.range, PointLight::DEFAULT_SHADOW_MAP_NEAR_Z, l.color, l.intensity, None),
+            (_, Some(l), _) => (l.range, l.shadow_map_near_z, l.color, l.intensity, Some(l.outer_angle)),
+            (Some(l), ..) => (l.range, l.shadow_map_near_z, l.color, l.intensity, None),
+            (None, None, None) => continue,
         };
         let axis = Vec3::from(-transform.affine().matrix3.z_axis).try_normalize();
         // A spot light that points nowhere is given the maps of a point light.
         let cone = axis
             .zip(half_angle.filter(|angle| *angle > 0.0))
             .map(|(axis, half_angle)| Cone { axis, half_angle });
-        lights.lamps.push(Lamp {
+        let lamp = Lamp {
             light,
             main_entity,
             settings: lamp.0.clone(),
             position: transform.translation(),
             range,
             cone,
+            part: None,
             near_planes: NearPlanes::of(near_z),
             brightness: (color.to_linear().to_vec3().max_element() * lumens).max(0.0),
             is_shown: visibility.get(),
             layers: layers.unwrap_or_default().clone(),
-        });
+        };
+        match kind.2.map(|light| rect::parts_of(light, transform, lamp.settings.radius > 0.0)) {
+            Some(parts) => lights.lamps.extend(parts.into_iter().map(|part| lamp.at_part(part))),
+            None => lights.lamps.push(lamp),
+        }
     }
     let valid = |settings: Option<&CameraShadows>| {
         settings.map(|settings| settings.validated().0).unwrap_or_default()

@@ -4,13 +4,15 @@
 
 mod adopt;
 mod extract;
+mod rect;
+mod softness;
 mod switch;
 mod viewers;
 
 use bevy::prelude::*;
 
 pub(crate) use adopt::{ActiveLamp, ActiveSun};
-pub(crate) use extract::{Lamp, Lights, Sun, any_lights, extract_lights};
+pub(crate) use extract::{Lamp, LampId, Lights, Sun, any_lights, extract_lights};
 pub(crate) use viewers::{Viewer, Viewers, collect_viewers};
 
 use crate::{

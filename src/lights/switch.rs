@@ -53,12 +53,15 @@ pub(super) fn switch_shadows<L: Light, Settings: Component>(
 
 pub(super) fn warn_of_missing_lights(
     not_suns: Query<Entity, (Added<SunShadows>, Without<DirectionalLight>)>,
-    not_lamps: Query<Entity, (Added<LampShadows>, Without<PointLight>, Without<SpotLight>)>,
+    not_lamps: Query<
+        Entity,
+        (Added<LampShadows>, Without<PointLight>, Without<SpotLight>, Without<RectLight>),
+    >,
 ) {
     for entity in &not_suns {
         warn!("{entity} has SunShadows but no DirectionalLight, so it does nothing");
     }
     for entity in &not_lamps {
-        warn!("{entity} has LampShadows but no PointLight or SpotLight, so it does nothing");
+        warn!("{entity} has LampShadows but no PointLight, SpotLight or RectLight, so it does nothing");
     }
 }

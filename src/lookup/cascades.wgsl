@@ -4,11 +4,13 @@
 #define_import_path bevy_gnomon::cascades
 
 #import bevy_gnomon::{
+    blur::blurred,
     filters::{Probe, bias_for, compare_at_uv, filtered, plain_probe, slope_of},
     glass::{blur_of, through_glass, through_glass_in_fog},
     records::{CASCADE_SLOTS, CascadeRecord, SUN_SLOTS, SunRecord, read_cascade, read_sun},
     screen::{half_view_height, view_depth},
-    soft::{area_around, soften},
+    soft,
+    soft::Cone,
     storage::first_slot_of_sun,
     surface::{Receiver, is_turned_away, receiver_in_air, toward_light},
 }
@@ -125,17 +127,62 @@ fn weight_of(sun: SunRecord, cascade: CascadeRecord, point: vec3<f32>, margin: v
     return saturate(weight);
 }
 
-// The light that one cascade lets through, and in w its weight. `radius` and `spread` are those of a soft shadow.
-fn in_one_map(light: u32, sun: SunRecord, found: Found, receiver: Receiver, depth: f32, radius: f32, spread: f32) -> vec4<f32> {
+// How far towards the sun a blocker can be.
+fn longest_ray(sun: SunRecord, world_position: vec3<f32>) -> f32 {
+    return max(dot(sun.longest_ray, vec4(world_position - sun.eye, 1.0)), 0.0);
+}
+
+// The rays from a receiver to the sun's disc. `texel` is the receiver's, from the map's middle.
+fn cone_in(sun: SunRecord, cascade: CascadeRecord, texel: vec2<f32>, depth: f32) -> Cone {
+    let units = units_of(cascade);
+    let width = sun.spread / units.xy;
+    return Cone(vec3(texel, 1.0), vec3(width.x, 0.0, 0.0), vec3(0.0, width.y, 0.0), units.z, depth * units.z, cascade.map);
+}
+
+fn cone_beyond(light: u32, sun: SunRecord, index: u32, world_position: vec3<f32>) -> Cone {
+    let cascade = cascade_of(light, index);
+    let point = vec4(world_position - sun.eye, 1.0) * cascade.rows;
+    return cone_in(sun, cascade, point.xy * cascade.inner, point.z);
+}
+
+// Widens the filter's answer, `sharp`, by the sun's size. A walk that leaves its cascade goes on in a coarser one.
+fn soften(light: u32, sun: SunRecord, index: u32, probe: Probe, position: vec3<f32>, sharp: f32) -> f32 {
+    let cascade = cascade_of(light, index);
+    let cone = cone_in(sun, cascade, probe.position - cascade.map.middle, probe.depth);
+    var search = soft::new_search(cone, probe, longest_ray(sun, position));
+    for (var round = 0; round < soft::NARROWINGS && !search.is_settled; round++) {
+        var heights = soft::no_heights();
+        for (var other = index; other < sun.cascade_count && !heights.is_complete; other++) {
+            heights = soft::with_map(heights, cone_beyond(light, sun, other, position), search.reach);
+        }
+        soft::narrow(&search, heights);
+    }
+    for (var sector = 0u; sector < sun.sectors && soft::needs_walks(search); sector++) {
+        var walk = soft::new_walk(search, sector, sun.sectors, false);
+        while soft::is_walking(search, walk) {
+            var found = soft::tap(cone, walk);
+            for (var other = index + 1u; found.height < 0.5 * soft::UNKNOWN && other < sun.cascade_count; other++) {
+                let beyond = cone_beyond(light, sun, other, position);
+                found = soft::tap_beyond(beyond, search, walk, max(cone.right.x / beyond.right.x, cone.up.y / beyond.up.y));
+            }
+            soft::take_step(&search, &walk, found);
+        }
+        soft::end_walk(&search, walk, 1.0);
+    }
+    return soft::seen_share(search, sharp);
+}
+
+// The light that one cascade lets through, and in w its weight.
+fn in_one_map(light: u32, sun: SunRecord, found: Found, receiver: Receiver, depth: f32, blur: f32) -> vec4<f32> {
     let cascade = cascade_of(light, found.index);
     var scale = vec2(1.0);
     var margin = vec2(0.0);
-    if sun.filter_width > 3u || radius > 0.0 {
+    if sun.filter_width > 3u || blur > 0.0 {
         // A wide filter has one width on screen, however large this map's texels are.
         let texel = units_of(cascade).xy;
         let typical = dot(sun.typical_texel, vec2(1.0, depth));
         scale = select(scale, min(typical / texel, vec2(3.0)), sun.filter_width > 3u && typical > 0.0);
-        margin = (max(f32(sun.filter_width) * 0.5 * scale - 1.5, vec2(0.0)) + radius / texel) / cascade.inner;
+        margin = (max(f32(sun.filter_width) * 0.5 * scale - 1.5, vec2(0.0)) + blur / texel) / cascade.inner;
     }
     let weight = select(weight_of(sun, cascade, found.point, margin, depth), 1.0, found.index + 1u == sun.cascade_count);
     if weight == 0.0 {
@@ -144,13 +191,20 @@ fn in_one_map(light: u32, sun: SunRecord, found: Found, receiver: Receiver, dept
 
     let probe = probe_for(sun, cascade, receiver, found.point, f32(sun.filter_width) * 0.5 * sqrt(scale.x * scale.y));
     var lit = filtered(probe, sun.filter_width, scale);
-    if radius > 0.0 {
-        let area = area_around(cascade.map.middle, cascade.map.half_size, 1.0 / units_of(cascade));
-        lit = soften(probe, area, lit, radius, spread, sun.filter_width);
+    let per_unit = 1.0 / units_of(cascade);
+    var glass_blur = blur_of(sun.filter_width, scale, per_unit, blur, 0.0);
+    if blur > 0.0 {
+        lit = blurred(probe, cascade.map, blur * per_unit, sun.filter_width, lit);
+    } else if sun.spread > 0.0 {
+#ifdef GNOMON_SOFT
+        lit = soften(light, sun, found.index, probe, receiver.position, lit);
+#endif
+        let widest = min(longest_ray(sun, receiver.position) * sun.spread, dot(sun.widest_blur, vec2(1.0, depth)));
+        glass_blur = blur_of(sun.filter_width, scale, per_unit, widest, sun.spread);
     }
     var light_through = vec3(lit);
     if lit > 0.0 {
-        light_through *= through_glass(cascade.map, probe, blur_of(sun.filter_width, scale, 1.0 / units_of(cascade), radius, spread));
+        light_through *= through_glass(cascade.map, probe, glass_blur);
     }
     return vec4(light_through, weight);
 }
@@ -158,11 +212,6 @@ fn in_one_map(light: u32, sun: SunRecord, found: Found, receiver: Receiver, dept
 // The share of the sun that reaches a receiver at a view depth. `blur`, if above 0, replaces the
 // sun's own softness.
 fn visibility(light: u32, sun: SunRecord, receiver: Receiver, depth: f32, blur: f32) -> vec3<f32> {
-    var radius = blur;
-    if sun.spread > 0.0 && blur == 0.0 {
-        let longest_ray = max(dot(sun.longest_ray, vec4(receiver.position - sun.eye, 1.0)), 0.0);
-        radius = min(longest_ray * sun.spread, dot(sun.widest_blur, vec2(1.0, depth)));
-    }
     var lit = vec3(0.0);
     var undecided = 1.0;
     // The search is a loop of its own, so that pixels in different cascades still filter together.
@@ -171,7 +220,7 @@ fn visibility(light: u32, sun: SunRecord, receiver: Receiver, depth: f32, blur: 
         if found.index >= sun.cascade_count {
             break;
         }
-        let answer = in_one_map(light, sun, found, receiver, depth, radius, select(sun.spread, 0.0, blur > 0.0));
+        let answer = in_one_map(light, sun, found, receiver, depth, blur);
         lit += undecided * answer.w * answer.rgb;
         undecided *= 1.0 - answer.w;
         first = found.index + 1u;
@@ -190,7 +239,7 @@ fn sun_at(light: u32, receiver: Receiver, depth: f32) -> vec3<f32> {
     let sun = sun_of(light);
     let to_sun = lights.directional_lights[light].direction_to_light;
     var ready = receiver;
-    ready.is_cut_out = receiver.is_cut_out && sun.filter_width == 3u;
+    ready.is_cut_out = receiver.is_cut_out && sun.filter_width == 3u && sun.spread == 0.0;
     if ready.is_cut_out {
         ready.normal = faceForward(receiver.normal, -to_sun, receiver.normal);
     } else if sun.epsilon < 0.0 {

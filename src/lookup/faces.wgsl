@@ -7,7 +7,8 @@
     filters::{Probe, bias_for, compare, filtered, slope_of, texel_of_layer},
     glass::{blur_of, through_glass, through_glass_in_fog},
     records::{FACE_SLOTS, FaceRecord, LAMP_SLOTS, LampRecord, read_face, read_lamp},
-    soft::{area_around, soften},
+    soft,
+    soft::Cone,
     storage::{cone_factor, first_slot_of_lamp},
     surface::{Receiver, is_turned_away, receiver_by_normal, toward_light},
 }
@@ -15,8 +16,8 @@
 
 // A map holds this over the distance along its axis.
 const NEAR = f32(#{GNOMON_NEAR_MILLIONTHS}) * 1e-6;
-// Soft shadows look for blockers this many of the lamp's radii to the side, at most.
-const WIDEST_SEARCH = 4.0;
+// The tangent of the widest angle at which soft shadows look for blockers, as the lamp sees it.
+const WIDEST_SEARCH = 2.0;
 
 // What no light asks for is made a constant here, so that the code for it is compiled out.
 fn lamp_of(slot: u32) -> LampRecord {
@@ -24,6 +25,9 @@ fn lamp_of(slot: u32) -> LampRecord {
 #ifndef GNOMON_OPTIONS
     lamp.filter_width = 3u;
     lamp.tint = vec3(0.0);
+#endif
+#ifndef GNOMON_SOFT
+    lamp.radius = 0.0;
 #endif
     return lamp;
 }
@@ -97,7 +101,70 @@ fn probe_for(lamp: LampRecord, face: Face, receiver: Receiver, offset: vec3<f32>
     );
 }
 
-fn visibility(slot: u32, lamp: LampRecord, receiver: Receiver, origin: vec3<f32>) -> vec3<f32> {
+// A light with a size: a ball's outline as a receiver sees it, or a rectangle.
+struct Emitter {
+    // From its middle to its edges.
+    right: vec3<f32>,
+    up: vec3<f32>,
+    is_square: bool,
+}
+
+fn ball_seen_along(offset: vec3<f32>, radius: f32) -> Emitter {
+    // The walks turn round this axis, which is one that few receivers lie on.
+    let right = normalize(cross(offset, vec3(0.01, 1.0, 0.02)) + vec3(1e-12, 0.0, 0.0));
+    return Emitter(right * radius, normalize(cross(right, offset)) * radius, false);
+}
+
+// How much light a small patch of a rectangle gives a surface, in proportion. `offset` runs from one to the other.
+fn weight_of_patch(emitter: Emitter, offset: vec3<f32>, normal: vec3<f32>) -> f32 {
+    let square = dot(offset, offset);
+    // Neither cosine may reach 0, since part of a patch can still be seen when its middle cannot.
+    let least = 0.05 * sqrt(dot(emitter.right, emitter.right) + dot(emitter.up, emitter.up));
+    let leaving = dot(offset, normalize(cross(emitter.up, emitter.right)));
+    let arriving = select(-dot(offset, normal), sqrt(square), dot(normal, normal) == 0.0);
+    return (max(leaving, 0.0) + least) * (max(arriving, 0.0) + least) / (square * square + 1e-20);
+}
+
+fn cone_in(face: Face, emitter: Emitter, offset: vec3<f32>) -> Cone {
+    let scale = vec3(face.record.zoom, -face.record.zoom, 1.0);
+    return Cone(offset * face.axes * scale, emitter.right * face.axes * scale, emitter.up * face.axes * scale, 1.0 / NEAR, 1.0, face.record.map);
+}
+
+// Widens the filter's answer, `sharp`, by the light's size. A walk that leaves its face goes on in the next.
+fn soften(slot: u32, lamp: LampRecord, emitter: Emitter, face: Face, probe: Probe, offset: vec3<f32>, normal: vec3<f32>, sharp: f32) -> f32 {
+    var cone = cone_in(face, emitter, offset);
+    cone.origin = vec3(probe.position - cone.map.middle, 1.0) * cone.origin.z;
+    cone.base = probe.depth * cone.origin.z / NEAR;
+    let size = max(dot(emitter.right, emitter.right), dot(emitter.up, emitter.up));
+    var search = soft::new_search(cone, probe, WIDEST_SEARCH * sqrt(dot(offset, offset) / size));
+    for (var round = 0; round < soft::NARROWINGS && !search.is_settled; round++) {
+        var heights = soft::with_map(soft::no_heights(), cone, search.reach);
+        if lamp.is_cube && !heights.is_complete {
+            for (var side = 0; side < 4; side++) {
+                let toward = select(face.axes[0], face.axes[1], side > 1) * select(1.0, -1.0, (side & 1) == 1);
+                heights = soft::with_map(heights, cone_in(face_at(slot, lamp, toward), emitter, offset), search.reach);
+            }
+        }
+        soft::narrow(&search, heights);
+    }
+    for (var sector = 0u; sector < lamp.sectors && soft::needs_walks(search); sector++) {
+        var walk = soft::new_walk(search, sector, lamp.sectors, emitter.is_square);
+        while soft::is_walking(search, walk) {
+            var found = soft::tap(cone, walk);
+            if found.height < 0.5 * soft::UNKNOWN && lamp.is_cube {
+                let beyond = face_at(slot, lamp, offset + mat2x3(emitter.right, emitter.up) * soft::place_of(walk));
+                found = soft::tap_beyond(cone_in(beyond, emitter, offset), search, walk, 2.0 * face.record.zoom / max(beyond.record.zoom, 1.0));
+            }
+            soft::take_step(&search, &walk, found);
+        }
+        // A sector's light comes from two thirds of the way to its rim, on average.
+        let patch_offset = offset - mat2x3(emitter.right, emitter.up) * walk.rim * 0.67;
+        soft::end_walk(&search, walk, select(1.0, weight_of_patch(emitter, patch_offset, normal), emitter.is_square));
+    }
+    return soft::seen_share(search, sharp);
+}
+
+fn visibility(slot: u32, lamp: LampRecord, emitter: Emitter, receiver: Receiver, origin: vec3<f32>) -> vec3<f32> {
     let offset = receiver.position - origin;
     let face = face_at(slot, lamp, offset);
     let z = dot(offset, face.axes[2]);
@@ -108,16 +175,14 @@ fn visibility(slot: u32, lamp: LampRecord, receiver: Receiver, origin: vec3<f32>
     var lit = filtered(probe, lamp.filter_width, vec2(1.0));
 #ifdef GNOMON_SOFT
     if lamp.radius > 0.0 {
-        let scale = face.record.zoom / z;
-        let area = area_around(face.record.map.middle, face.record.map.half_size, vec3(scale, scale, NEAR / (z * z)));
-        lit = soften(probe, area, lit, min(lamp.radius * WIDEST_SEARCH, face.record.border / scale), lamp.radius / z, lamp.filter_width);
+        lit = soften(slot, lamp, emitter, face, probe, offset, receiver.normal, lit);
     }
 #endif
     if lit == 0.0 {
         return vec3(0.0);
     }
     let per_unit = vec3(vec2(face.record.zoom), NEAR / z) / z;
-    let blur = blur_of(lamp.filter_width, vec2(1.0), per_unit, face.record.border / per_unit.x * f32(lamp.radius > 0.0), lamp.radius / z);
+    let blur = blur_of(lamp.filter_width, vec2(1.0), per_unit, 2.0 * lamp.radius, lamp.radius / z);
     return lit * through_glass(face.record.map, probe, blur);
 }
 
@@ -140,7 +205,7 @@ fn lamp_lookup(light: u32, receiver: Receiver, shades_itself: bool, beyond: f32)
     let lamp = lamp_of(slot);
     var lit = vec3(0.0);
     if !(shades_itself && is_turned_away(receiver, -offset)) {
-        lit = visibility(slot, lamp, toward_light(receiver, -normalize(offset), lamp.filter_width > 3u), origin);
+        lit = visibility(slot, lamp, ball_seen_along(offset, lamp.radius), toward_light(receiver, -normalize(offset), lamp.filter_width > 3u), origin);
     }
     return weakened(lamp, lit);
 }

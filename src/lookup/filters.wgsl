@@ -80,6 +80,17 @@ fn compare_at_uv(uv: vec2<f32>, layer: i32, depth: f32) -> f32 {
 #endif
 }
 
+// The depth in a texel. 0, which is "nothing", on a device that can only compare.
+fn stored_depth(texel: vec2<f32>, layer: i32) -> f32 {
+#ifdef GNOMON_COMPARE_ONLY
+    return 0.0;
+#else ifdef NO_ARRAY_TEXTURES_SUPPORT
+    return 0.0;
+#else
+    return textureLoad(bindings::directional_shadow_textures, vec2<i32>(texel), layer, 0);
+#endif
+}
+
 // How much nearer the light the receiver's plane is at `position`, along each axis.
 fn rise(probe: Probe, position: vec2<f32>) -> vec2<f32> {
     return probe.slope * (position - probe.position);

@@ -2,7 +2,7 @@
 
 use bevy::prelude::*;
 
-use super::records::{FaceRecord, LampRecord, MapRecord};
+use super::records::{FaceRecord, LampRecord, MapRecord, PartRecord, sectors};
 use crate::{
     draw::AtlasTextures,
     engine::{Record, Slot},
@@ -13,11 +13,45 @@ use crate::{
 };
 
 pub(super) fn most_slots(lamp: &Lamp) -> usize {
-    LampRecord::SLOTS + FaceLayout::of(lamp).count() * FaceRecord::SLOTS
+    usize::from(lamp.part.is_some()) * PartRecord::SLOTS
+        + LampRecord::SLOTS
+        + FaceLayout::of(lamp).count() * FaceRecord::SLOTS
 }
 
-/// Empty for a lamp that shows no shadow.
-pub(super) fn lamp_slots(lamp: &Lamp, lamps: &LampMaps, maps: &Maps, textures: &AtlasTextures) -> Vec<Slot> {
+/// Of one light, which is one lamp or the parts of a rect light. Empty if it shows no shadow.
+pub(super) fn light_slots(
+    parts: &[Lamp],
+    lamps: &LampMaps,
+    maps: &Maps,
+    textures: &AtlasTextures,
+    quality: f32,
+) -> Vec<Slot> {
+    let (mut slots, mut shows_shadow) = (Vec::with_capacity(parts.iter().map(most_slots).sum()), false);
+    for (index, lamp) in parts.iter().enumerate() {
+        if let Some(part) = lamp.part {
+            let slots_to_next = if index + 1 < parts.len() { most_slots(lamp) as u32 } else { 0 };
+            PartRecord {
+                middle: part.middle,
+                half_right: part.half_right,
+                half_up: part.half_up,
+                slots_to_next,
+            }
+            .append_to(&mut slots);
+        }
+        shows_shadow |= append_lamp(lamp, lamps, maps, textures, quality, &mut slots);
+    }
+    if shows_shadow { slots } else { Vec::new() }
+}
+
+/// Returns whether it shows a shadow.
+fn append_lamp(
+    lamp: &Lamp,
+    lamps: &LampMaps,
+    maps: &Maps,
+    textures: &AtlasTextures,
+    quality: f32,
+    slots: &mut Vec<Slot>,
+) -> bool {
     let (layout, settings) = (FaceLayout::of(lamp), &lamp.settings);
     let mut faces = [FaceRecord::default(); 6];
     for (index, id, _) in lamps.faces(lamp).filter(|&(.., in_view)| in_view) {
@@ -30,20 +64,18 @@ pub(super) fn lamp_slots(lamp: &Lamp, lamps: &LampMaps, maps: &Maps, textures: &
         faces[index] = FaceRecord { map, zoom, border: map.half_size - zoom * layout.spread() as f32 };
     }
     let strength = settings.strength * lamps.get(lamp).map_or(0.0, |state| state.fade());
-    let mut slots = Vec::new();
-    if strength > 0.0 && faces.iter().any(|face| face.zoom > 0.0) {
-        let axes = layout.axes(0).as_mat3();
-        let record = LampRecord {
-            strength,
-            filter_width: settings.filter.width(),
-            radius: settings.radius,
-            is_cube: layout == FaceLayout::Cube,
-            right: axes.x_axis,
-            forward: axes.z_axis,
-            tint: settings.tint.to_linear().to_vec3().saturate(),
-        };
-        record.append_to(&mut slots);
-        faces[..layout.count()].iter().for_each(|face| face.append_to(&mut slots));
-    }
-    slots
+    let axes = layout.axes(0).as_mat3();
+    let record = LampRecord {
+        strength,
+        filter_width: settings.filter.width(),
+        radius: settings.radius,
+        sectors: sectors(if lamp.part.is_some() { 8 } else { 16 }, quality),
+        is_cube: layout == FaceLayout::Cube,
+        right: axes.x_axis,
+        forward: axes.z_axis,
+        tint: settings.tint.to_linear().to_vec3().saturate(),
+    };
+    record.append_to(slots);
+    faces[..layout.count()].iter().for_each(|face| face.append_to(slots));
+    strength > 0.0 && faces.iter().any(|face| face.zoom > 0.0)
 }

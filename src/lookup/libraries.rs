@@ -38,11 +38,15 @@ pub(crate) fn load_libraries(app: &mut App, capabilities: Capabilities) {
     std::mem::forget(app.world_mut().add_asset::<Shader>(records::library()));
     embedded_asset!(app, "catcher.wgsl");
     embedded_asset!(app, "material.wgsl");
+    load_shader_library!(app, "blur.wgsl");
     load_shader_library!(app, "cascades.wgsl");
     load_shader_library!(app, "faces.wgsl");
     load_shader_library!(app, "filters.wgsl");
     load_shader_library!(app, "glass.wgsl");
     load_shader_library!(app, "lamp.wgsl");
+    load_shader_library!(app, "pyramid.wgsl");
+    load_shader_library!(app, "rect.wgsl");
+    load_shader_library!(app, "rect_parts.wgsl");
     load_shader_library!(app, "screen.wgsl");
     load_shader_library!(app, "soft.wgsl");
     load_shader_library!(app, "sun.wgsl");
@@ -55,6 +59,7 @@ pub(crate) fn load_libraries(app: &mut App, capabilities: Capabilities) {
 fn choose_features(
     suns: Query<&ActiveSun, Changed<ActiveSun>>,
     lamps: Query<&ActiveLamp, Changed<ActiveLamp>>,
+    rects: Query<(), (With<ActiveLamp>, With<RectLight>)>,
     mut library: ResMut<LibraryDefs>,
 ) {
     let (mut soft, mut options) = (false, false);
@@ -70,7 +75,9 @@ fn choose_features(
         soft |= lamp.radius > 0.0;
         options |= lamp.filter != ShadowFilter::default() || lamp.tint.to_linear().to_vec3() != Vec3::ZERO;
     }
-    for (name, is_wanted) in [("GNOMON_SOFT", soft), ("GNOMON_OPTIONS", options)] {
+    for (name, is_wanted) in
+        [("GNOMON_SOFT", soft), ("GNOMON_OPTIONS", options), ("GNOMON_RECTS", !rects.is_empty())]
+    {
         if is_wanted {
             compile_in(&mut library, name);
         }

@@ -42,7 +42,7 @@ pub(crate) fn plugin(app: &mut App) {
 
 /// The most slots that the lamps' records can take in this frame.
 pub(crate) fn count_slots(lights: Res<Lights>) -> usize {
-    lights.lamps.iter().filter(|lamp| lamp.is_shown).map(lamp_records::most_slots).sum()
+    lights.lamps.iter().map(lamp_records::most_slots).sum()
 }
 
 /// Tells the shaders where this frame's maps lie, and what they cover.
@@ -53,15 +53,14 @@ pub(crate) fn write_lookup_data(
 ) {
     let _timed = stopwatch.time_work();
     // Where the table cannot grow, those with the smallest maps go without.
-    let mut by_importance: Vec<_> = lights.lamps.iter().collect();
+    let mut by_importance: Vec<_> = lights.lamps.chunk_by(|a, b| a.light == b.light).collect();
     let texels = |lamp| lamps.faces(lamp).filter_map(|(_, id, _)| Some(maps.get(id)?.slot().size)).max();
-    by_importance.sort_by_cached_key(|lamp| Reverse(texels(lamp)));
+    by_importance.sort_by_cached_key(|parts| Reverse(texels(&parts[0])));
+    let of_sun = |sun| sun_records::sun_slots(sun, &maps, &textures, lights.scale);
+    let of_light = |parts| lamp_records::light_slots(parts, &lamps, &maps, &textures, lights.scale);
     table.write(
-        suns.active()
-            .map(|sun| (sun.viewer().camera, sun.light(), sun_records::sun_slots(sun, &maps, &textures))),
-        by_importance
-            .iter()
-            .map(|lamp| (lamp.light, lamp_records::lamp_slots(lamp, &lamps, &maps, &textures))),
+        suns.active().map(|sun| (sun.viewer().camera, sun.light(), of_sun(sun))),
+        by_importance.into_iter().map(|parts| (parts[0].light, of_light(parts))),
     );
     viewers.unshadowed().for_each(|viewer| table.switch_lamps_off(viewer.camera));
 }

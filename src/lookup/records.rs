@@ -46,9 +46,11 @@ records! {
         longest_ray: Vec4,
         /// The tangent of the sun's angular radius.
         spread: f32,
+        /// Into how many a soft shadow cuts the sun.
+        sectors: u32,
         /// What a wide filter takes for one texel, or 0: a length, and a length for each unit of view depth.
         typical_texel: Vec2,
-        /// The widest penumbra, in the same way.
+        /// The widest penumbra of glass, in the same way.
         widest_blur: Vec2,
     }
 
@@ -68,12 +70,24 @@ records! {
     struct LampRecord {
         strength: f32,
         filter_width: u32,
+        /// Above 0 for soft shadows, which cut the light into this many sectors.
         radius: f32,
+        sectors: u32,
         /// Six faces follow, along the world's axes. Otherwise one does, with the axes below.
         is_cube: bool,
         right: Vec3,
         forward: Vec3,
         tint: Vec3,
+    }
+
+    /// Comes before the lamp's record of each part of a rect light.
+    struct PartRecord {
+        middle: Vec3,
+        /// From the middle to the edges.
+        half_right: Vec3,
+        half_up: Vec3,
+        /// 0 for the last part.
+        slots_to_next: u32,
     }
 
     struct FaceRecord {
@@ -104,6 +118,11 @@ impl MapRecord {
     }
 }
 
+/// How many sectors a soft shadow cuts a light into: `at_high` at the default quality, and always a multiple of 4.
+pub(super) fn sectors(at_high: u32, quality: f32) -> u32 {
+    ((at_high as f32 * quality) as u32 / 4).max(1) * 4
+}
+
 pub(super) fn library() -> Shader {
     let parts = [
         "#define_import_path bevy_gnomon::records\n".into(),
@@ -111,10 +130,12 @@ pub(super) fn library() -> Shader {
         SunRecord::wgsl_struct(),
         CascadeRecord::wgsl_struct(),
         LampRecord::wgsl_struct(),
+        PartRecord::wgsl_struct(),
         FaceRecord::wgsl_struct(),
         SunRecord::wgsl_reader("sun", Half::Suns),
         CascadeRecord::wgsl_reader("cascade", Half::Suns),
         LampRecord::wgsl_reader("lamp", Half::Lamps),
+        PartRecord::wgsl_reader("part", Half::Lamps),
         FaceRecord::wgsl_reader("face", Half::Lamps),
     ];
     Shader::from_wgsl(parts.concat(), "bevy_gnomon/lookup/records.wgsl")

@@ -1,130 +1,249 @@
-// Soft shadows: find how far away the blockers are, then blur by the angle the light spans.
-// Taps lie on a fixed spiral, so there is no noise to hide.
-// Not public: use `bevy_gnomon::sun`.
+// Soft shadows: how much of a light with a size is hidden from a point.
+//
+// The light is cut into sectors, and each sector into rings. A walk goes out through the map along one
+// sector, and each blocker that it meets hides the rings whose rays pass through it. `cascades.wgsl` and
+// `faces.wgsl` run the loops, since only they know which map lies beyond this one. Not public.
+//
+// Take a point `on_light`, in units of the light's half size. The ray to it, when it has climbed to a
+// height t, is over the place `on_light * t` of the map. So a blocker of height h at a place q hides the
+// point q / h. Heights are in world units for a sun. For a lamp, a height is the distance climbed over the
+// distance left.
 
 #define_import_path bevy_gnomon::soft
 
-#import bevy_pbr::mesh_view_bindings as bindings
-#import bevy_gnomon::filters::{Probe, compare, rectangle, rise, test_quad}
-
-// The golden angle, as a rotation: it spreads any number of taps evenly.
-const SPIRAL = mat2x2(-0.7373689, 0.6754903, -0.6754903, -0.7373689);
-
-// The part of a layer that one map owns.
-struct Area {
-    low: vec2<f32>,
-    high: vec2<f32>,
-    // Texels and depth for each world unit.
-    scale: vec3<f32>,
+#import bevy_gnomon::{
+    filters::{Probe, stored_depth},
+    pyramid::depth_range,
+    records::MapRecord,
 }
 
-fn area_around(middle: vec2<f32>, half_size: f32, scale: vec3<f32>) -> Area {
-    return Area(middle - half_size + 2.5, middle + half_size - 2.5, scale);
+// Each step of a walk is a texel, and this share of the way so far. So every penumbra gets as many steps
+// as any other, and where they fall does not depend on how far the walk goes.
+const STEP_GROWTH = 0.18;
+// The rings have equal areas, and each is one bit of a mask.
+const RINGS = 31.0;
+// Far from the receiver its plane is only a guess, so the surface may rise this steeply from it.
+const BEND_SLOPE = 0.15;
+// A surface that is this many times higher than at the last step is another one.
+const STEEPEST_RISE = 3.0;
+// The height of a place that no map holds.
+const UNKNOWN = -1e30;
+// How often the reach of the walks is narrowed before they start.
+const NARROWINGS = 4;
+
+// The rays from a point to a light, as one map sees them. `origin + right * q.x + up * q.y` is a place
+// in texels from the map's middle, times w, and then w. A depth there has the height `w * depth * scale - base`.
+struct Cone {
+    origin: vec3<f32>,
+    right: vec3<f32>,
+    up: vec3<f32>,
+    scale: f32,
+    base: f32,
+    map: MapRecord,
 }
 
-// The depth in a texel. 0, which is "nothing", on a device that can only compare.
-fn stored_depth(texel: vec2<f32>, layer: i32) -> f32 {
-#ifdef GNOMON_COMPARE_ONLY
-    return 0.0;
-#else ifdef NO_ARRAY_TEXTURES_SUPPORT
-    return 0.0;
-#else
-    return textureLoad(bindings::directional_shadow_textures, vec2<i32>(texel), layer, 0);
-#endif
+// The lowest and the highest surface, and whether the map holds all the places that were asked about.
+struct Heights {
+    lowest: f32,
+    highest: f32,
+    is_complete: bool,
 }
 
-// Where to look for blockers. Taps crowd the centre, where the near blockers with their narrow
-// penumbrae are.
+fn no_heights() -> Heights {
+    return Heights(-UNKNOWN, UNKNOWN, false);
+}
+
+// Adds the surfaces of one map that lie within `reach` of the point.
+fn with_map(heights: Heights, cone: Cone, reach: f32) -> Heights {
+    let extent = (abs(cone.right) + abs(cone.up)) * reach;
+    let least = cone.origin - extent;
+    let most = cone.origin + extent;
+    let inverse_w = 1.0 / max(vec2(least.z, most.z), vec2(1e-12));
+    let low = min(least.xy * inverse_w.x, least.xy * inverse_w.y) - 1.5;
+    let high = max(most.xy * inverse_w.x, most.xy * inverse_w.y) + 1.5;
+    let edge = vec2(cone.map.half_size - 0.5);
+    if most.z <= 0.0 || edge.x < 0.0 || any(low > edge) || any(high < -edge) {
+        return heights;
+    }
+    let depths = depth_range(max(low, -edge) + cone.map.middle, min(high, edge) + cone.map.middle, i32(cone.map.layer));
+    return Heights(
+        min(heights.lowest, max(least.z, 0.0) * depths.x * cone.scale - cone.base),
+        max(heights.highest, most.z * depths.y * cone.scale - cone.base),
+        all(low >= -edge) && all(high <= edge),
+    );
+}
+
+// What all the walks from one point share.
 struct Search {
-    taps: f32,
-    // From each tap to the next: the distance gained, in texels, and how much higher a blocker must
-    // then be to matter. A low blocker far to the side hides no part of the light.
-    step: vec2<f32>,
-    cone: f32,
+    // No blocker is higher, so none can matter at a place that is farther out.
+    reach: f32,
+    // The reach is as narrow as it will get.
+    is_settled: bool,
+    // The answer is known without a walk: the filter's, or 0.
+    is_sharp: bool,
+    is_umbra: bool,
+    // From a place to texels, near the point.
+    texels: mat2x2<f32>,
+    // How the height of the receiver's plane changes with the place, and with the texel.
+    plane: vec2<f32>,
+    plane_per_texel: vec2<f32>,
+    // The height of one texel's width.
+    texel_height: f32,
+    // Rings of all the walks so far, by their weights: those that are seen, and those above the horizon.
+    rings: vec2<f32>,
+    // The highest blocker that hid any.
+    tallest: f32,
 }
 
-// Whether every tap agrees with the centre, which is wholly `lit` or not. Most pixels are far from
-// any penumbra, and comparing is cheaper than reading depths.
-fn is_plain(probe: Probe, area: Area, search: Search, lit: f32) -> bool {
-    let climb = max(dot(abs(probe.slope), search.step), search.cone * lit);
-    let depth = probe.depth + abs(probe.slope.x) + abs(probe.slope.y);
-    var direction = vec2(1.0, 0.0);
-    var sum = 0.0;
-    for (var i = 1.0; i < search.taps; i += 1.0) {
-        direction = SPIRAL * direction;
-        let tap = clamp(probe.position + direction * search.step * i, area.low, area.high);
-        sum += compare(tap, probe.layer, depth + climb * i);
+fn new_search(cone: Cone, probe: Probe, reach: f32) -> Search {
+    let w = cone.origin.z;
+    let texel = cone.origin.xy / w;
+    let texels = mat2x2(cone.right.xy - texel * cone.right.z, cone.up.xy - texel * cone.up.z) * (1.0 / w);
+    let plane_per_texel = probe.slope * w * cone.scale;
+    let plane = plane_per_texel * texels + vec2(cone.right.z, cone.up.z) * (cone.base / w);
+    let texel_height = max(probe.texel_depth.x, probe.texel_depth.y) * w * cone.scale;
+    var search = Search(reach, false, false, false, texels, plane, plane_per_texel, texel_height, vec2(0.0), 0.0);
+    search.is_sharp = penumbra_texels(search, reach) < 0.5;
+    search.is_settled = search.is_sharp;
+    return search;
+}
+
+// The radius of the penumbra of a blocker at this height.
+fn penumbra_texels(search: Search, height: f32) -> f32 {
+    return height * sqrt(max(dot(search.texels[0], search.texels[0]), dot(search.texels[1], search.texels[1])));
+}
+
+// Takes in the heights of all that lies within its reach.
+fn narrow(search: ptr<function, Search>, heights: Heights) {
+    let before = (*search).reach;
+    let reach = clamp(heights.highest, 0.0, before);
+    (*search).reach = reach;
+    (*search).is_sharp = penumbra_texels(*search, reach) < 0.5;
+    let horizon = dot(abs((*search).plane), vec2(reach)) + dot(abs((*search).plane_per_texel), vec2(2.0));
+    (*search).is_umbra = heights.lowest > horizon + BEND_SLOPE * penumbra_texels(*search, reach) * (*search).texel_height;
+    (*search).is_settled = (*search).is_sharp || (*search).is_umbra || reach > 0.6 * before;
+}
+
+fn needs_walks(search: Search) -> bool {
+    return !search.is_sharp && !search.is_umbra;
+}
+
+// A step out through one sector.
+struct Walk {
+    // To the middle of the sector's rim, and across it.
+    rim: vec2<f32>,
+    aside: vec2<f32>,
+    // Where across the sector this step falls, from 0 to 1.
+    sway: f32,
+    // Each walk starts a little off the point, in texels, so that together they filter as the hard lookup does.
+    shift: vec2<f32>,
+    // The step runs between these distances, and one texel is this long.
+    start: f32,
+    end: f32,
+    texel: f32,
+    // The height at the last step, if it was a blocker's, and where that unbroken run of blockers started.
+    last: f32,
+    run_start: f32,
+    // Where between two rings a blocker's edge is rounded.
+    dither: f32,
+    hidden: u32,
+    above_horizon: u32,
+}
+
+// The rings within a share of the light's half size.
+fn rings_within(walk: Walk, share: f32) -> u32 {
+    return (1u << u32(min(share * share, 1.0) * RINGS + walk.dither)) - 1u;
+}
+
+// `count` is a multiple of 4.
+fn new_walk(search: Search, index: u32, count: u32, is_square: bool) -> Walk {
+    var walk: Walk;
+    let turn = (f32(index) + 0.5) / f32(count);
+    let angle = 6.2831853 * select(turn, floor(turn * 4.0) / 4.0, is_square);
+    let axis = vec2(cos(angle), sin(angle));
+    let across = vec2(-axis.y, axis.x);
+    walk.rim = axis + across * select(0.0, fract(turn * 4.0) * 2.0 - 1.0, is_square);
+    walk.aside = across * select(6.2831853, 8.0, is_square) / f32(count);
+
+    // Irrational steps spread any number of walks evenly, with no noise from pixel to pixel.
+    let spread = fract(0.5 + f32(index) * vec4(0.7548777, 0.5698403, 0.618034, 0.4142136));
+    walk.shift = (spread.xy - 0.5) * 1.6;
+    walk.sway = spread.x;
+    walk.dither = spread.w * 0.999;
+    walk.texel = inverseSqrt(dot(search.texels * walk.rim, search.texels * walk.rim) + 1e-12);
+    walk.end = walk.texel * (0.3 + spread.z);
+    walk.above_horizon = rings_within(walk, 1.0 / max(dot(search.plane, walk.rim), 1.0));
+    return walk;
+}
+
+fn is_walking(search: Search, walk: Walk) -> bool {
+    return walk.start < search.reach && (walk.above_horizon & ~walk.hidden) != 0u;
+}
+
+fn place_of(walk: Walk) -> vec2<f32> {
+    return (walk.rim + walk.aside * (walk.sway - 0.5)) * (0.5 * (walk.start + walk.end));
+}
+
+// What a map shows at a place.
+struct Tap {
+    height: f32,
+    // Texels from the place to where that height is true.
+    miss: vec2<f32>,
+}
+
+fn tap(cone: Cone, walk: Walk) -> Tap {
+    let place = place_of(walk);
+    let point = cone.origin + cone.right * place.x + cone.up * place.y;
+    if max(abs(point.x), abs(point.y)) >= (cone.map.half_size - 1.0) * point.z || cone.map.half_size == 0.0 {
+        return Tap(UNKNOWN, vec2(0.0));
     }
-    return sum == lit * (search.taps - 1.0);
+    let exact = point.xy / point.z + cone.map.middle;
+    let texel = floor(exact + walk.shift) + 0.5;
+    return Tap(point.z * stored_depth(texel, i32(cone.map.layer)) * cone.scale - cone.base, texel - exact);
 }
 
-// The mean distance to the blockers, in world units; 0 if there are none.
-fn blocker_height(probe: Probe, area: Area, search: Search) -> f32 {
-    var direction = vec2(1.0, 0.0);
-    var sum = vec2(0.0, 1e-6);
-    for (var i = 0.0; i < search.taps; i += 1.0) {
-        let tap = floor(clamp(probe.position + direction * search.step * i, area.low, area.high)) + 0.5;
-        let height = stored_depth(tap, probe.layer) - probe.depth;
-        let up = rise(probe, tap);
-        sum += vec2(height, 1.0) * f32(height > max(up.x + up.y, search.cone * i));
-        direction = SPIRAL * direction;
-    }
-    return sum.x / (sum.y * area.scale.z);
+// For a map other than the point's own, whose texels are `coarseness` times as wide.
+fn tap_beyond(cone: Cone, search: Search, walk: Walk, coarseness: f32) -> Tap {
+    let slack = (search.texel_height + dot(abs(search.plane_per_texel), vec2(1.3))) * coarseness;
+    return Tap(tap(cone, walk).height - slack, vec2(0.0));
 }
 
-// Whether a blur of this radius would be wider than the filter.
-fn shows(radius: f32, area: Area, filter_width: u32) -> bool {
-    return radius * max(area.scale.x, area.scale.y) > max(f32(filter_width) * 0.4, 1.0);
-}
-
-// The lit share of a disc whose `radius` is in world units.
-fn disc(probe: Probe, area: Area, radius: f32, filter_width: u32) -> f32 {
-    let texels = radius * area.scale.xy;
-    let widest = max(texels.x, texels.y);
-    // No narrower than the filter it takes over from, along either axis.
-    let reach = max(texels, vec2(f32(filter_width) * 0.33));
-    // A wide filter may be there to average dither out, which takes 4x4 texels at each tap.
-    let wide_taps = filter_width >= 5u;
-    let taps = select(select(64.0, 32.0, widest < 6.0 || wide_taps), 12.0, widest < 2.5);
-    var direction = vec2(1.0, 0.0);
-    var lit = 0.0;
-    for (var i = 0.5; i < taps; i += 1.0) {
-        let fraction = sqrt(i / taps);
-        var lifted = probe;
-        // Far from the receiver its plane is only a guess. Allow a bend of 45°.
-        lifted.depth += fraction * radius * area.scale.z;
-        let tap = clamp(probe.position + direction * fraction * reach, area.low, area.high);
-        if wide_taps {
-            let up = rise(probe, tap);
-            lifted.position = tap;
-            lifted.depth += max(up.x + up.y, 0.0);
-            lit += rectangle(lifted, vec2(4.0));
-        } else {
-            lit += test_quad(lifted, tap);
+// Hides the rings behind what was found at this step, and takes the next.
+fn take_step(search: ptr<function, Search>, walk: ptr<function, Walk>, found: Tap) {
+    let last = (*walk).last;
+    let height = select(found.height, last, found.height < 0.5 * UNKNOWN);
+    let plane = dot((*search).plane, place_of(*walk)) + dot((*search).plane_per_texel, found.miss);
+    let ground = max(plane, 0.0) + BEND_SLOPE * (*search).texel_height * (*walk).start / (*walk).texel;
+    if height > select(ground, min(ground, 0.75 * last), last > 0.0) {
+        // A map shows only the highest surface. One that comes out from under another is taken to have
+        // run on beneath it, so that a wire over a roof lets no light into the house.
+        let run_start = select((*walk).start, (*walk).run_start, last > 0.0);
+        let inner = select((*walk).start, run_start, height <= last) / height;
+        var outer = (*walk).end / height;
+        if height < last * STEEPEST_RISE {
+            outer = max(outer, (*walk).start / last);
         }
-        direction = SPIRAL * direction;
+        (*walk).hidden |= rings_within(*walk, outer) & ~rings_within(*walk, inner);
+        (*search).tallest = max((*search).tallest, select(0.0, height, inner < 1.0));
+        (*walk).run_start = run_start;
+        (*walk).last = height;
+    } else {
+        (*walk).last = 0.0;
     }
-    return lit / taps;
+    (*walk).start = (*walk).end;
+    (*walk).end += (*walk).end * STEP_GROWTH + (*walk).texel;
+    (*walk).sway = fract((*walk).sway + 0.618034);
 }
 
-// Widens the result of the filter, `sharp`. If `spread` is above 0, `radius` is only the most that
-// a penumbra can have here, and the blockers decide.
-fn soften(probe: Probe, area: Area, sharp: f32, radius: f32, spread: f32, filter_width: u32) -> f32 {
-    var blur = radius;
-    if spread > 0.0 && shows(radius, area, filter_width) {
-        // Wider than any penumbra, so that a blocker is found before it starts to show.
-        let reach = radius * 1.4;
-        let texels = reach * max(area.scale.x, area.scale.y);
-        let taps = select(select(32.0, 16.0, texels < 20.0), 8.0, texels < 8.0);
-        let step = reach / (taps - 1.0);
-        let search = Search(taps, step * area.scale.xy, step * area.scale.z / (2.0 * spread));
-        if fract(sharp) == 0.0 && is_plain(probe, area, search, sharp) {
-            return sharp;
-        }
-        blur = min(blocker_height(probe, area, search) * spread, radius);
+fn end_walk(search: ptr<function, Search>, walk: Walk, weight: f32) {
+    (*search).rings += weight * vec2<f32>(countOneBits(vec2(walk.above_horizon & ~walk.hidden, walk.above_horizon)));
+}
+
+// The share of the light that is seen. The filter's answer, `sharp`, is better where no penumbra is a texel wide.
+fn seen_share(search: Search, sharp: f32) -> f32 {
+    if !needs_walks(search) {
+        return select(sharp, 0.0, search.is_umbra);
     }
-    if !shows(blur, area, filter_width) {
-        return sharp;
-    }
-    return disc(probe, area, blur, filter_width);
+    let soft = search.rings.x / max(search.rings.y, 1e-20);
+    return mix(sharp, soft, saturate(penumbra_texels(search, search.tallest) - 0.5));
 }

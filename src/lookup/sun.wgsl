@@ -5,7 +5,7 @@
 
 #define_import_path bevy_gnomon::sun
 
-#import bevy_gnomon::{cascades, filters, screen, soft, storage, surface, tint}
+#import bevy_gnomon::{cascades, filters, screen, storage, surface, tint}
 #import bevy_pbr::{
     mesh_view_bindings::{lights, view},
     mesh_view_types::DIRECTIONAL_LIGHT_FLAGS_SHADOWS_ENABLED_BIT,
@@ -116,10 +116,10 @@ fn blocker_distance(sun: u32, world_position: vec3<f32>) -> f32 {
     let first = cascades::texel_in(cascade, point.xy) - 0.5;
     let layer = i32(cascade.map.layer);
     let depths = vec4(
-        soft::stored_depth(first, layer),
-        soft::stored_depth(first + vec2(1.0, 0.0), layer),
-        soft::stored_depth(first + vec2(0.0, 1.0), layer),
-        soft::stored_depth(first + 1.0, layer),
+        filters::stored_depth(first, layer),
+        filters::stored_depth(first + vec2(1.0, 0.0), layer),
+        filters::stored_depth(first + vec2(0.0, 1.0), layer),
+        filters::stored_depth(first + 1.0, layer),
     );
     let distances = max(depths - point.z, vec4(0.0)) * cascades::units_of(cascade).z;
     let rows = mix(distances.xz, distances.yw, fract(first.x));

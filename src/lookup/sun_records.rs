@@ -2,7 +2,7 @@
 
 use bevy::{math::DVec3, prelude::*};
 
-use super::records::{CascadeRecord, MapRecord, SunRecord};
+use super::records::{CascadeRecord, MapRecord, SunRecord, sectors};
 use crate::{
     draw::AtlasTextures,
     engine::{Record, Slot},
@@ -17,7 +17,7 @@ pub(crate) const NOMINAL_DEPTH: f32 = 100.0;
 /// Texels at each edge of a map that only the narrow filter's own reach falls on.
 const MARGIN: f64 = 1.5;
 
-pub(super) fn sun_slots(view: &SunView, maps: &Maps, textures: &AtlasTextures) -> Vec<Slot> {
+pub(super) fn sun_slots(view: &SunView, maps: &Maps, textures: &AtlasTextures, quality: f32) -> Vec<Slot> {
     let (settings, shape) = (view.settings(), &view.viewer().shape);
     let cascades = view.cascades().filter_map(|(cascade, id)| {
         Some(cascade_record(
@@ -47,6 +47,7 @@ pub(super) fn sun_slots(view: &SunView, maps: &Maps, textures: &AtlasTextures) -
         debug_view: settings.debug as u32,
         longest_ray: longest_ray(view),
         spread: (settings.angular_diameter / 2.0).tan(),
+        sectors: sectors(16, quality),
         typical_texel: screen_length(
             shape,
             if keeps_width_on_screen { view.pixels_per_texel() } else { 0.0 },

@@ -53,6 +53,8 @@ pub(crate) struct MapRequest {
     /// Damage that only this map's viewers see, from levels of detail that came or went.
     pub own_damage: Arc<[Damage]>,
     pub style: DrawStyle,
+    /// Lookups search it for blockers, with the help of the depth pyramid.
+    pub is_soft: bool,
     pub use_cache: bool,
     /// The render-world camera before whose main pass it is drawn.
     pub drawn_by: Entity,

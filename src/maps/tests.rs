@@ -76,6 +76,7 @@ impl Model {
             filter: default(),
             own_damage: default(),
             style: default(),
+            is_soft: false,
             use_cache: true,
             drawn_by: Entity::PLACEHOLDER,
         };

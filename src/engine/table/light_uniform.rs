@@ -7,15 +7,15 @@ use bevy::{
     camera::visibility::RenderLayers,
     ecs::system::SystemParam,
     pbr::{
-        ExtractedDirectionalLight, GpuDirectionalCascade, GpuDirectionalLight, GpuLights, LightMeta,
-        MAX_CASCADES_PER_LIGHT, MAX_DIRECTIONAL_LIGHTS, MAX_RECT_LIGHTS, ViewLightsUniformOffset,
+        ExtractedDirectionalLight, ExtractedRectLight, GpuDirectionalCascade, GpuDirectionalLight, GpuLights,
+        LightMeta, MAX_CASCADES_PER_LIGHT, MAX_DIRECTIONAL_LIGHTS, MAX_RECT_LIGHTS, ViewLightsUniformOffset,
     },
     prelude::*,
     render::{render_resource::ShaderSize, renderer::RenderQueue},
 };
 use bytemuck::{bytes_of, cast_slice};
 
-use super::{SUN_RECORD_SLOTS, Slot};
+use super::{SUN_RECORD_SLOTS, Slot, mark};
 
 /// A cascade is a slot and two floats of padding.
 const CASCADE_SIZE: usize = size_of::<Slot>() + 8;
@@ -51,7 +51,8 @@ pub(crate) struct LightUniform<'w, 's> {
     meta: Res<'w, LightMeta>,
     queue: Res<'w, RenderQueue>,
     lights: Query<'w, 's, (Entity, &'static ExtractedDirectionalLight, &'static RenderLayers)>,
-    cameras: Query<'w, 's, (&'static ViewLightsUniformOffset, Option<&'static RenderLayers>)>,
+    rect_lights: Query<'w, 's, Entity, (With<ExtractedRectLight>, With<RenderLayers>)>,
+    cameras: Query<'w, 's, (Entity, &'static ViewLightsUniformOffset, Option<&'static RenderLayers>)>,
 }
 
 impl LightUniform<'_, '_> {
@@ -86,13 +87,24 @@ impl LightUniform<'_, '_> {
         }
     }
 
+    /// In the alpha of their colours. Every camera lists the same ones, in the order of this query.
+    pub(super) fn mark_rect_lights(&self, marks: &[(Entity, f32)]) {
+        for (index, light) in self.rect_lights.iter().take(MAX_RECT_LIGHTS).enumerate() {
+            let Some((_, mark)) = marks.iter().find(|(lamp, _)| *lamp == light) else { continue };
+            for (camera, ..) in &self.cameras {
+                self.write_at(camera, RECT_LIGHTS_OFFSET + index * RECT_LIGHT_SIZE + 12, bytes_of(mark));
+            }
+        }
+    }
+
     /// Cameras share the lamps' slots, so this is said in the ambient alpha, which no shader of Bevy's reads.
     pub(super) fn switch_lamps_off(&self, camera: Entity) {
-        self.write_at(camera, AMBIENT_OFFSET + 12, bytes_of(&f32::MIN));
+        self.write_at(camera, AMBIENT_OFFSET + 12, bytes_of(&mark(0)));
     }
 
     fn write_at(&self, camera: Entity, offset: usize, bytes: &[u8]) {
-        if let (Some(buffer), Ok((view, _))) = (self.meta.view_gpu_lights.buffer(), self.cameras.get(camera))
+        if let (Some(buffer), Ok((_, view, _))) =
+            (self.meta.view_gpu_lights.buffer(), self.cameras.get(camera))
         {
             self.queue.write_buffer(buffer, u64::from(view.offset) + offset as u64, bytes);
         }
@@ -100,7 +112,7 @@ impl LightUniform<'_, '_> {
 
     /// Each camera has its own list of the lights on its layers. This is a sun's place in that list, and its slots.
     fn place(&self, camera: Entity, sun: Entity) -> Option<(usize, Range<usize>)> {
-        let layers = self.cameras.get(camera).ok()?.1.unwrap_or_default();
+        let layers = self.cameras.get(camera).ok()?.2.unwrap_or_default();
         let mut listed: Vec<_> = self.lights.iter().filter(|(.., lit)| lit.intersects(layers)).collect();
         listed.sort_by_key(|&(entity, light, _)| (light.volumetric, light.shadow_maps_enabled, entity));
         listed.truncate(MAX_DIRECTIONAL_LIGHTS);

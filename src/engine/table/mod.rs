@@ -32,9 +32,10 @@ pub(crate) fn load_storage_library(app: &mut App, defs: Vec<ShaderDefVal>) -> Ha
     bevy::asset::load_embedded_asset!(app, "storage.wgsl", with_defs)
 }
 
-/// Marks a light as ours, in a field where Bevy puts no negative number.
+/// Marks a light as ours, in a float that Bevy does not read of it. It is far below any that Bevy would
+/// put there, and its low 20 bits are the slot.
 fn mark(first_slot: usize) -> f32 {
-    -(first_slot as f32 + 0.5)
+    f32::from_bits(0xfe50_0000 | first_slot as u32)
 }
 
 /// Lights and cameras are named by their entities in the render world.
@@ -64,6 +65,7 @@ impl LightTable<'_, '_> {
         }
         let marks: Vec<_> =
             lamps.map(|(lamp, slots)| (lamp, mark(tail.append(&slots).unwrap_or(0)))).collect();
+        self.uniform.mark_rect_lights(&marks);
         self.clustered.write(&marks, tail);
     }
 

@@ -5,21 +5,41 @@
 
 #import bevy_pbr::mesh_view_bindings::{clustered_lights, lights}
 
-fn is_our_sun(light: u32) -> bool {
-    return lights.directional_lights[light].soft_shadow_size < 0.0;
+fn is_mark(field: f32) -> bool {
+    return field < -1e37;
 }
 
-fn first_slot_of_sun(light: u32) -> u32 {
-    return u32(-lights.directional_lights[light].soft_shadow_size);
-}
-
-fn is_our_lamp(lamp: u32) -> bool {
-    return clustered_lights.data[lamp].soft_shadow_size < 0.0;
+fn slot_in(mark: f32) -> u32 {
+    return bitcast<u32>(mark) & 0xfffffu;
 }
 
 // 0 for a lamp that casts no shadows in this view.
+fn lamp_slot_in(mark: f32) -> u32 {
+    return select(slot_in(mark), 0u, is_mark(lights.ambient_color.a));
+}
+
+fn is_our_sun(light: u32) -> bool {
+    return is_mark(lights.directional_lights[light].soft_shadow_size);
+}
+
+fn first_slot_of_sun(light: u32) -> u32 {
+    return slot_in(lights.directional_lights[light].soft_shadow_size);
+}
+
+fn is_our_lamp(lamp: u32) -> bool {
+    return is_mark(clustered_lights.data[lamp].soft_shadow_size);
+}
+
 fn first_slot_of_lamp(lamp: u32) -> u32 {
-    return select(u32(-clustered_lights.data[lamp].soft_shadow_size), 0u, lights.ambient_color.a < -1e38);
+    return lamp_slot_in(clustered_lights.data[lamp].soft_shadow_size);
+}
+
+fn is_our_rect(rect: u32) -> bool {
+    return is_mark(lights.rect_lights[rect].color.a);
+}
+
+fn first_slot_of_rect(rect: u32) -> u32 {
+    return select(0u, lamp_slot_in(lights.rect_lights[rect].color.a), is_our_rect(rect));
 }
 
 fn lamp_slot(slot: u32) -> array<vec4<f32>, 5> {

@@ -1,0 +1,171 @@
+//! Keeps the depth pyramid, which tells a soft shadow how far it must search, and where it need not.
+//!
+//! It lies in some of the atlas's mip levels, so it needs no room of its own, and a map's cells lie where the
+//! map does. Only the cells over the redrawn tiles of soft lights' maps are made again.
+
+use std::collections::BTreeMap;
+
+use bevy::{
+    asset::{embedded_asset, load_embedded_asset},
+    mesh::VertexBufferLayout,
+    prelude::*,
+    render::{
+        render_resource::{binding_types::texture_depth_2d, *},
+        renderer::{CurrentView, RenderContext, RenderDevice},
+    },
+    shader::{ShaderDefVal, load_shader_library},
+};
+use slotmap::SecondaryMap;
+
+use super::{
+    AtlasTextures, depth_state,
+    passes::{Depth, begin_pass},
+};
+use crate::maps::{MapId, Maps, Tiling};
+
+/// Cells of 8, 32, 128 and 512 texels a side. Each level costs a pass for each layer, so not all are used.
+const FIRST_LEVEL: u32 = 3;
+const LEVEL_STEP: u32 = 2;
+const LAST_LEVEL: u32 = 9;
+
+/// Those that a layer of this size has room for.
+pub(super) fn levels(layer_size: u32) -> impl Iterator<Item = u32> {
+    (FIRST_LEVEL..=LAST_LEVEL.min(layer_size.max(1).ilog2())).step_by(LEVEL_STEP as usize)
+}
+
+pub(super) fn load_shaders(app: &mut App) {
+    embedded_asset!(app, "pyramid.wgsl");
+    load_shader_library!(app, "pyramid_cell.wgsl", |settings: &mut bevy::shader::ShaderSettings| {
+        let numbers = [("FIRST_LEVEL", FIRST_LEVEL), ("LEVEL_STEP", LEVEL_STEP)];
+        let defs = numbers.map(|(name, value)| ShaderDefVal::UInt(format!("GNOMON_PYRAMID_{name}"), value));
+        settings.shader_defs = defs.into();
+    });
+}
+
+#[derive(Resource, Default)]
+pub(crate) struct Pyramids {
+    /// From the map, and from a level. Queued when first needed.
+    pipelines: Option<[CachedRenderPipelineId; 2]>,
+    texture: Option<TextureId>,
+    /// For each layer of that texture that has needed them: each level's source and target.
+    steps: BTreeMap<u32, Vec<(BindGroup, TextureView)>>,
+    /// The maps whose cells were right at the end of the last frame.
+    built: SecondaryMap<MapId, ()>,
+}
+
+pub(crate) fn has_pyramid(textures: Res<AtlasTextures>) -> bool {
+    textures.has_pyramid()
+}
+
+/// After the maps that this camera is the first to need.
+pub(crate) fn draw_pyramids(
+    mut pyramids: ResMut<Pyramids>,
+    (maps, textures, camera): (Res<Maps>, Res<AtlasTextures>, Res<CurrentView>),
+    (cache, assets, device): (Res<PipelineCache>, Res<AssetServer>, Res<RenderDevice>),
+    mut context: RenderContext,
+) {
+    let Some(atlas) = textures.array().map(|array| &array.texture) else { return };
+    let ids =
+        *pyramids.pipelines.get_or_insert_with(|| [true, false].map(|first| queue(first, &cache, &assets)));
+    let [Some(from_map), Some(from_level)] = ids.map(|id| cache.get_render_pipeline(id)) else {
+        return pyramids.built.clear();
+    };
+    if pyramids.texture.replace(atlas.id()) != Some(atlas.id()) {
+        (pyramids.steps, pyramids.built) = Default::default();
+    }
+
+    let mut stale: BTreeMap<u32, Vec<URect>> = default();
+    for (id, map) in maps.iter() {
+        let Some(request) = map.request().filter(|request| request.is_soft) else {
+            pyramids.built.remove(id);
+            continue;
+        };
+        if request.drawn_by == camera.0 {
+            let (tiling, corner) = (Tiling::new(map.slot().size), textures.corner_of(map.slot()));
+            let is_new = pyramids.built.insert(id, ()).is_none() || map.job().wipe;
+            let tiles = if is_new { tiling.all() } else { map.job().stale };
+            for texels in tiles.rects().map(|tiles| tiling.texels(tiles)) {
+                let rect = URect::from_corners(corner + texels.min, corner + texels.max);
+                stale.entry(textures.layer_of(map.slot().page)).or_default().push(rect);
+            }
+        }
+    }
+    if stale.is_empty() {
+        return;
+    }
+
+    let size = atlas.width();
+    let of_layer = |rects| levels(size).flat_map(move |level| cells_over(rects, level, size));
+    let quads: Vec<[f32; 4]> = stale.values().map(Vec::as_slice).flat_map(of_layer).collect();
+    let quads = device.create_buffer_with_data(&BufferInitDescriptor {
+        label: Some("gnomon_pyramid"),
+        contents: bytemuck::cast_slice(&quads),
+        usage: BufferUsages::VERTEX,
+    });
+    let mut first_quad = 0;
+    for (&layer, rects) in &stale {
+        let steps = pyramids.steps.entry(layer).or_insert_with(|| steps_of(atlas, layer, &cache, &device));
+        for (index, (source, target)) in steps.iter().enumerate() {
+            let mut pass = begin_pass(&mut context, (target, Depth::Kept), None);
+            pass.set_render_pipeline(if index == 0 { from_map } else { from_level });
+            pass.set_bind_group(0, source, &[]);
+            pass.set_vertex_buffer(0, quads.slice(..));
+            pass.draw(0..4, first_quad..first_quad + rects.len() as u32);
+            first_quad += rects.len() as u32;
+        }
+    }
+}
+
+/// In clip space: the cells of a level that hold some rectangles of texels.
+fn cells_over(rects: &[URect], level: u32, layer_size: u32) -> impl Iterator<Item = [f32; 4]> {
+    let cells = layer_size >> level;
+    rects.iter().map(move |rect| {
+        let [first, last] =
+            [rect.min, rect.max - 1].map(|texel| (texel >> level).min(UVec2::splat(cells - 1)));
+        let [min, max] = [first, last + 1].map(|cell| cell.as_vec2() * 2.0 / cells as f32 - 1.0);
+        [min.x, -min.y, max.x, -max.y]
+    })
+}
+
+fn steps_of(
+    atlas: &Texture,
+    layer: u32,
+    cache: &PipelineCache,
+    device: &RenderDevice,
+) -> Vec<(BindGroup, TextureView)> {
+    let view = |level| {
+        atlas.create_view(&TextureViewDescriptor {
+            dimension: Some(TextureViewDimension::D2),
+            base_array_layer: layer,
+            array_layer_count: Some(1),
+            base_mip_level: level,
+            mip_level_count: Some(1),
+            ..default()
+        })
+    };
+    let layout = cache.get_bind_group_layout(&source_layout());
+    let source =
+        |level| device.create_bind_group("gnomon_pyramid", &layout, &BindGroupEntries::single(&view(level)));
+    let sources = [0].into_iter().chain(levels(atlas.width()));
+    sources.zip(levels(atlas.width())).map(|(below, level)| (source(below), view(level))).collect()
+}
+
+fn source_layout() -> BindGroupLayoutDescriptor {
+    let entries = BindGroupLayoutEntries::single(ShaderStages::FRAGMENT, texture_depth_2d());
+    BindGroupLayoutDescriptor::new("gnomon_pyramid", &entries)
+}
+
+fn queue(from_map: bool, cache: &PipelineCache, assets: &AssetServer) -> CachedRenderPipelineId {
+    let shader: Handle<Shader> = load_embedded_asset!(assets, "pyramid.wgsl");
+    let quads = VertexBufferLayout::from_vertex_formats(VertexStepMode::Instance, [VertexFormat::Float32x4]);
+    let shader_defs = Vec::from_iter(from_map.then(|| "FROM_MAP".into()));
+    cache.queue_render_pipeline(RenderPipelineDescriptor {
+        label: Some("gnomon_pyramid".into()),
+        layout: vec![source_layout()],
+        vertex: VertexState { shader: shader.clone(), buffers: vec![quads], ..default() },
+        primitive: PrimitiveState { topology: PrimitiveTopology::TriangleStrip, ..default() },
+        depth_stencil: Some(depth_state(CompareFunction::Always)),
+        fragment: Some(FragmentState { shader, shader_defs, ..default() }),
+        ..default()
+    })
+}

@@ -1,0 +1,54 @@
+//! A rect light, as one or more lamps. A map shows only what one point can see, and a wide light looks
+//! round things, so each part of it has maps of its own.
+
+use bevy::prelude::*;
+
+/// A light is cut into this many parts.
+const PARTS: u32 = 4;
+/// One that is this many times longer than wide is cut only across its length.
+const LONG: f32 = 2.5;
+/// The maps stand in front of the light by this share of its size, and by no more than the most. That
+/// takes them clear of the ceiling that it lies in, and of a glowing quad that stands for it.
+const STAND_OFF: f32 = 0.04;
+const MOST_STAND_OFF: f32 = 0.05;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct RectPart {
+    pub index: u8,
+    pub middle: Vec3,
+    /// From the middle to the edges.
+    pub half_right: Vec3,
+    pub half_up: Vec3,
+}
+
+/// In world units, as Bevy's light has them. `None` if it has no area.
+pub(super) fn size_of(light: &RectLight, pose: &GlobalTransform) -> Option<Vec2> {
+    let axes = pose.affine().matrix3;
+    let size = Vec2::new(light.width * axes.x_axis.length(), light.height * axes.y_axis.length());
+    (size.is_finite() && size.min_element() > 0.0).then_some(size)
+}
+
+/// Without soft shadows there is one part, since each would cast a hard shadow of its own.
+pub(super) fn parts_of(light: &RectLight, pose: &GlobalTransform, is_soft: bool) -> Vec<RectPart> {
+    let Some(size) = size_of(light, pose) else { return Vec::new() };
+    let (right, up) = (pose.right() * size.x, pose.up() * size.y);
+    let stand_off = (STAND_OFF * size.element_product().sqrt()).min(MOST_STAND_OFF);
+    let middle = pose.translation() + up.cross(right).normalize_or_zero() * stand_off;
+    let grid = match size.x / size.y {
+        _ if !is_soft => UVec2::ONE,
+        LONG.. => UVec2::new(PARTS, 1),
+        aspect if aspect.recip() >= LONG => UVec2::new(1, PARTS),
+        _ => UVec2::splat(PARTS.isqrt()),
+    };
+    let part = |index: u32| {
+        let share = grid.as_vec2().recip();
+        let place = (UVec2::new(index % grid.x, index / grid.x).as_vec2() + 0.5) * share - 0.5;
+        RectPart {
+            index: index as u8,
+            middle: middle + right * place.x + up * place.y,
+            half_right: right * share.x / 2.0,
+            half_up: up * share.y / 2.0,
+        }
+    };
+    (0..grid.element_product()).map(part).collect()
+}

@@ -1,0 +1,148 @@
+//! Suns and lamps with a size, against what geometry says.
+
+use std::f32::consts::PI;
+
+use bevy::prelude::*;
+use bevy_gnomon::prelude::*;
+
+use crate::support::{lamps::*, *};
+
+/// The share of a disc of radius 1 that lies before a line, at `x` from its middle.
+fn disc_before(x: f32) -> f32 {
+    let x = x.clamp(-1.0, 1.0);
+    0.5 + (x * (1.0 - x * x).sqrt() + x.asin()) / PI
+}
+
+fn add_unseen(rig: &mut Rig, size: Vec3, position: Vec3) -> Entity {
+    let block = rig.add_mesh(Cuboid::from_size(size), position);
+    rig.insert(block, ShadowOnly);
+    block
+}
+
+/// Under a sun straight overhead, whose penumbrae reach 0.05 for each unit of height.
+fn noon() -> Rig {
+    let mut rig = Rig::new(SunShadows::default().with_angular_diameter(2.0 * 0.05_f32.atan()));
+    rig.despawn(rig.cube);
+    rig.shine(Vec3::NEG_Y);
+    rig.look(Vec3::new(0.0, 3.0, 1.5), Vec3::ZERO);
+    rig
+}
+
+fn add_hut(rig: &mut Rig) {
+    for side in [-1.0, 1.0] {
+        rig.add_mesh(Cuboid::new(0.1, 3.0, 6.1), Vec3::new(3.0 * side, 1.5, 0.0));
+        rig.add_mesh(Cuboid::new(6.1, 3.0, 0.1), Vec3::new(0.0, 1.5, 3.0 * side));
+    }
+    rig.add_mesh(Cuboid::new(6.1, 0.1, 6.1), Vec3::Y * 3.0);
+}
+
+#[track_caller]
+fn assert_dark_inside(rig: &mut Rig, what: &str) {
+    for at in [Vec3::new(3.0, 1.5, 3.0), Vec3::new(3.0, 1.5, -3.0), Vec3::new(-3.0, 1.5, 2.0)] {
+        rig.look(Vec3::new(-at.x, 2.0, -at.z) * 0.7, at);
+        let Shadows { picture, unshadowed } = rig.shadows();
+        let glowing = picture.pixels().filter(|&pixel| picture.color_of(pixel).green > 0.004).count();
+        assert!(unshadowed.pixels().any(|pixel| unshadowed.color_of(pixel).green > 0.1));
+        assert_eq!(glowing, 0, "{what}, facing {at}: {}", picture.save("hut"));
+    }
+}
+
+#[test]
+fn each_blocker_casts_its_own_width_and_the_penumbra_follows_it() {
+    let mut rig = noon();
+    let roof = add_unseen(&mut rig, Vec3::new(6.0, 0.02, 12.0), Vec3::new(-3.0, 16.0, 0.0));
+    add_unseen(&mut rig, Vec3::new(3.0, 0.02, 0.2), Vec3::new(0.0, 0.2, 0.5));
+    let before = rig.shadows();
+    for edge in [0.0, -0.5] {
+        rig.insert(roof, Transform::from_xyz(edge - 3.0, 16.0, 0.0));
+        let shadows = rig.next_shadows(&before);
+        for x in (-9..=9).map(|step| edge + step as f32 * 0.1) {
+            let (seen, truth) = (shadows.at(Vec3::new(x, 0.0, -0.5)), disc_before((x - edge) / 0.8));
+            assert!(
+                (seen - truth).abs() < 0.04,
+                "{seen} for {truth} at {x}: {}",
+                shadows.picture.save("roof")
+            );
+        }
+        // The slat's shadow stays sharp and whole inside the roof's penumbra.
+        let x = edge + 0.3;
+        shadows.assert_dark(Vec3::new(x, 0.0, 0.43));
+        assert!((shadows.at(Vec3::new(x, 0.0, 0.36)) - disc_before(0.3 / 0.8)).abs() < 0.08);
+    }
+    rig.step(40);
+    assert_eq!(rig.stats().casters_drawn(), 0);
+}
+
+#[test]
+fn a_bar_thinner_than_the_flame_casts_a_wide_and_faint_shadow_on_any_face() {
+    let (mut rig, lamp) = lamp_scene(Kind::Point);
+    rig.despawn(rig.cube);
+    rig.insert(lamp, (Transform::from_xyz(0.0, 1.0, 0.0), LampShadows::default().with_radius(0.03)));
+    let bar = rig.add_mesh(Cuboid::new(0.012, 0.6, 0.012), Vec3::ZERO);
+    // At 45° it stands where two faces meet.
+    for turn in [0.0, 38.0, 45.0].map(|degrees: f32| Quat::from_rotation_y(degrees.to_radians())) {
+        rig.insert(bar, Transform::from_translation(turn * Vec3::new(0.15, 1.0, 0.0)).with_rotation(turn));
+        rig.look(turn * Vec3::new(6.0, 5.0, 0.0), turn * Vec3::X * 4.0);
+        let shadows = rig.shadows();
+        for z in (-6..=6).map(|step| step as f32 * 0.2) {
+            // Where the bar's middle and its half width fall on the flame, seen from the ground.
+            let (middle, half) = (z * 0.15 / 3.85 / 0.03, 0.006 * 4.0 / 3.85 / 0.03);
+            let truth = 1.0 - disc_before(middle + half) + disc_before(middle - half);
+            let seen = shadows.at(turn * Vec3::new(4.0, 0.0, z));
+            assert!(
+                (seen - truth).abs() < 0.07,
+                "{seen} for {truth} at {z}: {}",
+                shadows.picture.save("bar")
+            );
+        }
+    }
+}
+
+#[test]
+fn no_light_with_a_size_gets_into_a_sealed_hut() {
+    let mut rig = noon();
+    add_hut(&mut rig);
+    // A wire hides part of the roof from the sun's map.
+    rig.add_mesh(Cuboid::new(0.3, 0.3, 40.0), Vec3::new(-11.0, 16.0, 0.0));
+    rig.shine(Vec3::new(0.7, -1.0, 0.3));
+    assert_dark_inside(&mut rig, "under a sun");
+    rig.despawn(rig.sun);
+    rig.insert(rig.camera, fixed_clusters());
+    rig.add_lamp(Kind::Point, Vec3::new(-3.5, 2.0, -1.0), LampShadows::default().with_radius(0.25));
+    assert_dark_inside(&mut rig, "beside a fire");
+}
+
+#[test]
+fn the_largest_lights_leave_a_ball_and_a_slope_clean() {
+    let mut rig = Rig::new(SunShadows::default().with_angular_diameter(0.35));
+    rig.despawn(rig.cube);
+    rig.insert(rig.ground, Transform::from_rotation(Quat::from_rotation_z(-0.4)));
+    for under_lamp in [false, true] {
+        if under_lamp {
+            rig.despawn(rig.sun);
+            rig.add_lamp(Kind::Point, Vec3::new(-3.0, 6.0, 2.0), LampShadows::default().with_radius(2.0));
+        }
+        let Shadows { picture, unshadowed } = rig.shadows();
+        assert_eq!(picture.differences(&unshadowed, 4), 0, "{}", picture.save("slope"));
+        rig.insert(rig.ground, Visibility::Hidden);
+        let ball = rig.add_mesh(Sphere::new(2.0).mesh().uv(32, 18), Vec3::ZERO);
+        let Shadows { picture, unshadowed } = rig.shadows();
+        assert!(picture.differences(&unshadowed, 12) < 60, "{}", picture.save("ball"));
+        rig.despawn(ball);
+        rig.insert(rig.ground, Visibility::Inherited);
+    }
+}
+
+#[test]
+fn a_light_that_asks_bevy_for_soft_shadows_gets_ours() {
+    let mut rig = Rig::base();
+    rig.edit::<DirectionalLight>(rig.sun, |sun| sun.soft_shadow_size = Some(150.0));
+    assert!((0.55..0.95).contains(&rig.shadows().at(EDGE + Vec3::X * 0.1)));
+
+    let lamp = rig.use_lamp(Kind::Point, LampShadows::default());
+    rig.edit::<PointLight>(lamp, |light| light.radius = 0.5);
+    rig.shadows().assert_lit(Vec3::X * 2.2);
+    rig.edit::<PointLight>(lamp, |light| light.soft_shadows_enabled = true);
+    let seen = rig.shadows().at(Vec3::X * 2.2);
+    assert!((seen - disc_before(0.2 / 0.56)).abs() < 0.08, "{seen}");
+}
