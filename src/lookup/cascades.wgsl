@@ -9,8 +9,7 @@
     glass::{blur_of, through_glass, through_glass_in_fog},
     records::{CASCADE_SLOTS, CascadeRecord, SUN_SLOTS, SunRecord, read_cascade, read_sun},
     screen::{half_view_height, view_depth},
-    soft,
-    soft::Cone,
+    soft::{Cone, end_walk, is_unknown, is_walking, narrow, needs_walks, new_search, new_walk, no_heights, seen_share, take_step, tap, tap_beyond, with_map},
     storage::first_slot_of_sun,
     surface::{Receiver, is_turned_away, receiver_in_air, toward_light},
 }
@@ -149,27 +148,27 @@ fn cone_beyond(light: u32, sun: SunRecord, index: u32, world_position: vec3<f32>
 fn soften(light: u32, sun: SunRecord, index: u32, probe: Probe, position: vec3<f32>, sharp: f32) -> f32 {
     let cascade = cascade_of(light, index);
     let cone = cone_in(sun, cascade, probe.position - cascade.map.middle, probe.depth);
-    var search = soft::new_search(cone, probe, longest_ray(sun, position));
-    for (var round = 0; round < soft::NARROWINGS && !search.is_settled; round++) {
-        var heights = soft::no_heights();
+    var search = new_search(cone, probe, longest_ray(sun, position));
+    while !search.is_settled {
+        var heights = no_heights();
         for (var other = index; other < sun.cascade_count && !heights.is_complete; other++) {
-            heights = soft::with_map(heights, cone_beyond(light, sun, other, position), search.reach);
+            heights = with_map(heights, cone_beyond(light, sun, other, position), search.reach);
         }
-        soft::narrow(&search, heights);
+        narrow(&search, heights);
     }
-    for (var sector = 0u; sector < sun.sectors && soft::needs_walks(search); sector++) {
-        var walk = soft::new_walk(search, sector, sun.sectors, false);
-        while soft::is_walking(search, walk) {
-            var found = soft::tap(cone, walk);
-            for (var other = index + 1u; found.height < 0.5 * soft::UNKNOWN && other < sun.cascade_count; other++) {
+    for (var sector = 0u; sector < sun.sectors && needs_walks(search); sector++) {
+        var walk = new_walk(search, sector, sun.sectors, false);
+        while is_walking(search, walk) {
+            var found = tap(cone, walk);
+            for (var other = index + 1u; is_unknown(found) && other < sun.cascade_count; other++) {
                 let beyond = cone_beyond(light, sun, other, position);
-                found = soft::tap_beyond(beyond, search, walk, max(cone.right.x / beyond.right.x, cone.up.y / beyond.up.y));
+                found = tap_beyond(beyond, search, walk, max(cone.right.x / beyond.right.x, cone.up.y / beyond.up.y));
             }
-            soft::take_step(&search, &walk, found);
+            take_step(&search, &walk, found);
         }
-        soft::end_walk(&search, walk, 1.0);
+        end_walk(&search, walk, 1.0);
     }
-    return soft::seen_share(search, sharp);
+    return seen_share(search, sharp);
 }
 
 // The light that one cascade lets through, and in w its weight.

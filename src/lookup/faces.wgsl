@@ -7,8 +7,7 @@
     filters::{Probe, bias_for, compare, filtered, slope_of, texel_of_layer},
     glass::{blur_of, through_glass, through_glass_in_fog},
     records::{FACE_SLOTS, FaceRecord, LAMP_SLOTS, LampRecord, read_face, read_lamp},
-    soft,
-    soft::Cone,
+    soft::{Cone, end_walk, is_unknown, is_walking, narrow, needs_walks, new_search, new_walk, no_heights, place_of, seen_share, take_step, tap, tap_beyond, with_map},
     storage::{cone_factor, first_slot_of_lamp},
     surface::{Receiver, is_turned_away, receiver_by_normal, toward_light},
 }
@@ -136,32 +135,32 @@ fn soften(slot: u32, lamp: LampRecord, emitter: Emitter, face: Face, probe: Prob
     cone.origin = vec3(probe.position - cone.map.middle, 1.0) * cone.origin.z;
     cone.base = probe.depth * cone.origin.z / NEAR;
     let size = max(dot(emitter.right, emitter.right), dot(emitter.up, emitter.up));
-    var search = soft::new_search(cone, probe, WIDEST_SEARCH * sqrt(dot(offset, offset) / size));
-    for (var round = 0; round < soft::NARROWINGS && !search.is_settled; round++) {
-        var heights = soft::with_map(soft::no_heights(), cone, search.reach);
+    var search = new_search(cone, probe, WIDEST_SEARCH * sqrt(dot(offset, offset) / size));
+    while !search.is_settled {
+        var heights = with_map(no_heights(), cone, search.reach);
         if lamp.is_cube && !heights.is_complete {
             for (var side = 0; side < 4; side++) {
                 let toward = select(face.axes[0], face.axes[1], side > 1) * select(1.0, -1.0, (side & 1) == 1);
-                heights = soft::with_map(heights, cone_in(face_at(slot, lamp, toward), emitter, offset), search.reach);
+                heights = with_map(heights, cone_in(face_at(slot, lamp, toward), emitter, offset), search.reach);
             }
         }
-        soft::narrow(&search, heights);
+        narrow(&search, heights);
     }
-    for (var sector = 0u; sector < lamp.sectors && soft::needs_walks(search); sector++) {
-        var walk = soft::new_walk(search, sector, lamp.sectors, emitter.is_square);
-        while soft::is_walking(search, walk) {
-            var found = soft::tap(cone, walk);
-            if found.height < 0.5 * soft::UNKNOWN && lamp.is_cube {
-                let beyond = face_at(slot, lamp, offset + mat2x3(emitter.right, emitter.up) * soft::place_of(walk));
-                found = soft::tap_beyond(cone_in(beyond, emitter, offset), search, walk, 2.0 * face.record.zoom / max(beyond.record.zoom, 1.0));
+    for (var sector = 0u; sector < lamp.sectors && needs_walks(search); sector++) {
+        var walk = new_walk(search, sector, lamp.sectors, emitter.is_square);
+        while is_walking(search, walk) {
+            var found = tap(cone, walk);
+            if is_unknown(found) && lamp.is_cube {
+                let beyond = face_at(slot, lamp, offset + mat2x3(emitter.right, emitter.up) * place_of(walk));
+                found = tap_beyond(cone_in(beyond, emitter, offset), search, walk, 2.0 * face.record.zoom / max(beyond.record.zoom, 1.0));
             }
-            soft::take_step(&search, &walk, found);
+            take_step(&search, &walk, found);
         }
         // A sector's light comes from two thirds of the way to its rim, on average.
         let patch_offset = offset - mat2x3(emitter.right, emitter.up) * walk.rim * 0.67;
-        soft::end_walk(&search, walk, select(1.0, weight_of_patch(emitter, patch_offset, normal), emitter.is_square));
+        end_walk(&search, walk, select(1.0, weight_of_patch(emitter, patch_offset, normal), emitter.is_square));
     }
-    return soft::seen_share(search, sharp);
+    return seen_share(search, sharp);
 }
 
 fn visibility(slot: u32, lamp: LampRecord, emitter: Emitter, receiver: Receiver, origin: vec3<f32>) -> vec3<f32> {

@@ -28,8 +28,6 @@ const BEND_SLOPE = 0.15;
 const STEEPEST_RISE = 3.0;
 // The height of a place that no map holds.
 const UNKNOWN = -1e30;
-// How often the reach of the walks is narrowed before they start.
-const NARROWINGS = 4;
 
 // The rays from a point to a light, as one map sees them. `origin + right * q.x + up * q.y` is a place
 // in texels from the map's middle, times w, and then w. A depth there has the height `w * depth * scale - base`.
@@ -121,7 +119,7 @@ fn narrow(search: ptr<function, Search>, heights: Heights) {
     (*search).is_sharp = penumbra_texels(*search, reach) < 0.5;
     let horizon = dot(abs((*search).plane), vec2(reach)) + dot(abs((*search).plane_per_texel), vec2(2.0));
     (*search).is_umbra = heights.lowest > horizon + BEND_SLOPE * penumbra_texels(*search, reach) * (*search).texel_height;
-    (*search).is_settled = (*search).is_sharp || (*search).is_umbra || reach > 0.6 * before;
+    (*search).is_settled = (*search).is_sharp || (*search).is_umbra || !(reach < 0.6 * before);
 }
 
 fn needs_walks(search: Search) -> bool {
@@ -191,6 +189,10 @@ struct Tap {
     miss: vec2<f32>,
 }
 
+fn is_unknown(found: Tap) -> bool {
+    return found.height < 0.5 * UNKNOWN;
+}
+
 fn tap(cone: Cone, walk: Walk) -> Tap {
     let place = place_of(walk);
     let point = cone.origin + cone.right * place.x + cone.up * place.y;
@@ -211,7 +213,7 @@ fn tap_beyond(cone: Cone, search: Search, walk: Walk, coarseness: f32) -> Tap {
 // Hides the rings behind what was found at this step, and takes the next.
 fn take_step(search: ptr<function, Search>, walk: ptr<function, Walk>, found: Tap) {
     let last = (*walk).last;
-    let height = select(found.height, last, found.height < 0.5 * UNKNOWN);
+    let height = select(found.height, last, is_unknown(found));
     let plane = dot((*search).plane, place_of(*walk)) + dot((*search).plane_per_texel, found.miss);
     let ground = max(plane, 0.0) + BEND_SLOPE * (*search).texel_height * (*walk).start / (*walk).texel;
     if height > select(ground, min(ground, 0.75 * last), last > 0.0) {
