@@ -19,7 +19,7 @@ use super::{
 };
 use crate::{
     engine::{Capabilities, SharedTexture},
-    maps::{Maps, PageId, Pool, Slot},
+    maps::{Map, Maps, PageId, Pool, Slot},
 };
 
 /// An unused store, or layer of Bevy's, is kept this long in case it is needed again.
@@ -146,10 +146,9 @@ impl AtlasTextures {
         Some((views.collect::<Option<_>>()?, self.target_at(first)?.1))
     }
 
-    /// The first of the glass layers beside a map, and its top left texel there.
-    pub fn glass_of(&self, slot: &Slot) -> Option<(u32, UVec2)> {
-        let first = *self.glass_layers.get(slot.page)?;
-        Some((first, self.target_at(first)?.1.min + slot.corner))
+    /// The first of a map's glass layers. `None` if it holds no glass.
+    pub fn glass_layer_of(&self, map: &Map) -> Option<u32> {
+        self.glass_layers.get(map.slot().page).copied().filter(|_| map.has_glass())
     }
 
     pub(super) fn scratch(&self) -> Option<&Scratch> {

@@ -51,8 +51,8 @@ pub(crate) use shader_patch::ShaderPatch;
 pub(crate) use stock_maps::{SharedTexture, StockMaps};
 pub(crate) use stock_views::{ReplacedShadows, make_depth_readable};
 pub(crate) use table::{
-    Field, Half, LightTable, LightUniform, Record, SUN_RECORD_SLOTS, Slot, Words, load_storage_library,
-    records, reserve_slots,
+    CASCADE_SLOTS, Field, Half, LightTable, LightUniform, Record, SUN_SLOTS, Slot, Words,
+    load_storage_library, records, reserve_slots,
 };
 pub(crate) use transmittance::{CasterPass, Opacity};
 pub(crate) use view_bindings::LookupBindings;

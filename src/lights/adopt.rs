@@ -173,8 +173,8 @@ fn activate_lamp(
         });
         // All that later stages ask of its radius is whether there is one.
         settings.radius = size.length() / 2.0;
-    } else if settings.radius == 0.0 {
-        settings.radius = softness::radius(light.light.1, light.light.2);
+    } else {
+        settings.radius = softness::radius(&settings, light.light.1, light.light.2);
     }
     drop_softness(&mut settings.radius, capabilities);
     settings
@@ -188,9 +188,7 @@ fn activate_sun(
     let (mut settings, found) =
         light.settings.0.cloned().unwrap_or_default().validated(capabilities.max_map_size);
     *problems = found;
-    if settings.angular_diameter == 0.0 {
-        settings.angular_diameter = light.light.0.map_or(0.0, softness::angular_diameter);
-    }
+    settings.angular_diameter = softness::angular_diameter(&settings, light.light.0);
     drop_softness(&mut settings.angular_diameter, capabilities);
     if settings.fixed_box().is_some() {
         (settings.cascades, settings.splits) = (1, Splits::default());

@@ -5,7 +5,7 @@
 mod adopt;
 mod extract;
 mod rect;
-mod softness;
+pub(crate) mod softness;
 mod switch;
 mod viewers;
 

@@ -17,6 +17,8 @@
 
 // Shadows fade over this last part of the maximum distance.
 const FADE = 0.1;
+// Texels at each edge of a map that only the narrow filter's own reach falls on.
+const MARGIN = f32(#{GNOMON_CASCADE_MARGIN_HALVES}) / 2.0;
 // A cut-out stands this many texels off its surface, which is as far as the filter's corners reach.
 const CUT_OUT_LIFT = 2.2;
 // And has this much slack, for leaves and grass whose normals are bent away from their faces.
@@ -46,13 +48,20 @@ fn along_cascade(cascade: CascadeRecord, vector: vec3<f32>) -> vec3<f32> {
     return vec3(dot(vector, cascade.rows[0].xyz), dot(vector, cascade.rows[1].xyz), dot(vector, cascade.rows[2].xyz));
 }
 
+// Texels from the middle to where a point's x or y is 1.
+fn inner_of(cascade: CascadeRecord) -> f32 {
+    return cascade.map.half_size - MARGIN;
+}
+
 // World units for each texel along x and y, and for the whole range of depth.
 fn units_of(cascade: CascadeRecord) -> vec3<f32> {
-    return vec3(cascade.texel_depth, 1.0) * inverseSqrt(dot(cascade.rows[2].xyz, cascade.rows[2].xyz));
+    let rows = cascade.rows;
+    let squares = vec3(dot(rows[0].xyz, rows[0].xyz), dot(rows[1].xyz, rows[1].xyz), dot(rows[2].xyz, rows[2].xyz));
+    return inverseSqrt(squares * vec3(vec2(inner_of(cascade) * inner_of(cascade)), 1.0));
 }
 
 fn texel_in(cascade: CascadeRecord, point: vec2<f32>) -> vec2<f32> {
-    return point * cascade.inner + cascade.map.middle;
+    return point * inner_of(cascade) + cascade.map.middle;
 }
 
 // How far a point is from a map's middle, along the farther axis. The edge is at 1.
@@ -83,20 +92,20 @@ fn find_cascade(light: u32, sun: SunRecord, world_position: vec3<f32>, depth: f3
 
 // `reach` is the filter's, in texels.
 fn probe_for(sun: SunRecord, cascade: CascadeRecord, receiver: Receiver, point: vec3<f32>, reach: f32) -> Probe {
-    let room = (1.0 - distance_out(point.xy)) * cascade.inner + 1.5;
+    let room = (1.0 - distance_out(point.xy)) * inner_of(cascade) + MARGIN;
     let units = units_of(cascade);
+    let texel_depth = units.xy / units.z;
     let layer = i32(cascade.map.layer);
     if sun.epsilon >= 0.0 {
         return plain_probe(texel_in(cascade, point.xy), point.z + sun.epsilon / units.z, layer, sun.texel, room);
     }
     if receiver.is_cut_out {
-        let texel_depth = max(cascade.texel_depth.x, cascade.texel_depth.y);
-        let lifted = point + along_cascade(cascade, receiver.normal) * (CUT_OUT_LIFT * texel_depth * units.z + 2.0 * receiver.error);
+        let lifted = point + along_cascade(cascade, receiver.normal) * (CUT_OUT_LIFT * max(units.x, units.y) + 2.0 * receiver.error);
         let position = texel_in(cascade, clamp(lifted.xy, vec2(-1.0), vec2(1.0)));
-        return plain_probe(position, lifted.z + CUT_OUT_SLACK * texel_depth, layer, sun.texel, room);
+        return plain_probe(position, lifted.z + CUT_OUT_SLACK * max(texel_depth.x, texel_depth.y), layer, sun.texel, room);
     }
     let face = along_cascade(cascade, receiver.face);
-    let slope = slope_of(vec3(face.xy * cascade.inner * cascade.texel_depth, face.z));
+    let slope = slope_of(vec3(face.xy * inner_of(cascade) * texel_depth, face.z));
     var lifted = point;
     if receiver.lift > 0.0 {
         lifted = clamp(point + face * (receiver.lift * reach * sqrt(units.x * units.y)), vec3(-1.0), vec3(1.0));
@@ -105,14 +114,14 @@ fn probe_for(sun: SunRecord, cascade: CascadeRecord, receiver: Receiver, point: 
     let error = receiver.error * 1.3 * max(depth_row.x, max(depth_row.y, depth_row.z));
     return Probe(
         texel_in(cascade, lifted.xy),
-        lifted.z + bias_for(slope, cascade.texel_depth, error),
+        lifted.z + bias_for(slope, texel_depth, error),
         true,
-        slope * cascade.texel_depth,
+        slope * texel_depth,
         layer,
         sun.texel,
-        cascade.texel_depth,
-        along_cascade(cascade, receiver.right).xy * cascade.inner,
-        along_cascade(cascade, receiver.down).xy * cascade.inner,
+        texel_depth,
+        along_cascade(cascade, receiver.right).xy * inner_of(cascade),
+        along_cascade(cascade, receiver.down).xy * inner_of(cascade),
         room,
     );
 }
@@ -141,7 +150,7 @@ fn cone_in(sun: SunRecord, cascade: CascadeRecord, texel: vec2<f32>, depth: f32)
 fn cone_beyond(light: u32, sun: SunRecord, index: u32, world_position: vec3<f32>) -> Cone {
     let cascade = cascade_of(light, index);
     let point = vec4(world_position - sun.eye, 1.0) * cascade.rows;
-    return cone_in(sun, cascade, point.xy * cascade.inner, point.z);
+    return cone_in(sun, cascade, point.xy * inner_of(cascade), point.z);
 }
 
 // Widens the filter's answer, `sharp`, by the sun's size. A walk that leaves its cascade goes on in a coarser one.
@@ -181,7 +190,7 @@ fn in_one_map(light: u32, sun: SunRecord, found: Found, receiver: Receiver, dept
         let texel = units_of(cascade).xy;
         let typical = dot(sun.typical_texel, vec2(1.0, depth));
         scale = select(scale, min(typical / texel, vec2(3.0)), sun.filter_width > 3u && typical > 0.0);
-        margin = (max(f32(sun.filter_width) * 0.5 * scale - 1.5, vec2(0.0)) + blur / texel) / cascade.inner;
+        margin = (max(f32(sun.filter_width) * 0.5 * scale - MARGIN, vec2(0.0)) + blur / texel) / inner_of(cascade);
     }
     let weight = select(weight_of(sun, cascade, found.point, margin, depth), 1.0, found.index + 1u == sun.cascade_count);
     if weight == 0.0 {

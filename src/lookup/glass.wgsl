@@ -46,12 +46,18 @@ fn through_glass_in_fog(map: MapRecord, position: vec2<f32>, depth: f32) -> vec3
 #ifdef GNOMON_COMPARE_ONLY
 // The panes are dithered, and any 4x4 texels hold their share of grey.
 fn through_glass(map: MapRecord, probe: Probe, blur: Blur) -> vec3<f32> {
-    if !map.has_glass {
+    if map.glass_layer == map.layer {
         return vec3(1.0);
     }
     var dithered = probe;
     let farthest = vec2(map.half_size - 2.0);
-    dithered.position = map.middle + map.glass_shift + clamp(probe.position - map.middle, -farthest, farthest);
+    dithered.position = map.middle + clamp(probe.position - map.middle, -farthest, farthest);
+#ifdef NO_ARRAY_TEXTURES_SUPPORT
+    // The layers lie side by side.
+    let across = #{GNOMON_LAYERS_ACROSS}u;
+    let cells = vec2<f32>(vec2(map.glass_layer % across, map.glass_layer / across)) - vec2<f32>(vec2(map.layer % across, map.layer / across));
+    dithered.position += cells * f32(textureDimensions(directional_shadow_textures).x / across);
+#endif
     dithered.layer = i32(map.glass_layer);
     return vec3(rectangle(dithered, vec2(4.0)));
 }
@@ -78,7 +84,7 @@ fn behind_first_pane(map: MapRecord, texel: vec2<f32>, first: f32, depth: f32) -
 }
 
 fn through_glass_in_fog(map: MapRecord, position: vec2<f32>, depth: f32) -> vec3<f32> {
-    if map.has_glass {
+    if map.glass_layer != map.layer {
         let first = load(position, map.glass_layer);
         if first > depth {
             return behind_first_pane(map, position, first, depth);
@@ -131,7 +137,7 @@ fn tap(map: MapRecord, probe: Probe, offset: vec2<f32>) -> vec4<f32> {
 }
 
 fn through_glass(map: MapRecord, probe: Probe, blur: Blur) -> vec3<f32> {
-    if !map.has_glass {
+    if map.glass_layer == map.layer {
         return vec3(1.0);
     }
     var radius = blur.least;

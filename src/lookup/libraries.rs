@@ -7,7 +7,7 @@ use bevy::{
     shader::{ShaderDefVal, load_shader_library},
 };
 
-use super::records;
+use super::{records, sun_records::MARGIN};
 use crate::{
     casters::Glass,
     engine::{Capabilities, EngineSystems, LibraryDefs, load_storage_library},
@@ -23,6 +23,8 @@ const GLASS: &str = "GNOMON_GLASS";
 pub(crate) fn load_libraries(app: &mut App, capabilities: Capabilities) {
     let numbers = [
         ("GNOMON_WIDEST_PENUMBRA_PERCENT", (WIDEST_PENUMBRA * 100.0) as u32),
+        ("GNOMON_LAYERS_ACROSS", Capabilities::PAGES_ACROSS),
+        ("GNOMON_CASCADE_MARGIN_HALVES", (MARGIN * 2.0) as u32),
         ("GNOMON_NEAR_MILLIONTHS", (capabilities.near_plane * 1e6).round() as u32),
     ];
     let mut defs = Vec::from(numbers.map(|(name, value)| ShaderDefVal::UInt(name.into(), value)));

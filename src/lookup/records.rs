@@ -7,7 +7,7 @@ use bevy::prelude::*;
 
 use crate::{
     draw::AtlasTextures,
-    engine::{Half, Record, SUN_RECORD_SLOTS, records},
+    engine::{CASCADE_SLOTS, Half, Record, SUN_SLOTS, records},
     maps::Map,
 };
 
@@ -19,11 +19,8 @@ records! {
         /// 0 if there is no map.
         half_size: f32,
         layer: u32,
-        has_glass: bool,
-        /// The first of its glass layers.
+        /// The first of its glass layers, or its own layer if it holds no glass.
         glass_layer: u32,
-        /// From its place in its own layer to its place there. Not 0 only where layers lie side by side.
-        glass_shift: Vec2,
     }
 
     struct SunRecord {
@@ -58,12 +55,8 @@ records! {
         /// An offset from the eye, times this, runs from -1 to 1 across the map less its margin, and
         /// gives its depth.
         rows: [Vec4; 3],
-        /// The depth of one texel's width and of its height.
-        texel_depth: Vec2,
         /// The view depth at which its slice ends.
         far: f32,
-        /// Texels from the middle to where `rows` give 1.
-        inner: f32,
         map: MapRecord,
     }
 
@@ -99,21 +92,17 @@ records! {
     }
 }
 
-const _: () = assert!(SunRecord::SLOTS == SUN_RECORD_SLOTS && CascadeRecord::SLOTS == SUN_RECORD_SLOTS);
+const _: () = assert!(SunRecord::SLOTS == SUN_SLOTS && CascadeRecord::SLOTS == CASCADE_SLOTS);
 
 impl MapRecord {
     pub fn of(map: &Map, textures: &AtlasTextures) -> Self {
         let slot = map.slot();
-        let half_size = slot.size as f32 / 2.0;
-        let corner = textures.corner_of(slot);
-        let (glass_layer, glass_corner) = textures.glass_of(slot).unwrap_or((0, corner));
+        let (half_size, layer) = (slot.size as f32 / 2.0, textures.layer_of(slot.page));
         Self {
-            has_glass: map.has_glass(),
-            glass_layer,
-            glass_shift: glass_corner.as_vec2() - corner.as_vec2(),
-            middle: corner.as_vec2() + half_size,
+            glass_layer: textures.glass_layer_of(map).unwrap_or(layer),
+            middle: textures.corner_of(slot).as_vec2() + half_size,
             half_size,
-            layer: textures.layer_of(slot.page),
+            layer,
         }
     }
 }

@@ -87,7 +87,7 @@ struct Search {
     plane_per_texel: vec2<f32>,
     // The height of one texel's width.
     texel_height: f32,
-    // Rings of all the walks so far, by their weights: those that are seen, and those above the horizon.
+    // Rings of all the walks so far, by their weights: those that are seen, and those that count.
     rings: vec2<f32>,
     // The highest blocker that hid any.
     tallest: f32,
@@ -145,7 +145,8 @@ struct Walk {
     // Where between two rings a blocker's edge is rounded.
     dither: f32,
     hidden: u32,
-    above_horizon: u32,
+    // The rings that count: those above the horizon, of which the map can tell.
+    counted: u32,
 }
 
 // The rings within a share of the light's half size.
@@ -170,12 +171,12 @@ fn new_walk(search: Search, index: u32, count: u32, is_square: bool) -> Walk {
     walk.dither = spread.w * 0.999;
     walk.texel = inverseSqrt(dot(search.texels * walk.rim, search.texels * walk.rim) + 1e-12);
     walk.end = walk.texel * (0.3 + spread.z);
-    walk.above_horizon = rings_within(walk, 1.0 / max(dot(search.plane, walk.rim), 1.0));
+    walk.counted = rings_within(walk, 1.0 / max(dot(search.plane, walk.rim), 1.0));
     return walk;
 }
 
 fn is_walking(search: Search, walk: Walk) -> bool {
-    return walk.start < search.reach && (walk.above_horizon & ~walk.hidden) != 0u;
+    return walk.start < search.reach && (walk.counted & ~walk.hidden) != 0u;
 }
 
 fn place_of(walk: Walk) -> vec2<f32> {
@@ -230,6 +231,10 @@ fn take_step(search: ptr<function, Search>, walk: ptr<function, Walk>, found: Ta
         (*walk).run_start = run_start;
         (*walk).last = height;
     } else {
+        // This is above the point and yet under its plane: it may be a roof, or its own surface curving away.
+        if last > 0.0 && (*walk).run_start == 0.0 && height > 0.0 && height < 0.9 * plane - 2.0 * (*search).texel_height {
+            (*walk).counted &= (*walk).hidden;
+        }
         (*walk).last = 0.0;
     }
     (*walk).start = (*walk).end;
@@ -238,7 +243,7 @@ fn take_step(search: ptr<function, Search>, walk: ptr<function, Walk>, found: Ta
 }
 
 fn end_walk(search: ptr<function, Search>, walk: Walk, weight: f32) {
-    (*search).rings += weight * vec2<f32>(countOneBits(vec2(walk.above_horizon & ~walk.hidden, walk.above_horizon)));
+    (*search).rings += weight * vec2<f32>(countOneBits(vec2(walk.counted & ~walk.hidden, walk.counted)));
 }
 
 // The share of the light that is seen. The filter's answer, `sharp`, is better where no penumbra is a texel wide.

@@ -153,7 +153,7 @@ fn light_camera_at(sun: u32, world_position: vec3<f32>) -> LightCamera {
         return camera;
     }
     let cascade = cascades::cascade_of(sun, camera.cascade);
-    let scale = vec3(vec2(1.0, -1.0) * cascade.inner / cascade.map.half_size, 1.0);
+    let scale = vec3(vec2(1.0, -1.0) * cascades::inner_of(cascade) / cascade.map.half_size, 1.0);
     let columns = transpose(cascade.rows);
     camera.clip_from_world = mat4x4(
         vec4(columns[0] * scale, 0.0),

@@ -15,7 +15,7 @@ use crate::{
 /// How deep a cascade counts as being, when an epsilon is given: as deep as the default box.
 pub(crate) const NOMINAL_DEPTH: f32 = 100.0;
 /// Texels at each edge of a map that only the narrow filter's own reach falls on.
-const MARGIN: f64 = 1.5;
+pub(super) const MARGIN: f64 = 1.5;
 
 pub(super) fn sun_slots(view: &SunView, maps: &Maps, textures: &AtlasTextures, quality: f32) -> Vec<Slot> {
     let (settings, shape) = (view.settings(), &view.viewer().shape);
@@ -29,7 +29,7 @@ pub(super) fn sun_slots(view: &SunView, maps: &Maps, textures: &AtlasTextures, q
     });
     let cascades: Vec<_> = cascades.collect();
 
-    // Dither must be averaged over whole texels, and a lone map has no border to step at.
+    // A lone map has no border to step at.
     let keeps_width_on_screen = settings.cascades > 1;
     let depth = settings.fixed_box().map_or(NOMINAL_DEPTH, |fixed| fixed.far - fixed.near);
     let layer_size = textures.array().map(|array| UVec2::new(array.texture.width(), array.texture.height()));
@@ -79,9 +79,7 @@ fn cascade_record(camera: &OrthoCamera, eye: DVec3, far: f64, map: MapRecord) ->
     let offset = clip_from_world.transform_point3(eye);
     CascadeRecord {
         rows: [0, 1, 2].map(|i| (clip_from_world.matrix3.row(i).extend(offset[i]) * scale[i]).as_vec4()),
-        texel_depth: (camera.texel() / camera.extent.z).as_vec2(),
         far: far.min(1e30) as f32,
-        inner: inner as f32,
         map,
     }
 }

@@ -8,6 +8,7 @@ use super::emitter::{Cone, Emitter};
 use crate::{
     geometry::NearPlanes,
     lamps::WIDEST_SINGLE_CONE,
+    lights::softness,
     settings::{Adoption, LampShadows, SunShadows},
 };
 
@@ -134,12 +135,12 @@ impl LightPartsItem<'_, '_> {
     fn apply_settings(&self, emitter: &mut Emitter) -> Shadows {
         let (two_sided, partial, strength, tint) = if let Emitter::Sun { spread, .. } = emitter {
             let sun = self.sun.cloned().unwrap_or_default().validated(u32::MAX).0;
-            *spread = ops::sin(sun.angular_diameter / 2.0);
+            *spread = ops::sin(softness::angular_diameter(&sun, self.kind.0) / 2.0);
             (sun.two_sided, sun.partial, sun.strength, sun.tint)
         } else {
             let lamp = self.lamp.cloned().unwrap_or_default().validated().0;
             if let Emitter::Lamp { radius, .. } = emitter {
-                *radius = lamp.radius;
+                *radius = softness::radius(&lamp, self.kind.1, self.kind.2);
             }
             (lamp.two_sided, lamp.partial, lamp.strength, lamp.tint)
         };

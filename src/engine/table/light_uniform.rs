@@ -15,7 +15,7 @@ use bevy::{
 };
 use bytemuck::{bytes_of, cast_slice};
 
-use super::{SUN_RECORD_SLOTS, Slot, mark};
+use super::{CASCADE_SLOTS, SUN_SLOTS, Slot, mark};
 
 /// A cascade is a slot and two floats of padding.
 const CASCADE_SIZE: usize = size_of::<Slot>() + 8;
@@ -33,7 +33,7 @@ const _: () = assert!(
     "Bevy's lights uniform has changed its layout"
 );
 
-/// The most cascades that a sun has.
+/// The most cascades that a sun has, its fallbacks included.
 const MOST_CASCADES: usize = 8;
 /// And where suns take their slots from the lamps.
 const MOST_CASCADES_AMONG_LAMPS: usize = 4;
@@ -63,7 +63,7 @@ impl LightUniform<'_, '_> {
         match self.place(camera, sun) {
             None => 0,
             Some(_) if !Self::HOLDS_SUNS => MOST_CASCADES_AMONG_LAMPS,
-            Some((_, slots)) => (slots.len() / SUN_RECORD_SLOTS).saturating_sub(1).min(MOST_CASCADES),
+            Some((_, slots)) => (slots.len().saturating_sub(SUN_SLOTS) / CASCADE_SLOTS).min(MOST_CASCADES),
         }
     }
 
@@ -140,7 +140,7 @@ fn slots_of(sun: usize, entries: &[Shadows]) -> Option<Range<usize>> {
     }
     runs.iter().find_map(|(first, slots, suns)| {
         let place = suns.iter().position(|&other| other == sun)?;
-        let share = slots / suns.len() / SUN_RECORD_SLOTS * SUN_RECORD_SLOTS;
+        let share = slots / suns.len();
         Some(first + place * share..first + (place + 1) * share)
     })
 }
@@ -159,7 +159,7 @@ mod tests {
                 entries.iter().flat_map(|&entry| [entry == Shadows::Bevys; MAX_CASCADES_PER_LIGHT]).collect();
             for sun in (0..entries.len()).filter(|&index| entries[index] == Shadows::Ours) {
                 let slots = slots_of(sun, &entries).unwrap();
-                assert!(slots.len() >= 2 * SUN_RECORD_SLOTS);
+                assert!(slots.len() >= SUN_SLOTS + CASCADE_SLOTS);
                 assert!(slots.into_iter().all(|slot| !std::mem::replace(&mut taken[slot], true)));
             }
         }

@@ -22,8 +22,9 @@ pub(crate) use growth::reserve_slots;
 pub(crate) use light_uniform::LightUniform;
 pub(crate) use record::{Field, Half, Record, Slot, Words, records};
 
-/// Each of a sun's records has this many slots.
-pub(crate) const SUN_RECORD_SLOTS: usize = 2;
+/// The slots of a sun's own record, and of each of its cascades'. They decide how many cascades fit.
+pub(crate) const SUN_SLOTS: usize = 2;
+pub(crate) const CASCADE_SLOTS: usize = 1;
 
 /// Loads `storage.wgsl`, with definitions that every shader which imports it then gets.
 pub(crate) fn load_storage_library(app: &mut App, defs: Vec<ShaderDefVal>) -> Handle<Shader> {

@@ -1,4 +1,4 @@
-//! The rig: one app for all tests, since a new one spends seconds on compiling shaders.
+//! The rig: tests share an app, since a new one spends seconds on compiling shaders.
 //!
 //! Its base scene is a 40x40 ground with a unit cube on it, under light along (1, -1, 0), seen from
 //! (0, 6, 8). [`D`] is in the cube's shadow and [`L`] is not.
@@ -28,7 +28,7 @@ use bevy::{
     core_pipeline::tonemapping::{DebandDither, Tonemapping},
     ecs::component::Mutable,
     light::{DirectionalLightShadowMap, PointLightShadowMap},
-    log::Level,
+    log::{Level, LogPlugin},
     prelude::*,
     render::error_handler::{RenderErrorHandler, RenderErrorPolicy},
 };
@@ -58,6 +58,12 @@ pub fn new_app_with<M>(bevy: PluginGroupBuilder, gnomon: GnomonPlugin, more: imp
     Headless::new(app)
 }
 
+fn has_costly_lookup(app: &mut Headless) -> bool {
+    let costly = ["GNOMON_SOFT", "GNOMON_GLASS"].map(Into::into);
+    let shaders = app.world().resource::<Assets<Shader>>();
+    shaders.iter().any(|(_, shader)| costly.iter().any(|def| shader.shader_defs.contains(def)))
+}
+
 pub struct Rig {
     app: MutexGuard<'static, Headless>,
     pub camera: Entity,
@@ -70,7 +76,17 @@ impl Rig {
     pub fn new(settings: SunShadows) -> Self {
         static APP: LazyLock<Mutex<Headless>> =
             LazyLock::new(|| Mutex::new(new_app(headless::plugins().set(log::plugin()), ())));
-        Self::on(APP.lock().unwrap_or_else(PoisonError::into_inner), settings)
+        static LAST_MODULE: Mutex<String> = Mutex::new(String::new());
+        let mut app = APP.lock().unwrap_or_else(PoisonError::into_inner);
+        // A software renderer pays for every part of the lookup that an earlier test had compiled in.
+        let module =
+            std::thread::current().name().and_then(|name| name.split("::").next()).unwrap_or("").to_owned();
+        if mem::replace(&mut *LAST_MODULE.lock().unwrap(), module.clone()) != module
+            && has_costly_lookup(&mut app)
+        {
+            *app = new_app(headless::plugins().disable::<LogPlugin>(), ());
+        }
+        Self::on(app, settings)
     }
 
     pub fn base() -> Self {
