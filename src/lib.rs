@@ -18,6 +18,7 @@
 //! | to | use |
 //! |---|---|
 //! | change quality, softness, strength or tint | [`SunShadows`], [`LampShadows`] |
+//! | give glass, smoke and flames solid shadows | [`SunShadows::partial`], [`LampShadows::partial`] |
 //! | take over the lights of an existing game | [`GnomonPlugin::with_adoption`] |
 //! | offer a quality setting, or limit memory | [`ShadowQuality`], [`LampBudget`] |
 //! | spend less on a minimap or a mirror | [`CameraShadows`] |

@@ -59,9 +59,13 @@ fn shadows_remain_and_the_shaders_translate_to_glsl() {
     rig.set_material(card, masked(mask));
     rig.shadows().assert_lit(D).assert_dark(Vec3::X * 1.7);
 
-    rig.set(SunShadows::default().with_angular_diameter(0.1).with_partial(true));
+    rig.set(SunShadows::default().with_angular_diameter(0.1));
     rig.set_material(card, StandardMaterial::from(Color::WHITE.with_alpha(0.5)));
     assert!((rig.shadows().at(D) - 0.5).abs() < 0.05);
+    rig.set_material(card, Extended { base: glass::stained(glass::AMBER), extension: Nothing {} });
+    let grey = LinearRgba::from_vec3(glass::AMBER).luminance();
+    let shadows = rig.shadows();
+    assert_eq!(share(&shadows.on_ground(|point| point.distance(D) < 0.5), |v| (v - grey).abs() < 0.05), 1.0);
     let warnings = rig.take_warnings();
     assert!(matches!(&warnings[..], [only] if only.contains("using PCF")), "{warnings:?}");
 

@@ -1,4 +1,4 @@
-//! Draws the casters that need their material's shaders (skins, morphs, blending, custom code)
+//! Draws the casters that need their material's shaders (skins, morphs, custom code)
 //! through Bevy's `Shadow` phase, from a view that lives for one frame.
 
 use bevy::{

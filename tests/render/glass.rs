@@ -135,12 +135,15 @@ fn glass_that_a_vertex_shader_moves_is_coloured_if_that_can_be_compiled_and_else
 fn skinned_and_morphed_glass_takes_its_colour_along() {
     let mut rig = Rig::base();
     let cube = rig.cube;
-    rig.set_material(cube, StandardMaterial { cull_mode: matte().cull_mode, ..stained(AMBER) });
+    let glass = StandardMaterial { cull_mode: matte().cull_mode, ..stained(AMBER) };
+    rig.set_material(cube, glass.clone());
     let bone = rig.skin_cube();
     rig.insert(bone, Transform::from_xyz(0.0, 2.5, 0.0));
     rig.shadows().assert_passes(Vec3::X * 2.5, AMBER).assert_lit(D);
 
-    rig.remove::<bevy::mesh::skinning::SkinnedMesh>(cube);
+    rig.reset(SunShadows::default());
+    let cube = rig.cube;
+    rig.set_material(cube, glass);
     rig.morph_cube();
     rig.insert(cube, bevy::mesh::morph::MeshMorphWeights::Value { weights: vec![1.0] });
     rig.shadows().assert_passes(Vec3::X * 2.5, AMBER).assert_lit(D);
@@ -315,7 +318,7 @@ fn shafts_in_fog_take_the_colour_of_the_panes_before_them() {
         rig.shine(Vec3::NEG_Y);
         if by_lamp {
             rig.despawn(light);
-            light = rig.add_lamp(Kind::Point, LAMP, LampShadows::default());
+            light = rig.add_lamp(Kind::Point, LAMP * 2.0, LampShadows::default());
         }
         rig.insert(light, VolumetricLight);
         rig.insert(camera, (VolumetricFog { ambient_intensity: 0.0, step_count: 16, ..default() }, Hdr));
@@ -324,6 +327,7 @@ fn shafts_in_fog_take_the_colour_of_the_panes_before_them() {
         rig.spawn((FogVolume { light_intensity: 20.0, ..default() }, Transform::from_scale(size)));
         // Bevy lights fog only by lights that have shadows.
         let unshadowed = rig.picture();
+        assert!(unshadowed.color_at(Vec3::Y).red < 0.9, "the fog is too bright to show a colour");
         for (height, color) in [(2.0, AMBER), (0.0, ROSE)] {
             let pane = rig.add_mesh(Plane3d::new(Vec3::Y, Vec2::splat(2.0)), Vec3::Y * height);
             rig.set_material(pane, stained(color));

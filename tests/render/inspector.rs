@@ -256,6 +256,6 @@ fn copied_rust_compiles_and_gives_the_same_settings() {
         .with_angular_diameter(0.0093)
         .with_strength(0.75)
         .with_tint(Color::linear_rgba(0.0, 0.1, 0.4, 1.0))
-        .with_partial(true)
+        .with_partial(false)
         .with_debug(ShadowDebug::TexelDensity));
 }

@@ -144,12 +144,8 @@ fn past_the_limit_on_layers_the_largest_viewport_keeps_its_shadows_with_one_warn
 fn eight_small_maps_in_one_shared_layer_are_as_in_layers_of_their_own() {
     let splits = Splits::Manual(vec![7.5, 8.0, 8.5, 9.0, 9.5, 9.8, 10.1]);
     let settings = SunShadows::default().with_cascades(8).with_splits(splits).with_map_size(600);
-    let mut rig = Rig::new(
-        settings
-            .with_selection(CascadeSelection::Interval)
-            .with_filter(ShadowFilter::Pcf(31))
-            .with_partial(true),
-    );
+    let mut rig =
+        Rig::new(settings.with_selection(CascadeSelection::Interval).with_filter(ShadowFilter::Pcf(31)));
     let cube = rig.cube;
     // A wall 4 high, since the last map's 31 texels are wider than the cube's whole shadow.
     rig.edit::<Transform>(cube, |cube| cube.scale = Vec3::new(1.0, 7.0, 12.0));

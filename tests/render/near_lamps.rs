@@ -1,6 +1,6 @@
 //! A lamp inside a bulb, a tube or a housing.
 
-use bevy::prelude::*;
+use bevy::{camera::visibility::RenderLayers, prelude::*};
 
 use crate::support::{lamps::*, props::*, *};
 
@@ -77,4 +77,13 @@ fn nothing_casts_within_a_raised_near_plane() {
             1.0
         );
     }
+}
+
+#[test]
+fn a_hero_on_a_layer_that_the_lamp_lacks_is_lit_and_does_not_block_it() {
+    let (mut rig, _) = lamp_scene(Kind::Point);
+    let (hero, camera) = (rig.cube, rig.camera);
+    rig.insert(hero, RenderLayers::layer(1));
+    rig.insert(camera, RenderLayers::from_layers(&[0, 1]));
+    rig.shadows().assert_lit(Vec3::ZERO).assert_lit(LAMP / 2.0);
 }

@@ -81,7 +81,7 @@ fn a_scene_saved_by_the_second_release_opens_whole() {
         panic!()
     };
     let world = rig.world();
-    assert_eq!(world.get(sun), Some(&SunShadows::default().with_two_sided(true)));
+    assert_eq!(world.get(sun), Some(&SunShadows::default().with_two_sided(true).with_partial(false)));
     assert_eq!(world.get(lamp), Some(&no_lamp_setting_at_its_default()));
     assert_eq!((world.get(bevys), world.get(mesh)), (Some(&BevyShadows), Some(&TwoSidedCaster)));
     let minimap = CameraShadows::off().with_scale(0.5).with_max_distance(20.0).with_own_layers_only(true);

@@ -64,7 +64,7 @@ fn every_variant_translates_to_hlsl_and_msl() {
 fn assert_complete(variants: &[Variant]) {
     let of =
         |file: &'static str| variants.iter().filter(move |variant| variant.file == format!("{file}.wgsl"));
-    let ours = ["plain", "tiles", "partial", "material", "catcher", "mask", "survey"];
+    let ours = ["plain", "tiles", "partial", "pack_glass", "material", "catcher", "mask", "survey"];
     let pictures = cfg!(feature = "egui").then_some("depth_picture");
     let callers = ["probe", "lamp_probe", "skin", "deferred_lighting", "volumetric_fog"];
     for file in ours.into_iter().chain(pictures).chain(callers) {
@@ -132,13 +132,13 @@ fn use_every_option(rig: &mut Rig) {
             .with_angular_diameter(0.05)
             .with_filter(ShadowFilter::Pcf(5))
             .with_selection(CascadeSelection::Interval)
-            .with_partial(true)
             .with_tint(Color::srgb(0.0, 0.0, 0.2))
             .with_debug(ShadowDebug::TexelDensity),
     );
     rig.add_sun(elevation(30.0), SunShadows::classic());
     rig.add_lamp(Kind::Point, LAMP, LampShadows::default().with_radius(0.2));
     rig.add_lamp(NARROW, LAMP, LampShadows::default());
-    add_cube(rig, StandardMaterial::from(Color::WHITE.with_alpha(0.5)));
+    add_cube(rig, glass::gauze(0.5));
+    add_cube(rig, Extended { base: glass::gauze(0.5), extension: Nothing {} });
     rig.picture();
 }

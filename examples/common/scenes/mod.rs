@@ -1,5 +1,6 @@
 //! Scenes made from primitives, so that the examples need no models.
 
+pub mod chapel;
 mod city;
 mod hills;
 pub mod leaves;
