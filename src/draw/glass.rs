@@ -30,7 +30,7 @@ pub(super) fn passes(capabilities: &Capabilities) -> &'static [CasterPass] {
 }
 
 /// How many layers a page with glass has beside its own.
-pub(super) fn layers_per_page(capabilities: &Capabilities) -> u32 {
+pub(crate) fn layers_per_page(capabilities: &Capabilities) -> u32 {
     if capabilities.reads_depth { 3 } else { 1 }
 }
 

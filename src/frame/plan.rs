@@ -7,7 +7,7 @@ use bevy::{
 
 use crate::{
     casters::Casters,
-    draw::{AtlasTextures, Recordings},
+    draw::{AtlasTextures, Recordings, glass_layers_per_page},
     engine::{Capabilities, StockMaps},
     lamps::{LampMaps, Room},
     lights::{Lights, Viewers},
@@ -42,7 +42,8 @@ pub(super) fn place_maps(
     let page_size = page_size.min(capabilities.max_map_size);
 
     let pages = capabilities.max_layers.saturating_sub(stock_layers);
-    let gridded_pages = if has_lamps { room.pages(page_size).min(pages / 2) } else { 0 };
+    let glass = (maps.most_lamp_pages_with_glass(), glass_layers_per_page(&capabilities));
+    let gridded_pages = if has_lamps { room.pages(page_size, glass).min(pages / 2) } else { 0 };
     maps.begin_frame(AtlasLimits {
         page_size,
         free_pages: pages - gridded_pages,

@@ -58,9 +58,12 @@ impl Room {
         self.texels < u64::from(page_size).pow(2)
     }
 
-    /// There is always one: all layers of a texture have one size.
-    pub fn pages(&self, page_size: u32) -> u32 {
-        ((self.texels / u64::from(page_size).pow(2)) as u32).clamp(1, MOST_PAGES)
+    /// There is always one: all layers of a texture have one size. Up to `with_glass` of them each take
+    /// `glass_layers` more.
+    pub fn pages(&self, page_size: u32, (with_glass, glass_layers): (u32, u32)) -> u32 {
+        let layers = (self.texels * 2 / u64::from(page_size).pow(2)) as u32;
+        let if_some_have_glass = layers.saturating_sub(with_glass * glass_layers) / 2;
+        if_some_have_glass.max(layers / (2 + glass_layers)).clamp(1, MOST_PAGES)
     }
 }
 

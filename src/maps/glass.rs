@@ -7,7 +7,7 @@
 
 use slotmap::SecondaryMap;
 
-use super::{DrawList, Footprints, MapRequest, Maps, PageId, Tiles};
+use super::{DrawList, Footprints, MapRequest, Maps, PageId, Pool, Tiles};
 use crate::casters::Casters;
 
 /// A page keeps its glass layers this long without glass, since smoke comes and goes.
@@ -74,6 +74,7 @@ impl Maps {
     /// shadows in the rest.
     pub fn find_glass(&mut self, casters: &Casters, most_pages: usize) {
         if self.glass_pages.is_empty() && !casters.any_glass() {
+            self.most_lamp_pages_with_glass = 0;
             return;
         }
         let mut kept = 0;
@@ -99,6 +100,14 @@ impl Maps {
             };
             map.cache.set_has_glass(holds_glass);
         }
+        let of_lamps = self.atlas.pages_of(Pool::Gridded).filter(|&page| self.glass_pages.contains_key(page));
+        self.most_lamp_pages_with_glass = self.most_lamp_pages_with_glass.max(of_lamps.count() as u32);
+    }
+
+    /// What the lamps' budget must pay for. It falls only when all glass has gone: otherwise the room that
+    /// this gave back could bring glass in again, and so on for ever.
+    pub fn most_lamp_pages_with_glass(&self) -> u32 {
+        self.most_lamp_pages_with_glass
     }
 
     /// The pages that have glass layers.

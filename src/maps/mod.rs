@@ -100,6 +100,7 @@ pub(crate) struct Maps {
     atlas: Atlas,
     maps: SlotMap<MapId, Map>,
     glass_pages: GlassPages,
+    most_lamp_pages_with_glass: u32,
 }
 
 impl Maps {

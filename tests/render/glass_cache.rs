@@ -99,3 +99,20 @@ fn cached_glass_matches_fresh_glass_after_things_have_moved() {
     rig.set(SunShadows::default().with_cache(false));
     cached.assert_like(&rig.picture(), Tolerance::REFITTED, "cached");
 }
+
+#[test]
+fn the_lamps_budget_pays_for_their_glass() {
+    let (mut rig, lamp) = lamp_scene(Kind::Point);
+    rig.world().insert_resource(LampBudget::new(24));
+    rig.insert(lamp, LampShadows::default().with_map_size(1024));
+    rig.picture();
+    assert!(rig.stats().lamp_memory > 4 << 20, "the lamp must want more than one layer");
+    let globe = rig.add_mesh(Sphere::new(0.3), LAMP);
+    let before = rig.shadows();
+    rig.set_material(globe, stained(AMBER));
+    rig.settle(7);
+    for _ in 0..4 {
+        rig.next_shadows(&before).assert_dark(Vec3::ZERO).assert_passes(LIT, AMBER);
+        assert!(rig.stats().lamp_memory <= 24 << 20, "{}", rig.stats().lamp_memory);
+    }
+}
