@@ -86,10 +86,10 @@ fn sneak(keys: Res<ButtonInput<KeyCode>>, time: Res<Time>, mut player: Single<&m
 fn start(mut commands: Commands, assets: Res<AssetServer>, mut materials: ResMut<Assets<StandardMaterial>>) {
     commands.spawn((
         Camera3d::default(),
-        Transform::from_xyz(-2.5, 17.0, 13.5).looking_at(Vec3::new(-2.5, 0.0, 0.8), Vec3::Y),
+        Transform::from_xyz(-2.5, 16.0, 11.0).looking_at(Vec3::new(-2.5, 0.0, 0.8), Vec3::Y),
     ));
     for at in yard::TORCHES {
-        let flame = PointLight { color: night::LAMPLIGHT, intensity: 350_000.0, range: 10.0, ..default() };
+        let flame = PointLight { color: night::LAMPLIGHT, intensity: 350_000.0, range: 6.5, ..default() };
         let place = Transform::from_translation(at);
         commands.spawn((
             Name::new("torch"),
