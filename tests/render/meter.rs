@@ -4,7 +4,7 @@ use bevy::{ecs::system::SystemState, prelude::*};
 use bevy_gnomon::prelude::*;
 
 use crate::support::{
-    lamps::{Kind, NARROW},
+    lamps::{Kind, LUMENS, NARROW},
     props::{double_sided, holed, masked, matte},
     *,
 };
@@ -40,7 +40,7 @@ fn strew(rig: &mut Rig) {
 #[test]
 fn the_meter_reads_the_light_that_the_picture_shows() {
     let mut rig = Rig::base();
-    for light in ["sun", "point", "spot"] {
+    for light in ["sun", "point", "spot", "rect"] {
         rig.reset(SunShadows::default().with_strength(0.8));
         let above = Vec3::new(0.5, 6.0, 0.0);
         if light != "sun" {
@@ -49,7 +49,11 @@ fn the_meter_reads_the_light_that_the_picture_shows() {
         match light {
             "sun" => {}
             "point" => _ = rig.add_lamp(Kind::Point, above, LampShadows::default()),
-            _ => _ = rig.add_lamp(NARROW, above, LampShadows::default()),
+            "spot" => _ = rig.add_lamp(NARROW, above, LampShadows::default()),
+            _ => {
+                let rect = RectLight { intensity: LUMENS / 4.0, width: 0.3, height: 0.1, ..default() };
+                rig.spawn((rect, shining(Vec3::NEG_Y).with_translation(above), LampShadows::default()));
+            }
         }
         // Bevy's diffuse light follows Lambert's law most closely at this roughness.
         rig.set_material(rig.ground, StandardMaterial { perceptual_roughness: 0.6, ..matte() });
