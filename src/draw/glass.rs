@@ -1,5 +1,5 @@
-//! Draws a page's glass. Three passes over the panes find the first, the last and the product of all,
-//! and two more pack that into the layers that `glass_texels.wgsl` describes.
+//! Draws a layer's glass. Three passes over the panes find the first, the last and the product of all,
+//! and two more pack that into the glass layers that `glass_texels.wgsl` describes.
 //!
 //! A device that cannot read depth has one layer instead, into which the panes are dithered.
 
@@ -29,12 +29,12 @@ pub(super) fn passes(capabilities: &Capabilities) -> &'static [CasterPass] {
     if capabilities.reads_depth { &[FirstPane, LastPane, AllPanes] } else { &[DitheredPanes] }
 }
 
-/// How many layers a page with glass has beside its own.
-pub(crate) fn layers_per_page(capabilities: &Capabilities) -> u32 {
+/// How many glass layers a layer with glass has beside it.
+pub(crate) fn glass_layers_each(capabilities: &Capabilities) -> u32 {
     if capabilities.reads_depth { 3 } else { 1 }
 }
 
-/// What the passes over the panes draw into. All pages share it.
+/// What the passes over the panes draw into. All layers share it.
 #[derive(Clone)]
 pub(super) struct Scratch {
     last_depths: TextureView,
@@ -43,7 +43,7 @@ pub(super) struct Scratch {
 }
 
 impl Scratch {
-    /// Each takes as much memory as a page.
+    /// Each takes as much memory as a layer.
     pub const TEXTURES: u64 = 3;
 
     pub fn new(size: Extent3d, device: &RenderDevice) -> Self {
@@ -109,10 +109,10 @@ impl GlassPipelines {
     }
 }
 
-/// The work on one page's glass. The ranges are of [`Recordings::quads`].
+/// The work on one layer's glass. The ranges are of [`Recordings::quads`].
 pub(super) struct GlassRecording {
-    pub layers: Vec<TextureView>,
-    /// The page's place in each of them.
+    pub targets: Vec<TextureView>,
+    /// The layer's place in each of them.
     pub viewport: URect,
     pub clear: Range<u32>,
     pub colored: Range<u32>,
@@ -129,13 +129,13 @@ impl GlassRecording {
         let (Some((scratch, sources)), Some([clear, packers @ ..])) =
             (&self.packing, world.resource::<GlassPipelines>().ids)
         else {
-            let mut pass = begin_pass(context, (&self.layers[0], Depth::Kept), None);
+            let mut pass = begin_pass(context, (&self.targets[0], Depth::Kept), None);
             set_viewport(&mut pass, self.viewport, self.viewport, 1.0);
             let cleared = world.resource::<TilePipelines>().draw(&mut pass, cache, None, quads(&self.clear));
             return cleared & CasterDraws::draw_all(&self.panes, &mut pass, world, 0);
         };
         let targets = [
-            ((&self.layers[0], Depth::Kept), Some(&scratch.first_colors)),
+            ((&self.targets[0], Depth::Kept), Some(&scratch.first_colors)),
             ((&scratch.last_depths, Depth::ClearedTo(1.0)), None),
             ((opaque, Depth::ReadOnly), Some(&scratch.all_colors)),
         ];
@@ -147,7 +147,7 @@ impl GlassRecording {
             }
             complete &= CasterDraws::draw_all(&self.panes, &mut pass, world, index);
         }
-        for (layer, packer) in self.layers[1..].iter().zip(packers) {
+        for (layer, packer) in self.targets[1..].iter().zip(packers) {
             let mut pass = begin_pass(context, (layer, Depth::Kept), None);
             let packer = cache.get_render_pipeline(packer);
             complete &= draw_quads(&mut pass, packer, Some(sources), quads(&self.colored));

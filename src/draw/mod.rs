@@ -20,7 +20,7 @@ use bevy::{
 };
 
 pub(crate) use batch_draws::BatchDraws;
-pub(crate) use glass::layers_per_page as glass_layers_per_page;
+pub(crate) use glass::glass_layers_each;
 pub(crate) use node::{draw_maps, fill_image};
 pub(crate) use pyramid::{Pyramids, draw_pyramids, has_pyramid};
 pub(crate) use record::{Recordings, bind_joints, record_maps};

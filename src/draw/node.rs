@@ -16,7 +16,7 @@ use super::{
     Recordings,
     caster_draws::CasterDraws,
     passes::{Depth, begin_pass, set_viewport},
-    record::PageRecording,
+    record::LayerRecording,
     tiles::TilePipelines,
 };
 use crate::stopwatch::{GPU_SPAN, Stopwatch};
@@ -32,46 +32,47 @@ pub(crate) fn draw_maps(
     let recorder = context.diagnostic_recorder();
     let recorder = recorder.as_deref();
     let span = recorder.is_some().then(|| recorder.time_span(context.command_encoder(), GPU_SPAN));
-    for page in recordings.pages.iter().filter(|page| page.camera == camera.0) {
-        draw_page(world, &mut context, page);
+    for layer in recordings.layers.iter().filter(|layer| layer.camera == camera.0) {
+        draw_layer(world, &mut context, layer);
     }
     if let Some(span) = span {
         span.end(context.command_encoder());
     }
 }
 
-fn draw_page(world: &World, context: &mut RenderContext, page: &PageRecording) {
+fn draw_layer(world: &World, context: &mut RenderContext, layer: &LayerRecording) {
     let (tiles, pipelines) = (world.resource::<TilePipelines>(), world.resource::<PipelineCache>());
     let quads = |range: &Range<u32>| (world.resource::<Recordings>().quads.buffer(), range.clone());
     let save = |context: &mut RenderContext, range: &Range<u32>| {
-        page.store.as_ref().filter(|_| !range.is_empty()).is_none_or(|store| {
+        layer.static_cache.as_ref().filter(|_| !range.is_empty()).is_none_or(|static_cache| {
             tiles.draw(
-                &mut begin_pass(context, (&store.target, Depth::Kept), None),
+                &mut begin_pass(context, (&static_cache.target, Depth::Kept), None),
                 pipelines,
-                store.from_page.as_ref(),
+                static_cache.from_layer.as_ref(),
                 quads(range),
             )
         })
     };
 
-    let mut tiles_drawn = save(context, &page.save_first);
-    let depth = if page.clear_target { Depth::ClearedTo(0.0) } else { Depth::Kept };
-    let mut pass = begin_pass(context, (&page.target, depth), None);
-    set_viewport(&mut pass, page.viewport, page.viewport, 1.0);
-    tiles_drawn &= tiles.draw(&mut pass, pipelines, None, quads(&page.clear));
-    if let Some(store) = &page.store {
-        tiles_drawn &= tiles.draw(&mut pass, pipelines, Some(&store.from_store), quads(&page.restore));
+    let mut tiles_drawn = save(context, &layer.save_first);
+    let depth = if layer.clear_target { Depth::ClearedTo(0.0) } else { Depth::Kept };
+    let mut pass = begin_pass(context, (&layer.target, depth), None);
+    set_viewport(&mut pass, layer.viewport, layer.viewport, 1.0);
+    tiles_drawn &= tiles.draw(&mut pass, pipelines, None, quads(&layer.clear));
+    if let Some(static_cache) = &layer.static_cache {
+        tiles_drawn &=
+            tiles.draw(&mut pass, pipelines, Some(&static_cache.from_cache), quads(&layer.restore));
     }
     let resting_drawn: Vec<bool> =
-        page.maps.iter().map(|map| CasterDraws::draw_all(&map.resting, &mut pass, world, 0)).collect();
+        layer.maps.iter().map(|map| CasterDraws::draw_all(&map.resting, &mut pass, world, 0)).collect();
     let mut glass_drawn = true;
-    if !page.save_after.is_empty() || page.glass.is_some() {
+    if !layer.save_after.is_empty() || layer.glass.is_some() {
         drop(pass);
-        tiles_drawn &= save(context, &page.save_after);
-        glass_drawn = page.glass.as_ref().is_none_or(|glass| glass.draw(world, context, &page.target));
-        pass = begin_pass(context, (&page.target, Depth::Kept), None);
+        tiles_drawn &= save(context, &layer.save_after);
+        glass_drawn = layer.glass.as_ref().is_none_or(|glass| glass.draw(world, context, &layer.target));
+        pass = begin_pass(context, (&layer.target, Depth::Kept), None);
     }
-    for (map, resting_drawn) in page.maps.iter().zip(resting_drawn) {
+    for (map, resting_drawn) in layer.maps.iter().zip(resting_drawn) {
         let casters_drawn = CasterDraws::draw_all(&map.moving, &mut pass, world, 0) && resting_drawn;
         map.drawn.store(tiles_drawn && casters_drawn && (glass_drawn || !map.has_glass), Ordering::Relaxed);
     }

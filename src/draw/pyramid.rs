@@ -86,7 +86,7 @@ pub(crate) fn draw_pyramids(
             let tiles = if is_new { tiling.all() } else { map.job().stale };
             for texels in tiles.rects().map(|tiles| tiling.texels(tiles)) {
                 let rect = URect::from_corners(corner + texels.min, corner + texels.max);
-                stale.entry(textures.layer_of(map.slot().page)).or_default().push(rect);
+                stale.entry(textures.index_of(map.slot().layer)).or_default().push(rect);
             }
         }
     }

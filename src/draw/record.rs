@@ -1,6 +1,6 @@
 //! Turns the maps' jobs into the quads, instances and draw calls that the node replays.
 //!
-//! Work is gathered by page, because a render pass costs more than a draw call, and a page may hold
+//! Work is gathered by layer, because a render pass costs more than a draw call, and a layer may hold
 //! hundreds of maps.
 
 use std::{
@@ -27,7 +27,7 @@ use super::{
 };
 use crate::{
     engine::{Capabilities, CasterPass, Joints},
-    maps::{Map, MapId, MapRequest, Maps, PageId, Tiling},
+    maps::{LayerId, Map, MapId, MapRequest, Maps, Tiling},
     stopwatch::Stopwatch,
 };
 
@@ -40,20 +40,20 @@ pub(super) struct MapRecording {
     pub drawn: AtomicBool,
 }
 
-/// A page's store, and the bind groups that read from the page and from the store.
-pub(super) struct StoreAccess {
+/// A layer's static cache, and the bind groups that read from the layer and from the static cache.
+pub(super) struct CacheAccess {
     pub target: TextureView,
     /// `None` if nothing is saved.
-    pub from_page: Option<BindGroup>,
-    pub from_store: BindGroup,
+    pub from_layer: Option<BindGroup>,
+    pub from_cache: BindGroup,
 }
 
-/// The work on one page before one camera's main pass. The ranges are of [`Recordings::quads`].
-pub(super) struct PageRecording {
+/// The work on one layer before one camera's main pass. The ranges are of [`Recordings::quads`].
+pub(super) struct LayerRecording {
     pub camera: Entity,
     pub target: TextureView,
     pub viewport: URect,
-    pub store: Option<StoreAccess>,
+    pub static_cache: Option<CacheAccess>,
     pub save_first: Range<u32>,
     pub clear_target: bool,
     pub clear: Range<u32>,
@@ -65,7 +65,7 @@ pub(super) struct PageRecording {
 
 #[derive(Resource)]
 pub(crate) struct Recordings {
-    pub(super) pages: Vec<PageRecording>,
+    pub(super) layers: Vec<LayerRecording>,
     pub(super) quads: RawBufferVec<Quad>,
     pub(super) instances: Instances,
     pub(super) joints: Option<BindGroup>,
@@ -75,7 +75,7 @@ pub(crate) struct Recordings {
 impl Default for Recordings {
     fn default() -> Self {
         Self {
-            pages: Vec::new(),
+            layers: Vec::new(),
             quads: RawBufferVec::new(BufferUsages::VERTEX),
             instances: default(),
             joints: None,
@@ -87,7 +87,7 @@ impl Default for Recordings {
 impl Recordings {
     /// Ends the frame, and returns the maps whose job the GPU was not given in full.
     pub fn take_unfinished(&mut self) -> impl Iterator<Item = MapId> {
-        let maps = self.pages.drain(..).flat_map(|page| page.maps);
+        let maps = self.layers.drain(..).flat_map(|layer| layer.maps);
         maps.filter(|map| !map.drawn.load(Ordering::Relaxed)).map(|map| map.id)
     }
 }
@@ -115,13 +115,13 @@ pub(crate) fn record_maps(
     let _timed = stopwatch.time_work();
     let busy = maps.iter().filter(|(_, map)| !map.job().is_empty());
     let mut work: Vec<Work> = busy.filter_map(|(id, map)| Some((id, map, map.request()?))).collect();
-    let pass = |(_, map, request): &Work| (request.drawn_by, map.slot().page);
+    let pass = |(_, map, request): &Work| (request.drawn_by, map.slot().layer);
     work.sort_unstable_by_key(pass);
     recorder.casters.forget_dead();
     for work in work.chunk_by(|a, b| pass(a) == pass(b)) {
-        let (camera, page) = pass(&work[0]);
-        let recording = recorder.page(camera, page, work, maps.atlas().maps_in(page));
-        recorder.recordings.pages.extend(recording);
+        let (camera, layer) = pass(&work[0]);
+        let recording = recorder.layer(camera, layer, work, maps.atlas().maps_in(layer));
+        recorder.recordings.layers.extend(recording);
     }
 
     let Recordings { quads, instances, .. } = &mut *recorder.recordings;
@@ -135,25 +135,25 @@ pub(crate) fn bind_joints(
     joints: Joints,
     (pipelines, cache, device): (Res<PlainPipelines>, Res<PipelineCache>, Res<RenderDevice>),
 ) {
-    let any_skinned = recordings.pages.iter().any(|page| {
-        let opaque = page.maps.iter().flat_map(|map| map.resting.iter().chain(&map.moving));
-        opaque.chain(page.glass.iter().flat_map(|glass| &glass.panes)).any(CasterDraws::has_skins)
+    let any_skinned = recordings.layers.iter().any(|layer| {
+        let opaque = layer.maps.iter().flat_map(|map| map.resting.iter().chain(&map.moving));
+        opaque.chain(layer.glass.iter().flat_map(|glass| &glass.panes)).any(CasterDraws::has_skins)
     });
     recordings.joints = any_skinned.then(|| pipelines.bind_joints(&joints, &device, &cache));
 }
 
 impl Recorder<'_, '_> {
-    fn page(
+    fn layer(
         &mut self,
         camera: Entity,
-        page: PageId,
+        layer: LayerId,
         work: &[Work],
-        maps_in_page: u32,
-    ) -> Option<PageRecording> {
+        maps_in_layer: u32,
+    ) -> Option<LayerRecording> {
         let (target, viewport) =
-            self.textures.target_of(page).map(|(target, viewport)| (target.clone(), viewport))?;
+            self.textures.target_of(layer).map(|(target, viewport)| (target.clone(), viewport))?;
         let wiped = work.iter().filter(|(_, map, _)| map.job().wipe).count() as u32;
-        let clear_target = wiped == maps_in_page && self.textures.pages_are_layers();
+        let clear_target = wiped == maps_in_layer && self.textures.layers_are_separate();
         let quads = self.recordings.quads.values_mut();
         let mut gather = |add: &dyn Fn(&Map, &mut TileQuads)| gather_quads(work, viewport, quads, add);
         let save_first = gather(&|map, quads| quads.save(map.job().save_first));
@@ -166,13 +166,14 @@ impl Recorder<'_, '_> {
 
         let saves = !(save_first.is_empty() && save_after.is_empty());
         let bind = |view: &TextureView| self.tiles.source(view, &self.device, &self.pipelines);
-        let store = (saves || !restore.is_empty()).then(|| self.textures.store_of(page, &self.device, bind));
-        let store = store.flatten().map(|store| StoreAccess {
-            target: store.view.clone(),
-            from_page: saves.then(|| bind(&target)),
-            from_store: store.source.clone(),
+        let static_cache =
+            (saves || !restore.is_empty()).then(|| self.textures.static_cache_of(layer, &self.device, bind));
+        let static_cache = static_cache.flatten().map(|static_cache| CacheAccess {
+            target: static_cache.view.clone(),
+            from_layer: saves.then(|| bind(&target)),
+            from_cache: static_cache.source.clone(),
         });
-        let glass = self.glass(page, work, &target);
+        let glass = self.glass(layer, work, &target);
         let record_map = |&(id, map, request): &Work| {
             let (job, canvas) = (map.job(), canvas_of(map, request, viewport));
             let pass = if request.filter.partial { &[CasterPass::OpaqueParts] } else { &[CasterPass::Whole] };
@@ -181,11 +182,11 @@ impl Recorder<'_, '_> {
             MapRecording { id, resting, moving, has_glass: map.has_glass(), drawn: default() }
         };
         let maps = work.iter().map(record_map).collect();
-        Some(PageRecording {
+        Some(LayerRecording {
             camera,
             target,
             viewport,
-            store,
+            static_cache,
             save_first,
             clear_target,
             clear,
@@ -196,9 +197,9 @@ impl Recorder<'_, '_> {
         })
     }
 
-    /// `None` if the page's glass needs no work.
-    fn glass(&mut self, page: PageId, work: &[Work], opaque: &TextureView) -> Option<GlassRecording> {
-        let (layers, viewport) = self.textures.glass_targets_of(page)?;
+    /// `None` if the layer's glass needs no work.
+    fn glass(&mut self, layer: LayerId, work: &[Work], opaque: &TextureView) -> Option<GlassRecording> {
+        let (targets, viewport) = self.textures.glass_targets_of(layer)?;
         let quads = self.recordings.quads.values_mut();
         let clear = gather_quads(work, viewport, quads, &|map, quads| quads.clear(map.job().glass.clear));
         let colored = gather_quads(work, viewport, quads, &|map, quads| quads.clear(map.job().glass.colored));
@@ -216,24 +217,27 @@ impl Recorder<'_, '_> {
         };
         let panes = work.iter().flat_map(record).collect();
         let packing = self.textures.scratch().filter(|_| !colored.is_empty()).map(|scratch| {
-            (scratch.clone(), self.glass.bind([opaque, &layers[0]], scratch, (&self.device, &self.pipelines)))
+            (
+                scratch.clone(),
+                self.glass.bind([opaque, &targets[0]], scratch, (&self.device, &self.pipelines)),
+            )
         });
-        Some(GlassRecording { layers, viewport, clear, colored, panes, packing })
+        Some(GlassRecording { targets, viewport, clear, colored, panes, packing })
     }
 }
 
-fn canvas_of<'a>(map: &'a Map, request: &'a MapRequest, page: URect) -> Canvas<'a> {
-    Canvas { request, corner: page.min + map.slot().corner, near_lamp: &map.job().near_lamp }
+fn canvas_of<'a>(map: &'a Map, request: &'a MapRequest, layer: URect) -> Canvas<'a> {
+    Canvas { request, corner: layer.min + map.slot().corner, near_lamp: &map.job().near_lamp }
 }
 
-/// Adds some quads for each map of a page, and returns their range.
+/// Adds some quads for each map of a layer, and returns their range.
 fn gather_quads(
     work: &[Work],
-    page: URect,
+    layer: URect,
     quads: &mut Vec<Quad>,
     add: &dyn Fn(&Map, &mut TileQuads),
 ) -> Range<u32> {
     let start = quads.len() as u32;
-    work.iter().for_each(|(_, map, _)| add(map, &mut TileQuads::new(map.slot(), page.width(), quads)));
+    work.iter().for_each(|(_, map, _)| add(map, &mut TileQuads::new(map.slot(), layer.width(), quads)));
     start..quads.len() as u32
 }

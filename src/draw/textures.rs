@@ -1,8 +1,8 @@
-//! The depth texture array that every map lies in, and the stores beside it.
+//! The depth texture array that every map lies in, and the static caches beside it.
 //!
 //! Shaders have a single binding for the shadows of suns and spot lights, so Bevy's own maps must
-//! lie here too. They take the first layers, whole. The free pages follow, and then the glass layers of
-//! the pages that have any. The gridded pages are counted back from the last layer.
+//! lie here too. They take the first layers, whole. The free layers follow, and then the glass layers of
+//! the layers that have any. The gridded layers are counted back from the last layer.
 
 use bevy::{
     prelude::*,
@@ -19,14 +19,14 @@ use super::{
 };
 use crate::{
     engine::{Capabilities, SharedTexture},
-    maps::{Map, Maps, PageId, Pool, Slot},
+    maps::{LayerId, Map, Maps, Pool, Slot},
 };
 
-/// An unused store, or layer of Bevy's, is kept this long in case it is needed again.
+/// An unused static cache, or layer of Bevy's, is kept this long in case it is needed again.
 const FRAMES_KEPT: u32 = 60;
 
-/// Keeps the resting casters of one page's maps, each in the place that its map has.
-pub(super) struct Store {
+/// Keeps the resting casters of one layer's maps, each in the place that its map has.
+pub(super) struct StaticCache {
     pub view: TextureView,
     /// Reads it, to restore tiles.
     pub source: BindGroup,
@@ -36,14 +36,14 @@ pub(super) struct Store {
 #[derive(Resource, Default)]
 pub(crate) struct AtlasTextures {
     array: Option<SharedTexture>,
-    page_size: u32,
+    layer_size: u32,
     has_arrays: bool,
-    layers: SecondaryMap<PageId, u32>,
-    /// The first of each page's glass layers.
-    glass_layers: SecondaryMap<PageId, u32>,
-    glass_layers_per_page: u32,
+    indices: SecondaryMap<LayerId, u32>,
+    /// The first of each layer's glass layers.
+    glass_layers: SecondaryMap<LayerId, u32>,
+    glass_layers_each: u32,
     scratch: Option<Scratch>,
-    stores: SecondaryMap<PageId, Store>,
+    static_caches: SecondaryMap<LayerId, StaticCache>,
     /// The most layers that Bevy needed of late, and the frames since it needed as many.
     recent_stock: (u32, u32),
 }
@@ -56,13 +56,13 @@ impl AtlasTextures {
         self.recent_stock.0
     }
 
-    /// How many pages can have glass layers, beside all other layers.
+    /// How many layers can have glass layers beside them.
     pub fn room_for_glass(&self, maps: &Maps, capabilities: &Capabilities) -> usize {
-        let spare = capabilities.max_layers.saturating_sub(self.recent_stock.0 + count_pages(maps));
-        (spare / glass::layers_per_page(capabilities)) as usize
+        let spare = capabilities.max_layers.saturating_sub(self.recent_stock.0 + count_layers(maps));
+        (spare / glass::glass_layers_each(capabilities)) as usize
     }
 
-    /// Gives every page a layer. If that takes a new texture, the pages are copied over to it.
+    /// Gives every layer its index. If that takes a new texture, the layers are copied over to it.
     pub fn update(
         &mut self,
         maps: &mut Maps,
@@ -72,39 +72,42 @@ impl AtlasTextures {
         queue: &RenderQueue,
     ) {
         let (atlas, stock) = (maps.atlas(), self.recent_stock.0);
-        let per_page = glass::layers_per_page(capabilities);
-        let first_glass = stock + atlas.pages_of(Pool::Free).count() as u32;
-        let glass_layers: SecondaryMap<PageId, u32> =
-            maps.glass_pages().zip((first_glass..).step_by(per_page as usize)).collect();
-        let pages = count_pages(maps) + glass_layers.len() as u32 * per_page;
-        let across = if capabilities.has_arrays { 1 } else { Capabilities::PAGES_ACROSS };
-        let count = capabilities.layers_to_hold((stock + pages).max(1).next_multiple_of(across));
-        let free = atlas.pages_of(Pool::Free).zip(stock..);
-        let layers: SecondaryMap<PageId, u32> =
-            free.chain(atlas.pages_of(Pool::Gridded).zip((0..count).rev())).collect();
-        let page_size = atlas.page_size();
+        let each = glass::glass_layers_each(capabilities);
+        let first_glass = stock + atlas.layers_of(Pool::Free).count() as u32;
+        let glass_layers: SecondaryMap<LayerId, u32> =
+            maps.layers_with_glass().zip((first_glass..).step_by(each as usize)).collect();
+        let layers = count_layers(maps) + glass_layers.len() as u32 * each;
+        let across = if capabilities.has_arrays { 1 } else { Capabilities::LAYERS_ACROSS };
+        let count = capabilities.layers_to_hold((stock + layers).max(1).next_multiple_of(across));
+        let free = atlas.layers_of(Pool::Free).zip(stock..);
+        let indices: SecondaryMap<LayerId, u32> =
+            free.chain(atlas.layers_of(Pool::Gridded).zip((0..count).rev())).collect();
+        let layer_size = atlas.layer_size();
 
-        let in_use: SecondaryMap<PageId, ()> = maps
+        let in_use: SecondaryMap<LayerId, ()> = maps
             .iter()
-            .filter(|(_, map)| map.has_stored_tiles())
-            .map(|(_, map)| (map.slot().page, ()))
+            .filter(|(_, map)| map.has_saved_tiles())
+            .map(|(_, map)| (map.slot().layer, ()))
             .collect();
-        self.stores.retain(|page, store| {
-            store.frames_unused = if in_use.contains_key(page) { 0 } else { store.frames_unused + 1 };
-            layers.contains_key(page) && store.frames_unused < FRAMES_KEPT
+        self.static_caches.retain(|layer, static_cache| {
+            static_cache.frames_unused =
+                if in_use.contains_key(layer) { 0 } else { static_cache.frames_unused + 1 };
+            indices.contains_key(layer) && static_cache.frames_unused < FRAMES_KEPT
         });
 
         let size = match capabilities.has_arrays {
-            true => Extent3d { width: page_size, height: page_size, depth_or_array_layers: count },
-            false => Extent3d { width: page_size * across, height: page_size * count / across, ..default() },
+            true => Extent3d { width: layer_size, height: layer_size, depth_or_array_layers: count },
+            false => {
+                Extent3d { width: layer_size * across, height: layer_size * count / across, ..default() }
+            }
         };
         let kept = || {
-            let pages = layers.iter().filter_map(|(page, &to)| Some((*self.layers.get(page)?, to)));
+            let layers = indices.iter().filter_map(|(layer, &to)| Some((*self.indices.get(layer)?, to)));
             let glass =
-                glass_layers.iter().filter_map(|(page, &to)| Some((*self.glass_layers.get(page)?, to)));
-            pages.chain(glass.flat_map(|(from, to)| (from..).zip(to..).take(per_page as usize)))
+                glass_layers.iter().filter_map(|(layer, &to)| Some((*self.glass_layers.get(layer)?, to)));
+            layers.chain(glass.flat_map(|(from, to)| (from..).zip(to..).take(each as usize)))
         };
-        let levels = 1 + pyramid::levels(page_size).last().filter(|_| has_pyramid).unwrap_or(0);
+        let levels = 1 + pyramid::levels(layer_size).last().filter(|_| has_pyramid).unwrap_or(0);
         let shape = |array: &SharedTexture| (array.texture.size(), array.texture.mip_level_count());
         if self.array.as_ref().map(shape) != Some((size, levels)) || kept().any(|(from, to)| from != to) {
             let array = new_array(size, levels, capabilities, device);
@@ -116,78 +119,78 @@ impl AtlasTextures {
             }
             self.array = Some(array);
         }
-        let scratch = self.scratch.take().filter(|_| self.page_size == page_size);
+        let scratch = self.scratch.take().filter(|_| self.layer_size == layer_size);
         self.scratch = (capabilities.reads_depth && !glass_layers.is_empty()).then(|| {
             scratch.unwrap_or_else(|| Scratch::new(Extent3d { depth_or_array_layers: 1, ..size }, device))
         });
-        (self.glass_layers, self.glass_layers_per_page) = (glass_layers, per_page);
-        (self.layers, self.page_size, self.has_arrays) = (layers, page_size, capabilities.has_arrays);
+        (self.glass_layers, self.glass_layers_each) = (glass_layers, each);
+        (self.indices, self.layer_size, self.has_arrays) = (indices, layer_size, capabilities.has_arrays);
     }
 
     pub fn array(&self) -> Option<&SharedTexture> {
         self.array.as_ref()
     }
 
-    /// A page's number among the layers, as lookups count them.
-    pub fn layer_of(&self, page: PageId) -> u32 {
-        self.layers.get(page).copied().unwrap_or_default()
+    /// A layer's index in the texture, as lookups count them.
+    pub fn index_of(&self, layer: LayerId) -> u32 {
+        self.indices.get(layer).copied().unwrap_or_default()
     }
 
-    /// The texture that a page is drawn into, and the page's place in it.
-    pub fn target_of(&self, page: PageId) -> Option<(&TextureView, URect)> {
-        self.target_at(*self.layers.get(page)?)
+    /// The texture that a layer is drawn into, and the layer's place in it.
+    pub fn target_of(&self, layer: LayerId) -> Option<(&TextureView, URect)> {
+        self.target_at(*self.indices.get(layer)?)
     }
 
-    /// The same for a page's glass layers, if it has any.
-    pub(super) fn glass_targets_of(&self, page: PageId) -> Option<(Vec<TextureView>, URect)> {
-        let first = *self.glass_layers.get(page)?;
+    /// The same for a layer's glass layers, if it has any.
+    pub(super) fn glass_targets_of(&self, layer: LayerId) -> Option<(Vec<TextureView>, URect)> {
+        let first = *self.glass_layers.get(layer)?;
         let views =
-            (first..first + self.glass_layers_per_page).map(|layer| Some(self.target_at(layer)?.0.clone()));
+            (first..first + self.glass_layers_each).map(|index| Some(self.target_at(index)?.0.clone()));
         Some((views.collect::<Option<_>>()?, self.target_at(first)?.1))
     }
 
     /// The first of a map's glass layers. `None` if it holds no glass.
     pub fn glass_layer_of(&self, map: &Map) -> Option<u32> {
-        self.glass_layers.get(map.slot().page).copied().filter(|_| map.has_glass())
+        self.glass_layers.get(map.slot().layer).copied().filter(|_| map.has_glass())
     }
 
     pub(super) fn scratch(&self) -> Option<&Scratch> {
         self.scratch.as_ref()
     }
 
-    fn target_at(&self, layer: u32) -> Option<(&TextureView, URect)> {
-        let across = Capabilities::PAGES_ACROSS;
-        let (layer, cell) = if self.has_arrays {
-            (layer, UVec2::ZERO)
+    fn target_at(&self, index: u32) -> Option<(&TextureView, URect)> {
+        let across = Capabilities::LAYERS_ACROSS;
+        let (index, cell) = if self.has_arrays {
+            (index, UVec2::ZERO)
         } else {
-            (0, UVec2::new(layer % across, layer / across))
+            (0, UVec2::new(index % across, index / across))
         };
-        let place = URect::from_corners(cell * self.page_size, (cell + 1) * self.page_size);
-        Some((self.array.as_ref()?.layers.get(layer as usize)?, place))
+        let place = URect::from_corners(cell * self.layer_size, (cell + 1) * self.layer_size);
+        Some((self.array.as_ref()?.layers.get(index as usize)?, place))
     }
 
     /// A map's top left texel in its texture.
     pub fn corner_of(&self, slot: &Slot) -> UVec2 {
-        self.target_of(slot.page).map_or(UVec2::ZERO, |(_, page)| page.min) + slot.corner
+        self.target_of(slot.layer).map_or(UVec2::ZERO, |(_, layer)| layer.min) + slot.corner
     }
 
-    /// Whether clearing a page's texture clears nothing else.
-    pub(super) fn pages_are_layers(&self) -> bool {
+    /// Whether clearing a layer's texture clears nothing else.
+    pub(super) fn layers_are_separate(&self) -> bool {
         self.has_arrays
     }
 
-    /// Makes a page's store when it is first needed.
-    pub(super) fn store_of(
+    /// Makes a layer's static cache when it is first needed.
+    pub(super) fn static_cache_of(
         &mut self,
-        page: PageId,
+        layer: LayerId,
         device: &RenderDevice,
         bind: impl Fn(&TextureView) -> BindGroup,
-    ) -> Option<&Store> {
-        let size = Extent3d { width: self.page_size, height: self.page_size, ..default() };
-        Some(self.stores.entry(page)?.or_insert_with(|| {
-            let descriptor = target_descriptor("gnomon_store", size, TextureFormat::Depth32Float);
+    ) -> Option<&StaticCache> {
+        let size = Extent3d { width: self.layer_size, height: self.layer_size, ..default() };
+        Some(self.static_caches.entry(layer)?.or_insert_with(|| {
+            let descriptor = target_descriptor("gnomon_static_cache", size, TextureFormat::Depth32Float);
             let view = device.create_texture(&descriptor).create_view(&default());
-            Store { source: bind(&view), view, frames_unused: 0 }
+            StaticCache { source: bind(&view), view, frames_unused: 0 }
         }))
     }
 
@@ -196,14 +199,16 @@ impl AtlasTextures {
         let texels =
             size.map_or(0, |s| u64::from(s.width) * u64::from(s.height) * u64::from(s.depth_or_array_layers));
         let scratch = self.scratch.as_ref().map_or(0, |_| Scratch::TEXTURES);
-        self.with_mips(texels * 4) + (self.stores.len() as u64 + scratch) * self.page_bytes()
+        self.with_mips(texels * 4) + (self.static_caches.len() as u64 + scratch) * self.layer_bytes()
     }
 
-    /// Of some pages, with their stores and glass layers.
-    pub fn bytes_of(&self, pages: impl Iterator<Item = PageId>) -> u64 {
-        let glass = |page| self.glass_layers.get(page).map_or(0, |_| u64::from(self.glass_layers_per_page));
-        let store = |page| u64::from(self.stores.contains_key(page)) * self.page_bytes();
-        pages.map(|page| self.with_mips((1 + glass(page)) * self.page_bytes()) + store(page)).sum()
+    /// Of some layers, with their static caches and glass layers.
+    pub fn bytes_of(&self, layers: impl Iterator<Item = LayerId>) -> u64 {
+        let glass = |layer| self.glass_layers.get(layer).map_or(0, |_| u64::from(self.glass_layers_each));
+        let static_cache = |layer| u64::from(self.static_caches.contains_key(layer)) * self.layer_bytes();
+        layers
+            .map(|layer| self.with_mips((1 + glass(layer)) * self.layer_bytes()) + static_cache(layer))
+            .sum()
     }
 
     pub fn has_pyramid(&self) -> bool {
@@ -214,8 +219,8 @@ impl AtlasTextures {
         if self.has_pyramid() { bytes * 4 / 3 } else { bytes }
     }
 
-    fn page_bytes(&self) -> u64 {
-        u64::from(self.page_size).pow(2) * 4
+    fn layer_bytes(&self) -> u64 {
+        u64::from(self.layer_size).pow(2) * 4
     }
 }
 
@@ -269,8 +274,8 @@ fn copy_layers(
     queue.submit([encoder.finish()]);
 }
 
-fn count_pages(maps: &Maps) -> u32 {
-    maps.atlas().pages_of(Pool::Free).chain(maps.atlas().pages_of(Pool::Gridded)).count() as u32
+fn count_layers(maps: &Maps) -> u32 {
+    maps.atlas().layers_of(Pool::Free).chain(maps.atlas().layers_of(Pool::Gridded)).count() as u32
 }
 
 /// One that can be drawn into, and read.

@@ -1,4 +1,4 @@
-//! Clears tiles, and copies them between a map and its store.
+//! Clears tiles, and copies them between a map and its static cache.
 //!
 //! By drawing quads, because the GPU's own clears and depth copies only take whole layers.
 
@@ -17,7 +17,7 @@ use bevy::{
 
 use crate::{
     engine::Capabilities,
-    maps::{Slot, StoreTiles, Tiles, Tiling},
+    maps::{CachedTiles, Slot, Tiles, Tiling},
 };
 
 /// See `Quad` in `tiles.wgsl`.
@@ -27,7 +27,7 @@ pub(super) type Quad = [f32; 6];
 pub(crate) struct TilePipelines {
     source_layout: BindGroupLayoutDescriptor,
     clear: CachedRenderPipelineId,
-    /// `None` on a device that cannot read depth, which therefore has no stores.
+    /// `None` on a device that cannot read depth, which therefore has no static caches.
     copy: Option<CachedRenderPipelineId>,
 }
 
@@ -110,34 +110,34 @@ pub(super) fn draw_quads<'w>(
     true
 }
 
-/// Adds the quads for one map's tiles, for a viewport around its page.
+/// Adds the quads for one map's tiles, for a viewport around its layer.
 pub(super) struct TileQuads<'a> {
     tiling: Tiling,
     corner: UVec2,
-    page_size: u32,
+    layer_size: u32,
     quads: &'a mut Vec<Quad>,
 }
 
 impl<'a> TileQuads<'a> {
-    pub fn new(slot: &Slot, page_size: u32, quads: &'a mut Vec<Quad>) -> Self {
-        Self { tiling: Tiling::new(slot.size), corner: slot.corner, page_size, quads }
+    pub fn new(slot: &Slot, layer_size: u32, quads: &'a mut Vec<Quad>) -> Self {
+        Self { tiling: Tiling::new(slot.size), corner: slot.corner, layer_size, quads }
     }
 
     pub fn clear(&mut self, tiles: Tiles) {
         tiles.rects().for_each(|rect| self.add(rect, rect.min));
     }
 
-    pub fn save(&mut self, StoreTiles { tiles, offset }: StoreTiles) {
+    pub fn save(&mut self, CachedTiles { tiles, offset }: CachedTiles) {
         if !tiles.is_empty() {
-            for (rect, in_store) in self.tiling.rects_in_store(tiles, offset) {
-                self.add(URect::from_corners(in_store, in_store + rect.size()), rect.min);
+            for (rect, in_cache) in self.tiling.rects_in_cache(tiles, offset) {
+                self.add(URect::from_corners(in_cache, in_cache + rect.size()), rect.min);
             }
         }
     }
 
-    pub fn restore(&mut self, StoreTiles { tiles, offset }: StoreTiles) {
+    pub fn restore(&mut self, CachedTiles { tiles, offset }: CachedTiles) {
         if !tiles.is_empty() {
-            self.tiling.rects_in_store(tiles, offset).for_each(|(rect, in_store)| self.add(rect, in_store));
+            self.tiling.rects_in_cache(tiles, offset).for_each(|(rect, in_cache)| self.add(rect, in_cache));
         }
     }
 
@@ -145,7 +145,7 @@ impl<'a> TileQuads<'a> {
     fn add(&mut self, target: URect, source: UVec2) {
         let texels = self.tiling.texels(target);
         let [min, max] = [texels.min, texels.max]
-            .map(|texel| (texel + self.corner).as_vec2() * 2.0 / self.page_size as f32 - 1.0);
+            .map(|texel| (texel + self.corner).as_vec2() * 2.0 / self.layer_size as f32 - 1.0);
         let offset = (source.as_vec2() - target.min.as_vec2()) * self.tiling.tile_size as f32;
         self.quads.push([min.x, -min.y, max.x, -max.y, offset.x, offset.y]);
     }

@@ -12,7 +12,7 @@ use bevy::{
 
 #[derive(Resource, Clone, Copy, Debug)]
 pub(crate) struct Capabilities {
-    /// Texels along the side of the largest page of the atlas.
+    /// Texels along the side of the largest layer of the atlas.
     pub max_map_size: u32,
     pub max_layers: u32,
     pub max_lamps: usize,
@@ -22,7 +22,7 @@ pub(crate) struct Capabilities {
     pub surveys_depth: bool,
     /// All skins' joints lie in one storage buffer, which our own pipeline can read.
     pub shares_joints: bool,
-    /// Without them, the atlas's pages lie side by side in one layer, [`Self::PAGES_ACROSS`] to a row.
+    /// Without them, the atlas's layers lie side by side in one texture, [`Self::LAYERS_ACROSS`] to a row.
     pub has_arrays: bool,
     is_gl: bool,
     /// The near plane of perspective maps, in world units.
@@ -30,7 +30,7 @@ pub(crate) struct Capabilities {
 }
 
 impl Capabilities {
-    pub const PAGES_ACROSS: u32 = 4;
+    pub const LAYERS_ACROSS: u32 = 4;
 
     pub fn of(device: &RenderDevice, adapter: &RenderAdapter) -> Self {
         let limits = device.limits();
@@ -41,11 +41,11 @@ impl Capabilities {
         // Bevy's WebGL2 build binds a single layer, and has room for one cascade of its own.
         let has_arrays = MAX_CASCADES_PER_LIGHT > 1;
         Self {
-            max_map_size: limits.max_texture_dimension_2d / if has_arrays { 1 } else { Self::PAGES_ACROSS },
+            max_map_size: limits.max_texture_dimension_2d / if has_arrays { 1 } else { Self::LAYERS_ACROSS },
             max_layers: if has_arrays {
                 limits.max_texture_array_layers.min(128)
             } else {
-                Self::PAGES_ACROSS.pow(2)
+                Self::LAYERS_ACROSS.pow(2)
             },
             // Without storage buffers, Bevy lights the scene with no more.
             max_lamps: if limits.max_storage_buffers_per_shader_stage >= 3 { 1024 } else { 204 },

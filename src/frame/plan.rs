@@ -7,7 +7,7 @@ use bevy::{
 
 use crate::{
     casters::Casters,
-    draw::{AtlasTextures, Recordings, glass_layers_per_page},
+    draw::{AtlasTextures, Recordings, glass_layers_each},
     engine::{Capabilities, StockMaps},
     lamps::{LampMaps, Room},
     lights::{Lights, Viewers},
@@ -37,25 +37,26 @@ pub(super) fn place_maps(
     let has_lamps = lamps.wants_room(&lights);
     let (stock_layers, stock_size) = stock.needed();
     let stock_layers = textures.steady_stock_layers(stock_layers);
-    let sizes = [(true, suns.page_size()), (has_lamps, room.page_size()), (stock_layers > 0, stock_size)];
-    let page_size = sizes.into_iter().filter(|(wanted, _)| *wanted).fold(1, |most, (_, size)| size.max(most));
-    let page_size = page_size.min(capabilities.max_map_size);
+    let sizes = [(true, suns.layer_size()), (has_lamps, room.layer_size()), (stock_layers > 0, stock_size)];
+    let layer_size =
+        sizes.into_iter().filter(|(wanted, _)| *wanted).fold(1, |most, (_, size)| size.max(most));
+    let layer_size = layer_size.min(capabilities.max_map_size);
 
-    let pages = capabilities.max_layers.saturating_sub(stock_layers);
-    let glass = (maps.most_lamp_pages_with_glass(), glass_layers_per_page(&capabilities));
-    let gridded_pages = if has_lamps { room.pages(page_size, glass).min(pages / 2) } else { 0 };
+    let layers = capabilities.max_layers.saturating_sub(stock_layers);
+    let glass = (maps.most_lamp_layers_with_glass(), glass_layers_each(&capabilities));
+    let gridded_layers = if has_lamps { room.layers(layer_size, glass).min(layers / 2) } else { 0 };
     maps.begin_frame(AtlasLimits {
-        page_size,
-        free_pages: pages - gridded_pages,
-        gridded_pages,
-        is_frugal: room.is_short_of(page_size),
+        layer_size,
+        free_layers: layers - gridded_layers,
+        gridded_layers,
+        is_frugal: room.is_short_of(layer_size),
         may_shrink: capabilities.copies_depth,
     });
     suns.request_maps(&mut maps, capabilities.max_layers);
     lamps.request_maps(&lights, &viewers, &casters, &room, &mut maps);
     maps.end_requests();
-    let glass_pages = textures.room_for_glass(&maps, &capabilities);
-    maps.find_glass(&casters, glass_pages);
+    let layers_with_glass = textures.room_for_glass(&maps, &capabilities);
+    maps.find_glass(&casters, layers_with_glass);
 
     textures.update(&mut maps, has_pyramid, &capabilities, &device, &queue);
     if let Some(array) = textures.array() {

@@ -59,13 +59,13 @@ pub(super) fn send_stats(
         cpu_time: scan_time + work_time,
         scan_time,
         memory: textures.bytes(),
-        lamp_memory: textures.bytes_of(maps.atlas().pages_of(Pool::Gridded)),
-        layer_size: maps.atlas().page_size(),
+        lamp_memory: textures.bytes_of(maps.atlas().layers_of(Pool::Gridded)),
+        layer_size: maps.atlas().layer_size(),
     });
 }
 
 fn place_of(map: &Map, textures: &AtlasTextures) -> AtlasPlace {
-    AtlasPlace { layer: textures.layer_of(map.slot().page), corner: map.slot().corner }
+    AtlasPlace { layer: textures.index_of(map.slot().layer), corner: map.slot().corner }
 }
 
 fn cascade_stats(

@@ -13,9 +13,9 @@ use crate::{
 /// At the default quality.
 const LARGEST_FACE: f64 = 2048.0;
 const SMALLEST_FACE: f64 = 32.0;
-/// A lookup can name this many pages.
-const MOST_PAGES: u32 = 32;
-/// A texel takes four bytes in its map, and as many in the store.
+/// A lookup can name this many layers.
+const MOST_LAYERS: u32 = 32;
+/// A texel takes four bytes in its map, and as many in the static cache.
 const BYTES_PER_TEXEL: u64 = 8;
 /// A face keeps its size while it is this near to what is asked for.
 const SIZE_TOLERANCE: [f64; 2] = [0.55, 1.7];
@@ -43,8 +43,8 @@ impl Room {
         Self { texels: budget_bytes / BYTES_PER_TEXEL, quality: quality.into(), max_lamps, near_plane }
     }
 
-    /// The size of page that suits the lamps: two or more fit the budget.
-    pub fn page_size(&self) -> u32 {
+    /// The size of layer that suits the lamps: two or more fit the budget.
+    pub fn layer_size(&self) -> u32 {
         let sizes = std::iter::successors(Some((LARGEST_FACE * self.quality) as u32), |size| Some(size / 2));
         sizes
             .take(8)
@@ -53,17 +53,17 @@ impl Room {
             .max(Atlas::GRID)
     }
 
-    /// Whether a sun's maps have made pages so large that the budget cannot pay for one and its copy.
-    pub fn is_short_of(&self, page_size: u32) -> bool {
-        self.texels < u64::from(page_size).pow(2)
+    /// Whether a sun's maps have made layers so large that the budget cannot pay for one and its copy.
+    pub fn is_short_of(&self, layer_size: u32) -> bool {
+        self.texels < u64::from(layer_size).pow(2)
     }
 
     /// There is always one: all layers of a texture have one size. Up to `with_glass` of them each take
     /// `glass_layers` more.
-    pub fn pages(&self, page_size: u32, (with_glass, glass_layers): (u32, u32)) -> u32 {
-        let layers = (self.texels * 2 / u64::from(page_size).pow(2)) as u32;
-        let if_some_have_glass = layers.saturating_sub(with_glass * glass_layers) / 2;
-        if_some_have_glass.max(layers / (2 + glass_layers)).clamp(1, MOST_PAGES)
+    pub fn layers(&self, layer_size: u32, (with_glass, glass_layers): (u32, u32)) -> u32 {
+        let affordable = (self.texels * 2 / u64::from(layer_size).pow(2)) as u32;
+        let if_some_have_glass = affordable.saturating_sub(with_glass * glass_layers) / 2;
+        if_some_have_glass.max(affordable / (2 + glass_layers)).clamp(1, MOST_LAYERS)
     }
 }
 
@@ -79,11 +79,11 @@ pub(super) struct Sizes {
 impl Sizes {
     pub fn new(room: &Room, atlas: &Atlas) -> Self {
         let texels =
-            room.texels.min(atlas.limit(Pool::Gridded) as u64 * u64::from(atlas.page_size()).pow(2)) as f64;
+            room.texels.min(atlas.limit(Pool::Gridded) as u64 * u64::from(atlas.layer_size()).pow(2)) as f64;
         let steps = || (0..=Atlas::GRID.ilog2()).map(|step| atlas.unit() << step);
         let smallest = steps()
             .find(|&size| f64::from(size) >= SMALLEST_FACE * room.quality.min(1.0))
-            .unwrap_or(atlas.page_size());
+            .unwrap_or(atlas.layer_size());
         let fits = |size: f64| size < LARGEST_FACE * room.quality * 1.6 && size * size * 2.0 <= texels;
         let largest = steps().rfind(|&size| fits(size.into())).unwrap_or(smallest).max(smallest);
         Self { smallest, largest, capacity: texels * USABLE_SHARE }

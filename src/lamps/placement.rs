@@ -94,7 +94,7 @@ impl LampMaps {
         for (index, want) in wants.iter().enumerate() {
             let face = self.lamps.get(&want.lamp).and_then(|state| state.faces[want.face]);
             let Some(slot) = face.and_then(|face| Some(maps.get(face.map)?.slot())) else { continue };
-            let (is_taken, texels, faces) = squares.entry((slot.page, slot.corner / size)).or_default();
+            let (is_taken, texels, faces) = squares.entry((slot.layer, slot.corner / size)).or_default();
             *is_taken |= index < place;
             *texels += slot.size.pow(2);
             faces.push((want.lamp, want.face));
@@ -114,7 +114,7 @@ mod tests {
         for seed in 0..20 {
             let rng = &mut fastrand::Rng::with_seed(seed);
             let (mut lamps, mut maps) = (LampMaps::default(), Maps::default());
-            maps.begin_frame(AtlasLimits { page_size: 1024, gridded_pages: 2, ..default() });
+            maps.begin_frame(AtlasLimits { layer_size: 1024, gridded_layers: 2, ..default() });
             let mut sizes = [0_u32; 120];
             for _ in 0..40 {
                 lamps.frame += 1;

@@ -23,7 +23,7 @@ const GLASS: &str = "GNOMON_GLASS";
 pub(crate) fn load_libraries(app: &mut App, capabilities: Capabilities) {
     let numbers = [
         ("GNOMON_WIDEST_PENUMBRA_PERCENT", (WIDEST_PENUMBRA * 100.0) as u32),
-        ("GNOMON_LAYERS_ACROSS", Capabilities::PAGES_ACROSS),
+        ("GNOMON_LAYERS_ACROSS", Capabilities::LAYERS_ACROSS),
         ("GNOMON_CASCADE_MARGIN_HALVES", (MARGIN * 2.0) as u32),
         ("GNOMON_NEAR_MILLIONTHS", (capabilities.near_plane * 1e6).round() as u32),
     ];
@@ -114,7 +114,7 @@ fn foresee_glass(
 
 fn first_glass_came(maps: Option<Res<Maps>>, mut came: Local<bool>) -> bool {
     !*came
-        && maps.is_some_and(|maps| maps.glass_pages().next().is_some())
+        && maps.is_some_and(|maps| maps.layers_with_glass().next().is_some())
         && !std::mem::replace(&mut *came, true)
 }
 

@@ -97,7 +97,7 @@ const _: () = assert!(SunRecord::SLOTS == SUN_SLOTS && CascadeRecord::SLOTS == C
 impl MapRecord {
     pub fn of(map: &Map, textures: &AtlasTextures) -> Self {
         let slot = map.slot();
-        let (half_size, layer) = (slot.size as f32 / 2.0, textures.layer_of(slot.page));
+        let (half_size, layer) = (slot.size as f32 / 2.0, textures.index_of(slot.layer));
         Self {
             glass_layer: textures.glass_layer_of(map).unwrap_or(layer),
             middle: textures.corner_of(slot).as_vec2() + half_size,

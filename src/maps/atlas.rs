@@ -1,19 +1,19 @@
-//! Finds room for square maps in square pages. Each page becomes one layer of the atlas's texture.
+//! Finds room for square maps in the square layers of the atlas.
 //!
-//! A page is a grid of cells. A map whose side is a power of two of them lies at a multiple of that side,
+//! A layer is a grid of cells. A map whose side is a power of two of them lies at a multiple of that side,
 //! as in a buddy allocator.
 
 use bevy::prelude::*;
 use slotmap::{SlotMap, new_key_type};
 
-/// An empty page is kept this long, in case it is needed again.
+/// An empty layer is kept this long, in case it is needed again.
 const FRAMES_BEFORE_SHRINKING: u32 = 60;
 
 new_key_type! {
-    pub(crate) struct PageId;
+    pub(crate) struct LayerId;
 }
 
-/// A set of pages with a limit of its own.
+/// A set of layers with a limit of its own.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Pool {
     /// The suns' maps, which have any size.
@@ -24,13 +24,13 @@ pub(crate) enum Pool {
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct AtlasLimits {
-    /// Texels along the side of a page.
-    pub page_size: u32,
-    pub free_pages: u32,
-    pub gridded_pages: u32,
-    /// The budget cannot pay for a second copy of the gridded pages.
+    /// Texels along the side of a layer.
+    pub layer_size: u32,
+    pub free_layers: u32,
+    pub gridded_layers: u32,
+    /// The budget cannot pay for a second copy of the gridded layers.
     pub is_frugal: bool,
-    /// Whether empty pages are given back. That costs a new texture.
+    /// Whether empty layers are given back. That costs a new texture.
     pub may_shrink: bool,
 }
 
@@ -38,13 +38,13 @@ pub(crate) struct AtlasLimits {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Slot {
     pub pool: Pool,
-    pub page: PageId,
-    /// Its top left texel in the page.
+    pub layer: LayerId,
+    /// Its top left texel in the layer.
     pub corner: UVec2,
     pub size: u32,
 }
 
-struct Page {
+struct Layer {
     pool: Pool,
     /// A bit for each cell that is in use.
     rows: [u64; Atlas::GRID as usize],
@@ -52,7 +52,7 @@ struct Page {
     frames_empty: u32,
 }
 
-impl Page {
+impl Layer {
     /// The rows that a square of cells crosses, and its bits in each.
     fn square(&mut self, corner: UVec2, side: u32) -> (&mut [u64], u64) {
         (&mut self.rows[corner.y as usize..][..side as usize], u64::MAX >> (Atlas::GRID - side) << corner.x)
@@ -80,101 +80,101 @@ impl Page {
 #[derive(Default)]
 pub(crate) struct Atlas {
     limits: AtlasLimits,
-    pages: SlotMap<PageId, Page>,
+    layers: SlotMap<LayerId, Layer>,
     /// Oldest first.
-    order: Vec<PageId>,
+    order: Vec<LayerId>,
 }
 
 impl Atlas {
     pub const GRID: u32 = 64;
 
     pub(super) fn begin_frame(&mut self, limits: AtlasLimits) {
-        if std::mem::replace(&mut self.limits, limits).page_size != limits.page_size {
-            self.pages.clear();
+        if std::mem::replace(&mut self.limits, limits).layer_size != limits.layer_size {
+            self.layers.clear();
         }
-        self.pages.retain(|_, page| {
-            page.frames_empty = if page.maps == 0 { page.frames_empty.saturating_add(1) } else { 0 };
-            page.frames_empty < FRAMES_BEFORE_SHRINKING || !limits.may_shrink
+        self.layers.retain(|_, layer| {
+            layer.frames_empty = if layer.maps == 0 { layer.frames_empty.saturating_add(1) } else { 0 };
+            layer.frames_empty < FRAMES_BEFORE_SHRINKING || !limits.may_shrink
         });
-        self.order.retain(|&id| self.pages.contains_key(id));
+        self.order.retain(|&id| self.layers.contains_key(id));
         for pool in [Pool::Free, Pool::Gridded] {
-            for excess in self.pages_of(pool).skip(self.limit(pool)).collect::<Vec<_>>() {
-                self.pages.remove(excess);
+            for excess in self.layers_of(pool).skip(self.limit(pool)).collect::<Vec<_>>() {
+                self.layers.remove(excess);
             }
-            self.order.retain(|&id| self.pages.contains_key(id));
+            self.order.retain(|&id| self.layers.contains_key(id));
         }
     }
 
     pub(super) fn allocate(&mut self, pool: Pool, size: u32) -> Option<Slot> {
-        let (unit, side, cells) = (self.unit(), self.side_of(size), self.side_of(self.limits.page_size));
-        let candidates: Vec<PageId> = self.pages_of(pool).collect();
+        let (unit, side, cells) = (self.unit(), self.side_of(size), self.side_of(self.limits.layer_size));
+        let candidates: Vec<LayerId> = self.layers_of(pool).collect();
         let may_grow = candidates.len() < self.limit(pool);
-        let place = |page: &mut Page, id| {
-            let corner = page.find(UVec2::ZERO, Self::GRID, side, cells)?;
-            page.toggle(corner, side);
-            page.maps += 1;
-            Some(Slot { pool, page: id, corner: corner * unit, size })
+        let place = |layer: &mut Layer, id| {
+            let corner = layer.find(UVec2::ZERO, Self::GRID, side, cells)?;
+            layer.toggle(corner, side);
+            layer.maps += 1;
+            Some(Slot { pool, layer: id, corner: corner * unit, size })
         };
-        if size > self.limits.page_size {
+        if size > self.limits.layer_size {
             return None;
         }
-        candidates.into_iter().find_map(|id| place(&mut self.pages[id], id)).or_else(|| {
-            let id = self.pages.insert(may_grow.then_some(Page {
+        candidates.into_iter().find_map(|id| place(&mut self.layers[id], id)).or_else(|| {
+            let id = self.layers.insert(may_grow.then_some(Layer {
                 pool,
                 rows: [0; _],
                 maps: 0,
                 frames_empty: 0,
             })?);
             self.order.push(id);
-            place(&mut self.pages[id], id)
+            place(&mut self.layers[id], id)
         })
     }
 
     pub(super) fn free(&mut self, slot: &Slot) {
         let (corner, side) = (slot.corner / self.unit(), self.side_of(slot.size));
-        if let Some(page) = self.pages.get_mut(slot.page) {
-            page.toggle(corner, side);
-            page.maps -= 1;
+        if let Some(layer) = self.layers.get_mut(slot.layer) {
+            layer.toggle(corner, side);
+            layer.maps -= 1;
         }
     }
 
-    /// In cells. A page whose size is no multiple of the grid has a strip beyond them.
+    /// In cells. A layer whose size is no multiple of the grid has a strip beyond them.
     fn side_of(&self, size: u32) -> u32 {
         size.div_ceil(self.unit()).clamp(1, Self::GRID)
     }
 
     /// Whether the maps of a pool may keep a copy of their tiles.
-    pub(super) fn may_store(&self, pool: Pool) -> bool {
+    pub(super) fn may_save(&self, pool: Pool) -> bool {
         pool == Pool::Free || !self.limits.is_frugal
     }
 
     pub(super) fn holds(&self, slot: &Slot) -> bool {
-        self.pages.contains_key(slot.page)
+        self.layers.contains_key(slot.layer)
     }
 
     /// Texels along the side of a cell.
     pub fn unit(&self) -> u32 {
-        (self.limits.page_size / Self::GRID).max(1)
+        (self.limits.layer_size / Self::GRID).max(1)
     }
 
-    /// The most pages that a pool may have.
+    /// The most layers that a pool may have.
     pub fn limit(&self, pool: Pool) -> usize {
         match pool {
-            Pool::Free => self.limits.free_pages as usize,
-            Pool::Gridded => self.limits.gridded_pages as usize,
+            Pool::Free => self.limits.free_layers as usize,
+            Pool::Gridded => self.limits.gridded_layers as usize,
         }
     }
 
-    pub fn page_size(&self) -> u32 {
-        self.limits.page_size
+    pub fn layer_size(&self) -> u32 {
+        self.limits.layer_size
     }
 
     /// Oldest first.
-    pub fn pages_of(&self, pool: Pool) -> impl DoubleEndedIterator<Item = PageId> {
-        self.order.iter().copied().filter(move |&id| self.pages[id].pool == pool)
+    pub fn layers_of(&self, pool: Pool) -> impl DoubleEndedIterator<Item = LayerId> {
+        self.order.iter().copied().filter(move |&id| self.layers[id].pool == pool)
     }
 
-    pub fn maps_in(&self, page: PageId) -> u32 {
-        self.pages.get(page).map_or(0, |page| page.maps)
+    pub fn maps_in(&self, layer: LayerId) -> u32 {
+        self.layers.get(layer).map_or(0, |layer| layer.maps)
     }
 }

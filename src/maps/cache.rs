@@ -1,13 +1,13 @@
 //! What one map already holds, and so what must be drawn into it in this frame.
 //!
 //! The *map* is what lookups read: resting and moving casters together. Before a mover is drawn
-//! over a tile, the tile is saved to the map's *store*, from where it is restored once the mover has
+//! over a tile, the tile is saved to the map's *static cache*, from where it is restored once the mover has
 //! moved on. Only a tile whose resting casters have changed is cleared and drawn again.
 
 use bevy::math::{IVec2, Vec3Swizzles};
 
 use super::{
-    DrawList, DrawStyle, Footprints, MapJob, MapRequest, RefreshCause, StoreTiles, Tiles, Tiling,
+    CachedTiles, DrawList, DrawStyle, Footprints, MapJob, MapRequest, RefreshCause, Tiles, Tiling,
     glass::GlassCache,
 };
 use crate::{
@@ -22,10 +22,10 @@ pub(super) struct MapCache {
     /// Tiles of the map that are right, movers included.
     current: Tiles,
     /// Tiles of the map that hold the resting casters and nothing else.
-    bare: Tiles,
-    /// Tiles of the store that hold the resting casters.
-    stored: Tiles,
-    store_offset: IVec2,
+    resting_only: Tiles,
+    /// Tiles of the static cache that hold the resting casters.
+    saved: Tiles,
+    cache_offset: IVec2,
     /// The map's texels mean nothing, and why, if not just because it scrolled.
     unwiped: Option<Option<RefreshCause>>,
     /// The last frame could reuse nothing.
@@ -35,8 +35,8 @@ pub(super) struct MapCache {
 }
 
 impl MapCache {
-    pub fn has_stored_tiles(&self) -> bool {
-        !self.stored.is_empty()
+    pub fn has_saved_tiles(&self) -> bool {
+        !self.saved.is_empty()
     }
 
     pub fn has_glass(&self) -> bool {
@@ -47,9 +47,9 @@ impl MapCache {
         self.glass = has_glass.then(|| self.glass.take().unwrap_or_default());
     }
 
-    /// The map's texels are gone, but its store is not.
+    /// The map's texels are gone, but its static cache is not.
     pub fn lose_texels(&mut self) {
-        (self.current, self.bare) = Default::default();
+        (self.current, self.resting_only) = Default::default();
         self.glass.iter_mut().for_each(|glass| **glass = GlassCache::default());
         self.unwiped.get_or_insert(Some(RefreshCause::Settings));
     }
@@ -57,33 +57,33 @@ impl MapCache {
     /// Forgets all that `job` was to achieve.
     pub fn invalidate(&mut self, job: &MapJob) {
         self.current -= job.stale;
-        self.bare -= job.stale;
+        self.resting_only -= job.stale;
         if let Some(glass) = &mut self.glass {
             glass.current -= job.stale;
             glass.empty -= job.glass.clear;
         }
         if job.wipe {
-            self.stored = Tiles::default();
+            self.saved = Tiles::default();
             self.unwiped = Some(job.cause);
         }
-        self.stored -= job.save_first.tiles | job.save_after.tiles;
+        self.saved -= job.save_first.tiles | job.save_after.tiles;
     }
 
-    pub fn plan(&mut self, request: &MapRequest, casters: &Casters, can_store: bool) -> MapJob {
+    pub fn plan(&mut self, request: &MapRequest, casters: &Casters, can_save: bool) -> MapJob {
         let tiling = Tiling::new(request.camera.map_size());
         let footprints = Footprints::new(&request.camera);
         let mut job = MapJob::default();
 
-        let reset = self.follow(request, tiling, can_store, &mut job);
+        let reset = self.follow(request, tiling, can_save, &mut job);
         // After two resets in a row, as under a carried torch, a third is likely: saving is wasted.
-        let saves = can_store && request.use_cache && !(reset && self.was_reset);
+        let saves = can_save && request.use_cache && !(reset && self.was_reset);
         self.was_reset = reset;
         let damaged = !reset && self.apply_damage(request, casters, &footprints);
         if request.needed.is_empty() {
             return job;
         }
         if let Some(cause) = self.unwiped.take() {
-            (self.current, self.bare, job.wipe, job.cause) =
+            (self.current, self.resting_only, job.wipe, job.cause) =
                 (Tiles::default(), Tiles::default(), true, cause);
         }
         if let Some(glass) = &mut self.glass {
@@ -98,13 +98,13 @@ impl MapCache {
         if job.stale.is_empty() {
             return job;
         }
-        let at_hand = self.bare | self.stored;
+        let at_hand = self.resting_only | self.saved;
         if request.use_cache && (saves || !reset) && !damaged && !(job.stale - at_hand).is_empty() {
             // Drawing a little ahead of the view spares the next frames a pass each.
             job.stale |= (request.needed.dilated() & tiling.all()) - self.current;
         }
         let redraw = job.stale - at_hand;
-        job.restore = self.in_store((job.stale - self.bare) & self.stored);
+        job.restore = self.in_cache((job.stale - self.resting_only) & self.saved);
         if redraw.is_empty() {
             job.cause = None;
         } else {
@@ -119,31 +119,31 @@ impl MapCache {
         if let Some(glass) = &mut self.glass {
             job.glass = glass.plan(job.stale, request, casters, &footprints);
         }
-        let bare_before = self.bare;
+        let resting_only_before = self.resting_only;
         self.current |= job.stale;
-        self.bare |= job.stale;
+        self.resting_only |= job.stale;
 
         let covered = self.add_movers(request, casters, &footprints, &mut job);
-        if saves && !((covered & self.bare) - self.stored).is_empty() {
+        if saves && !((covered & self.resting_only) - self.saved).is_empty() {
             // Movers move on, so the tiles around them are saved in the same pass.
-            let unsaved = (covered.dilated() & self.bare) - self.stored;
-            let early = if job.wipe { Tiles::default() } else { unsaved & bare_before };
-            job.save_after = self.in_store(unsaved - early);
+            let unsaved = (covered.dilated() & self.resting_only) - self.saved;
+            let early = if job.wipe { Tiles::default() } else { unsaved & resting_only_before };
+            job.save_after = self.in_cache(unsaved - early);
             if !job.wipe {
-                job.save_first = self.in_store(early);
+                job.save_first = self.in_cache(early);
             }
-            self.stored |= unsaved;
+            self.saved |= unsaved;
         }
-        self.bare -= covered;
+        self.resting_only -= covered;
         job
     }
 
-    fn in_store(&self, tiles: Tiles) -> StoreTiles {
-        StoreTiles { tiles, offset: self.store_offset }
+    fn in_cache(&self, tiles: Tiles) -> CachedTiles {
+        CachedTiles { tiles, offset: self.cache_offset }
     }
 
     /// Carries the cache over to this frame's light camera. True if nothing could be kept.
-    fn follow(&mut self, request: &MapRequest, tiling: Tiling, can_store: bool, job: &mut MapJob) -> bool {
+    fn follow(&mut self, request: &MapRequest, tiling: Tiling, can_save: bool, job: &mut MapJob) -> bool {
         use LightCamera::{Orthographic, Perspective};
         let before = self.drawn_with.replace((request.camera, request.filter.clone(), request.style));
         let before =
@@ -154,7 +154,7 @@ impl MapCache {
             (Some(Orthographic(old)), Orthographic(new)) if old.space != new.space => RefreshCause::Sun,
             (Some(Orthographic(old)), Orthographic(new)) => match whole_tiles_between(&old, &new, tiling) {
                 Some(shift) if !request.needed.is_empty() => {
-                    self.scroll(shift, tiling, can_store, job);
+                    self.scroll(shift, tiling, can_save, job);
                     return false;
                 }
                 _ => RefreshCause::Rescale,
@@ -162,21 +162,21 @@ impl MapCache {
             (Some(Perspective(_)), Perspective(_)) => RefreshCause::Lamp,
             _ => RefreshCause::Settings,
         };
-        (self.current, self.bare, self.stored) = Default::default();
+        (self.current, self.resting_only, self.saved) = Default::default();
         self.unwiped = Some(Some(cause));
         true
     }
 
-    /// The tiles that stay on the map move to their new place by way of the store.
-    fn scroll(&mut self, shift: IVec2, tiling: Tiling, can_store: bool, job: &mut MapJob) {
+    /// The tiles that stay on the map move to their new place by way of the static cache.
+    fn scroll(&mut self, shift: IVec2, tiling: Tiling, can_save: bool, job: &mut MapJob) {
         let staying = tiling.whole() & tiling.whole().scrolled(-shift);
-        if can_store {
-            job.save_first = self.in_store((self.bare & staying) - self.stored);
+        if can_save {
+            job.save_first = self.in_cache((self.resting_only & staying) - self.saved);
         }
-        self.stored = ((self.stored | job.save_first.tiles) & staying).scrolled(shift);
-        self.store_offset =
-            (self.store_offset + shift).rem_euclid(IVec2::splat(tiling.whole_across() as i32));
-        (self.current, self.bare) = Default::default();
+        self.saved = ((self.saved | job.save_first.tiles) & staying).scrolled(shift);
+        self.cache_offset =
+            (self.cache_offset + shift).rem_euclid(IVec2::splat(tiling.whole_across() as i32));
+        (self.current, self.resting_only) = Default::default();
         self.unwiped.get_or_insert(None);
     }
 
@@ -198,8 +198,8 @@ impl MapCache {
         if let Some(glass) = &mut self.glass {
             glass.current -= by_resting | by_glass;
         }
-        self.stored -= by_resting;
-        self.bare -= by_resting;
+        self.saved -= by_resting;
+        self.resting_only -= by_resting;
         self.current -= by_resting | by_moving;
         !(by_resting & request.needed).is_empty()
     }

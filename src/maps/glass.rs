@@ -1,20 +1,20 @@
 //! Which maps hold glass, and which tiles of their glass layers must be drawn.
 //!
-//! Glass lies in layers of its own beside a map's page, in the place that the map has. Panes that a
+//! Glass lies in layers of its own beside a map's layer, in the place that the map has. Panes that a
 //! resting caster hides from the light are left out, so what reaches such a caster is exact, however
 //! many panes there are. Glass is therefore drawn while a tile holds the resting casters and no movers,
 //! and a mover that passes under it or over it costs it nothing.
 
 use slotmap::SecondaryMap;
 
-use super::{DrawList, Footprints, MapRequest, Maps, PageId, Pool, Tiles};
+use super::{DrawList, Footprints, LayerId, MapRequest, Maps, Pool, Tiles};
 use crate::casters::Casters;
 
-/// A page keeps its glass layers this long without glass, since smoke comes and goes.
+/// A layer keeps its glass layers this long without glass, since smoke comes and goes.
 const FRAMES_KEPT: u32 = 120;
 
-/// The pages that have glass layers, each with the frames since it last needed them.
-pub(super) type GlassPages = SecondaryMap<PageId, u32>;
+/// The layers that have glass layers, each with the frames since it last needed them.
+pub(super) type LayersWithGlass = SecondaryMap<LayerId, u32>;
 
 /// One frame's work on one map's glass layers.
 #[derive(Clone, Debug, Default)]
@@ -70,29 +70,29 @@ impl GlassCache {
 }
 
 impl Maps {
-    /// Gives glass layers to the pages that need them, but to no more than `most_pages`. Glass casts solid
+    /// Gives glass layers to the layers that need them, but to no more than `most`. Glass casts solid
     /// shadows in the rest.
-    pub fn find_glass(&mut self, casters: &Casters, most_pages: usize) {
-        if self.glass_pages.is_empty() && !casters.any_glass() {
-            self.most_lamp_pages_with_glass = 0;
+    pub fn find_glass(&mut self, casters: &Casters, most: usize) {
+        if self.layers_with_glass.is_empty() && !casters.any_glass() {
+            self.most_lamp_layers_with_glass = 0;
             return;
         }
         let mut kept = 0;
-        self.glass_pages.retain(|page, frames_unused| {
+        self.layers_with_glass.retain(|layer, frames_unused| {
             *frames_unused += 1;
-            let keeps = *frames_unused < FRAMES_KEPT && self.atlas.maps_in(page) > 0 && kept < most_pages;
+            let keeps = *frames_unused < FRAMES_KEPT && self.atlas.maps_in(layer) > 0 && kept < most;
             kept += usize::from(keeps);
             keeps
         });
         for map in self.maps.values_mut() {
-            let (page, Some(request)) = (map.slot.page, &mut map.request) else { continue };
-            let has_layers = self.glass_pages.contains_key(page);
+            let (layer, Some(request)) = (map.slot.layer, &mut map.request) else { continue };
+            let has_glass_layers = self.layers_with_glass.contains_key(layer);
             let holds_glass = if request.needed.is_empty() {
-                has_layers && map.cache.has_glass()
+                has_glass_layers && map.cache.has_glass()
             } else if !needs_glass(request, casters) {
                 false
-            } else if has_layers || self.glass_pages.len() < most_pages {
-                self.glass_pages.insert(page, 0);
+            } else if has_glass_layers || self.layers_with_glass.len() < most {
+                self.layers_with_glass.insert(layer, 0);
                 true
             } else {
                 request.filter.partial = false;
@@ -100,19 +100,20 @@ impl Maps {
             };
             map.cache.set_has_glass(holds_glass);
         }
-        let of_lamps = self.atlas.pages_of(Pool::Gridded).filter(|&page| self.glass_pages.contains_key(page));
-        self.most_lamp_pages_with_glass = self.most_lamp_pages_with_glass.max(of_lamps.count() as u32);
+        let of_lamps =
+            self.atlas.layers_of(Pool::Gridded).filter(|&layer| self.layers_with_glass.contains_key(layer));
+        self.most_lamp_layers_with_glass = self.most_lamp_layers_with_glass.max(of_lamps.count() as u32);
     }
 
     /// What the lamps' budget must pay for. It falls only when all glass has gone: otherwise the room that
     /// this gave back could bring glass in again, and so on for ever.
-    pub fn most_lamp_pages_with_glass(&self) -> u32 {
-        self.most_lamp_pages_with_glass
+    pub fn most_lamp_layers_with_glass(&self) -> u32 {
+        self.most_lamp_layers_with_glass
     }
 
-    /// The pages that have glass layers.
-    pub fn glass_pages(&self) -> impl Iterator<Item = PageId> {
-        self.glass_pages.keys()
+    /// The layers that have glass layers.
+    pub fn layers_with_glass(&self) -> impl Iterator<Item = LayerId> {
+        self.layers_with_glass.keys()
     }
 }
 

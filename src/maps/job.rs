@@ -32,26 +32,26 @@ pub(crate) struct DrawList {
     pub scissor: URect,
 }
 
-/// Tiles to copy between a map and its store.
+/// Tiles to copy between a map and its static cache.
 #[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct StoreTiles {
+pub(crate) struct CachedTiles {
     pub tiles: Tiles,
-    /// Whole tile (x, y) of the map is tile (x, y) + `offset` of the store, wrapping round, so
-    /// that scrolling moves nothing in the store.
+    /// Whole tile (x, y) of the map is tile (x, y) + `offset` of the static cache, wrapping round, so
+    /// that scrolling moves nothing in the static cache.
     pub offset: IVec2,
 }
 
 /// The steps are taken in the order of the fields.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct MapJob {
-    pub save_first: StoreTiles,
+    pub save_first: CachedTiles,
     /// Clear the whole map.
     pub wipe: bool,
     pub clear: Tiles,
-    pub restore: StoreTiles,
+    pub restore: CachedTiles,
     pub resting: DrawList,
     /// Tiles that were just drawn, and that movers are about to cover.
-    pub save_after: StoreTiles,
+    pub save_after: CachedTiles,
     pub glass: GlassJob,
     pub moving: DrawList,
 

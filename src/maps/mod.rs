@@ -18,12 +18,12 @@ use std::sync::Arc;
 use bevy::{prelude::*, tasks::ComputeTaskPool};
 use slotmap::{SlotMap, new_key_type};
 
-pub(crate) use atlas::{Atlas, AtlasLimits, PageId, Pool, Slot};
+pub(crate) use atlas::{Atlas, AtlasLimits, LayerId, Pool, Slot};
 use cache::MapCache;
 pub(crate) use footprints::Footprints;
-use glass::{GlassJob, GlassPages};
+use glass::{GlassJob, LayersWithGlass};
 pub use job::RefreshCause;
-pub(crate) use job::{DrawList, MapJob, StoreTiles};
+pub(crate) use job::{CachedTiles, DrawList, MapJob};
 pub(crate) use tiles::{Tiles, Tiling, tile_size};
 
 use crate::{
@@ -87,8 +87,8 @@ impl Map {
         self.cache.has_glass()
     }
 
-    pub fn has_stored_tiles(&self) -> bool {
-        self.cache.has_stored_tiles()
+    pub fn has_saved_tiles(&self) -> bool {
+        self.cache.has_saved_tiles()
     }
 }
 
@@ -99,8 +99,8 @@ const CASTERS_WORTH_THREADS: usize = 4096;
 pub(crate) struct Maps {
     atlas: Atlas,
     maps: SlotMap<MapId, Map>,
-    glass_pages: GlassPages,
-    most_lamp_pages_with_glass: u32,
+    layers_with_glass: LayersWithGlass,
+    most_lamp_layers_with_glass: u32,
 }
 
 impl Maps {
@@ -148,13 +148,13 @@ impl Maps {
         });
     }
 
-    /// Finds every map's job. `can_store` says whether the device can copy tiles.
-    pub fn plan(&mut self, casters: &Casters, can_store: bool) {
+    /// Finds every map's job. `can_save` says whether the device can copy tiles.
+    pub fn plan(&mut self, casters: &Casters, can_save: bool) {
         // A frame is usually like the last.
         let was_busy = |map: &Map| map.job.resting.casters.len() > CASTERS_WORTH_THREADS;
         let plan = |map: &mut Map| {
             if let Some(request) = &map.request {
-                map.job = map.cache.plan(request, casters, can_store && self.atlas.may_store(map.slot.pool));
+                map.job = map.cache.plan(request, casters, can_save && self.atlas.may_save(map.slot.pool));
                 map.job.near_lamp = near::near_casters(&map.job, request, casters);
             }
         };

@@ -24,11 +24,17 @@ struct Model {
     id: MapId,
     request: MapRequest,
     map: Texels,
-    store: Texels,
+    static_cache: Texels,
 }
 
-fn limits(page_size: u32, pages: u32) -> AtlasLimits {
-    AtlasLimits { page_size, free_pages: pages, gridded_pages: pages, is_frugal: false, may_shrink: true }
+fn limits(layer_size: u32, layers: u32) -> AtlasLimits {
+    AtlasLimits {
+        layer_size,
+        free_layers: layers,
+        gridded_layers: layers,
+        is_frugal: false,
+        may_shrink: true,
+    }
 }
 
 fn cube(entity: Entity, rng: &mut Rng) -> Caster {
@@ -85,7 +91,7 @@ impl Model {
         entities.iter().for_each(|&entity| casters.set(cube(entity, rng)));
         casters.end_frame(true);
         let id = maps.create(Pool::Free, size).unwrap();
-        Self { casters, entities, maps, id, request, map: default(), store: default() }
+        Self { casters, entities, maps, id, request, map: default(), static_cache: default() }
     }
 
     fn tiling(&self) -> Tiling {
@@ -138,9 +144,10 @@ impl Model {
         }
     }
 
-    fn save(&mut self, StoreTiles { tiles, offset }: StoreTiles) {
+    fn save(&mut self, CachedTiles { tiles, offset }: CachedTiles) {
         for tile in tiles.iter() {
-            self.store.insert(self.tiling().in_store(tile, offset), self.map.get(&tile).cloned().flatten());
+            self.static_cache
+                .insert(self.tiling().in_cache(tile, offset), self.map.get(&tile).cloned().flatten());
         }
     }
 
@@ -152,7 +159,7 @@ impl Model {
         for tile in job.restore.tiles.iter() {
             self.map.insert(
                 tile,
-                self.store.get(&self.tiling().in_store(tile, job.restore.offset)).cloned().flatten(),
+                self.static_cache.get(&self.tiling().in_cache(tile, job.restore.offset)).cloned().flatten(),
             );
         }
         self.draw(&job.resting);
@@ -160,10 +167,10 @@ impl Model {
         self.draw(&job.moving);
     }
 
-    fn plan(&mut self, can_store: bool) -> MapJob {
+    fn plan(&mut self, can_save: bool) -> MapJob {
         self.casters.end_frame(true);
         self.maps.request(self.id, self.request.clone());
-        self.maps.plan(&self.casters, can_store);
+        self.maps.plan(&self.casters, can_save);
         self.maps.get(self.id).unwrap().job().clone()
     }
 }
@@ -173,11 +180,11 @@ fn every_needed_tile_holds_just_the_casters_over_it() {
     let (mut drawn, mut uncached) = (0, 0);
     for seed in 0..40 {
         let rng = &mut Rng::with_seed(seed);
-        let (mut model, can_store) = (Model::new(rng), seed % 4 != 0);
+        let (mut model, can_save) = (Model::new(rng), seed % 4 != 0);
         for frame in 0..80 {
             model.casters.begin_frame();
             (0..rng.u8(..3)).for_each(|_| model.stir(rng));
-            let mut job = model.plan(can_store);
+            let mut job = model.plan(can_save);
             if rng.u8(..25) == 0 && !job.is_empty() {
                 // As when a pipeline is not ready, or the camera does not run at all.
                 model.maps.invalidate_job(model.id);
@@ -226,11 +233,11 @@ fn maps_come_and_go_without_moving_or_overlapping_the_others() {
         assert!(rect(&slot).max.max_element() <= 1024 && slot.corner % maps.atlas().unit() == UVec2::ZERO);
         for (other, place) in &live {
             assert_eq!(maps.get(*other).unwrap().slot(), place);
-            assert!(place.page != slot.page || rect(place).intersect(rect(&slot)).is_empty());
+            assert!(place.layer != slot.layer || rect(place).intersect(rect(&slot)).is_empty());
         }
         live.push((id, slot));
     }
     assert!(
-        refused > 0 && [Pool::Free, Pool::Gridded].map(|pool| maps.atlas().pages_of(pool).count()) == [3, 3]
+        refused > 0 && [Pool::Free, Pool::Gridded].map(|pool| maps.atlas().layers_of(pool).count()) == [3, 3]
     );
 }

@@ -42,14 +42,14 @@ impl Tiling {
         self.map_size / self.tile_size
     }
 
-    /// Where a tile lies in the store. Tiles that are cut short never scroll, and keep their place.
-    pub fn in_store(self, tile: UVec2, offset: IVec2) -> UVec2 {
+    /// Where a tile lies in the static cache. Tiles that are cut short never scroll, and keep their place.
+    pub fn in_cache(self, tile: UVec2, offset: IVec2) -> UVec2 {
         let whole = self.whole_across();
         if tile.max_element() < whole { (tile + offset.as_uvec2()) % whole } else { tile }
     }
 
-    /// Some tiles as rectangles that stay whole in the store, each with its corner there.
-    pub fn rects_in_store(self, tiles: Tiles, offset: IVec2) -> impl Iterator<Item = (URect, UVec2)> {
+    /// Some tiles as rectangles that stay whole in the static cache, each with its corner there.
+    pub fn rects_in_cache(self, tiles: Tiles, offset: IVec2) -> impl Iterator<Item = (URect, UVec2)> {
         let whole = self.whole_across();
         let wrap = whole - offset.as_uvec2();
         let quarters = [(0, 0), (whole, 0), (0, whole), (whole, whole)]
@@ -59,7 +59,7 @@ impl Tiling {
             .filter(|quarter| !quarter.is_empty())
             .map(move |quarter| tiles & Tiles::of(quarter));
         let rects = parts.chain([tiles - self.whole()]).flat_map(Tiles::rects);
-        rects.map(move |rect| (rect, self.in_store(rect.min, offset)))
+        rects.map(move |rect| (rect, self.in_cache(rect.min, offset)))
     }
 
     /// The tiles that a rectangle of texels touches. Empty if it lies off the map.
@@ -222,13 +222,13 @@ mod tests {
             let offset =
                 UVec2::new(rng.u32(..tiling.whole_across()), rng.u32(..tiling.whole_across())).as_ivec2();
             let mut left = Tiles(array::from_fn(|_| rng.u32(..) | rng.u32(..))) & tiling.all();
-            for (rect, corner) in tiling.rects_in_store(left, offset) {
+            for (rect, corner) in tiling.rects_in_cache(left, offset) {
                 assert!((Tiles::of(rect) - left).is_empty());
                 left -= Tiles::of(rect);
                 assert!(
                     Tiles::of(rect)
                         .iter()
-                        .all(|tile| tiling.in_store(tile, offset) == corner + tile - rect.min)
+                        .all(|tile| tiling.in_cache(tile, offset) == corner + tile - rect.min)
                 );
             }
             assert!(left.is_empty());

@@ -234,7 +234,7 @@ impl SunView {
 
     /// False if the atlas has no room for a fitted cascade. The others can be done without.
     pub(super) fn create_maps(&mut self, maps: &mut Maps) -> bool {
-        // The fitted ones outlast the others, so they should not share pages with them.
+        // The fitted ones outlast the others, so they should not share layers with them.
         [true, false].into_iter().all(|fitted| {
             let missing = self
                 .cascades
@@ -270,7 +270,7 @@ impl SunView {
     }
 
     /// The largest map that it has, or may soon need.
-    pub(super) fn page_size(&self) -> u32 {
+    pub(super) fn layer_size(&self) -> u32 {
         self.evidence
             .as_ref()
             .map_or(1, |Evidence { sizes, .. }| sizes.fitted.max(sizes.fallback.unwrap_or(0)))

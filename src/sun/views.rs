@@ -20,7 +20,7 @@ use crate::{
     stopwatch::Stopwatch,
 };
 
-/// The most texels in the suns' maps: 1 GiB. The stores can take as much again.
+/// The most texels in the suns' maps: 1 GiB. The static caches can take as much again.
 const MAX_TEXELS: u64 = 1 << 28;
 /// A camera that skips frames keeps its maps and its survey for this long.
 const MOST_IDLE_FRAMES: u32 = 60;
@@ -51,9 +51,9 @@ impl SunViews {
         self.views.iter().filter(|view| view.is_active())
     }
 
-    /// The size that the atlas's pages must have.
-    pub fn page_size(&self) -> u32 {
-        self.views.iter().map(SunView::page_size).max().unwrap_or(1)
+    /// The size that the atlas's layers must have.
+    pub fn layer_size(&self) -> u32 {
+        self.views.iter().map(SunView::layer_size).max().unwrap_or(1)
     }
 
     /// When layers run out, the smallest viewports go without.

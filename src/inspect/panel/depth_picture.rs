@@ -18,7 +18,7 @@ use super::requests::Requests;
 use crate::{
     draw::{AtlasTextures, fill_image},
     engine::EngineSystems,
-    maps::{Maps, PageId, Pool},
+    maps::{LayerId, Maps, Pool},
     sun::SunViews,
 };
 
@@ -59,24 +59,25 @@ impl FromWorld for Painter {
     }
 }
 
-/// The page to picture, and the texels of its texture.
+/// The layer to picture, and the texels of its texture.
 fn wanted(
     requests: &Requests,
     views: &SunViews,
     maps: &Maps,
     atlas: &AtlasTextures,
-) -> Option<(PageId, Vec4)> {
-    let (page, corner, size, part) = match requests.layer {
-        Some((layer, part)) => {
-            let page = maps.atlas().pages_of(Pool::Gridded).find(|&page| atlas.layer_of(page) == layer)?;
-            (page, atlas.target_of(page)?.1.min, maps.atlas().page_size(), part)
+) -> Option<(LayerId, Vec4)> {
+    let (layer, corner, size, part) = match requests.layer {
+        Some((index, part)) => {
+            let layer =
+                maps.atlas().layers_of(Pool::Gridded).find(|&layer| atlas.index_of(layer) == index)?;
+            (layer, atlas.target_of(layer)?.1.min, maps.atlas().layer_size(), part)
         }
         None => {
             let slot = requests.map(views, maps)?.slot();
-            (slot.page, atlas.corner_of(slot), slot.size, requests.picture?)
+            (slot.layer, atlas.corner_of(slot), slot.size, requests.picture?)
         }
     };
-    Some((page, Vec4::from((corner.as_vec2() + part.min * size as f32, part.size() * size as f32))))
+    Some((layer, Vec4::from((corner.as_vec2() + part.min * size as f32, part.size() * size as f32))))
 }
 
 fn paint(
@@ -88,15 +89,15 @@ fn paint(
     mut context: RenderContext,
 ) {
     let is_shown = cameras.get(camera.0).is_ok_and(|camera| Some(camera.id()) == requests.camera);
-    let Some((page, texels)) = wanted(&requests, &views, &maps, &atlas).filter(|_| is_shown) else { return };
-    let (Some((layer, _)), Some(image), Some(pipeline)) =
-        (atlas.target_of(page), images.get(target.0), cache.get_render_pipeline(painter.pipeline))
+    let Some((layer, texels)) = wanted(&requests, &views, &maps, &atlas).filter(|_| is_shown) else { return };
+    let (Some((view, _)), Some(image), Some(pipeline)) =
+        (atlas.target_of(layer), images.get(target.0), cache.get_render_pipeline(painter.pipeline))
     else {
         return;
     };
     painter.part.set(texels);
     painter.part.write_buffer(context.render_device(), &queue);
-    let entries = BindGroupEntries::sequential((layer, &painter.part));
+    let entries = BindGroupEntries::sequential((view, &painter.part));
     let layout = cache.get_bind_group_layout(&painter.layout);
     let bind_group = context.render_device().create_bind_group("gnomon_depth_picture", &layout, &entries);
     fill_image(&mut context, image, pipeline, &bind_group, &[]);
