@@ -19,13 +19,15 @@
 
 // Each step of a walk is a texel, and this share of the way so far. So every penumbra gets as many steps
 // as any other, and where they fall does not depend on how far the walk goes.
-const STEP_GROWTH = 0.18;
+const STEP_GROWTH = 0.26;
+// A step that crosses a blocker's edge is halved this often to find it. Without that, each step would show as a band.
+const BISECTIONS = 3u;
 // The rings have equal areas, and each is one bit of a mask.
 const RINGS = 31.0;
 // Far from the receiver its plane is only a guess, so the surface may rise this steeply from it.
 const BEND_SLOPE = 0.15;
-// A surface that is this many times higher than at the last step is another one.
-const STEEPEST_RISE = 3.0;
+// A surface that is this many times higher or lower than at the last step is another one.
+const STEEPEST_RISE = 2.5;
 // The height of a place that no map holds.
 const UNKNOWN = -1e30;
 
@@ -87,10 +89,17 @@ struct Search {
     plane_per_texel: vec2<f32>,
     // The height of one texel's width.
     texel_height: f32,
-    // Rings of all the walks so far, by their weights: those that are seen, and those that count.
+    // Rings of all the walks so far, by their weights: those that are seen, and those above the horizon.
     rings: vec2<f32>,
     // The highest blocker that hid any.
     tallest: f32,
+    // A map shows only the highest surface, so under a blocker it cannot say whether a lower one lies over
+    // the point too. These are the distances, in texels, at which a walk first came out onto open ground
+    // and onto a lower blocker; the share of the light that this one would hide; and the rings so hidden.
+    nearest_open: f32,
+    nearest_lower: f32,
+    lower_share: f32,
+    guessed: f32,
 }
 
 fn new_search(cone: Cone, probe: Probe, reach: f32) -> Search {
@@ -100,7 +109,7 @@ fn new_search(cone: Cone, probe: Probe, reach: f32) -> Search {
     let plane_per_texel = probe.slope * w * cone.scale;
     let plane = plane_per_texel * texels + vec2(cone.right.z, cone.up.z) * (cone.base / w);
     let texel_height = max(probe.texel_depth.x, probe.texel_depth.y) * w * cone.scale;
-    var search = Search(reach, false, false, false, texels, plane, plane_per_texel, texel_height, vec2(0.0), 0.0);
+    var search = Search(reach, false, false, false, texels, plane, plane_per_texel, texel_height, vec2(0.0), 0.0, 1e9, 1e9, 0.0, 0.0);
     search.is_sharp = penumbra_texels(search, reach) < 0.5;
     search.is_settled = search.is_sharp;
     return search;
@@ -126,27 +135,27 @@ fn needs_walks(search: Search) -> bool {
     return !search.is_sharp && !search.is_umbra;
 }
 
-// A step out through one sector.
+// The way out through one sector. Distances are along `rim`.
 struct Walk {
-    // To the middle of the sector's rim, and across it.
+    // To the middle of the sector's rim.
     rim: vec2<f32>,
-    aside: vec2<f32>,
-    // Where across the sector this step falls, from 0 to 1.
-    sway: f32,
     // Each walk starts a little off the point, in texels, so that together they filter as the hard lookup does.
     shift: vec2<f32>,
-    // The step runs between these distances, and one texel is this long.
-    start: f32,
-    end: f32,
+    // The distance that one texel takes.
     texel: f32,
-    // The height at the last step, if it was a blocker's, and where that unbroken run of blockers started.
-    last: f32,
+    // This step's start and end, and the blockers' heights there, which are 0 where there is none.
+    ends: vec2<f32>,
+    heights: vec2<f32>,
+    // An edge lies in this part of the step, which will be halved this many more times.
+    edge: vec2<f32>,
+    bisections: u32,
+    // Where the present unbroken run of blockers started.
     run_start: f32,
     // Where between two rings a blocker's edge is rounded.
     dither: f32,
     hidden: u32,
-    // The rings that count: those above the horizon, of which the map can tell.
-    counted: u32,
+    guessed: u32,
+    above_horizon: u32,
 }
 
 // The rings within a share of the light's half size.
@@ -160,27 +169,29 @@ fn new_walk(search: Search, index: u32, count: u32, is_square: bool) -> Walk {
     let turn = (f32(index) + 0.5) / f32(count);
     let angle = 6.2831853 * select(turn, floor(turn * 4.0) / 4.0, is_square);
     let axis = vec2(cos(angle), sin(angle));
-    let across = vec2(-axis.y, axis.x);
-    walk.rim = axis + across * select(0.0, fract(turn * 4.0) * 2.0 - 1.0, is_square);
-    walk.aside = across * select(6.2831853, 8.0, is_square) / f32(count);
+    walk.rim = axis + vec2(-axis.y, axis.x) * select(0.0, fract(turn * 4.0) * 2.0 - 1.0, is_square);
 
     // Irrational steps spread any number of walks evenly, with no noise from pixel to pixel.
     let spread = fract(0.5 + f32(index) * vec4(0.7548777, 0.5698403, 0.618034, 0.4142136));
     walk.shift = (spread.xy - 0.5) * 1.6;
-    walk.sway = spread.x;
     walk.dither = spread.w * 0.999;
     walk.texel = inverseSqrt(dot(search.texels * walk.rim, search.texels * walk.rim) + 1e-12);
-    walk.end = walk.texel * (0.3 + spread.z);
-    walk.counted = rings_within(walk, 1.0 / max(dot(search.plane, walk.rim), 1.0));
+    walk.ends = vec2(-walk.texel * (0.5 + spread.z), 0.0);
+    walk.above_horizon = rings_within(walk, 1.0 / max(dot(search.plane, walk.rim), 1.0));
     return walk;
 }
 
 fn is_walking(search: Search, walk: Walk) -> bool {
-    return walk.start < search.reach && (walk.counted & ~walk.hidden) != 0u;
+    return walk.ends.x < search.reach && (walk.above_horizon & ~walk.hidden) != 0u;
+}
+
+// Of the next tap.
+fn distance_of(walk: Walk) -> f32 {
+    return select(walk.ends.y, 0.5 * (walk.edge.x + walk.edge.y), walk.bisections > 0u);
 }
 
 fn place_of(walk: Walk) -> vec2<f32> {
-    return (walk.rim + walk.aside * (walk.sway - 0.5)) * (0.5 * (walk.start + walk.end));
+    return walk.rim * distance_of(walk);
 }
 
 // What a map shows at a place.
@@ -211,39 +222,85 @@ fn tap_beyond(cone: Cone, search: Search, walk: Walk, coarseness: f32) -> Tap {
     return Tap(tap(cone, walk).height - slack, vec2(0.0));
 }
 
-// Hides the rings behind what was found at this step, and takes the next.
-fn take_step(search: ptr<function, Search>, walk: ptr<function, Walk>, found: Tap) {
-    let last = (*walk).last;
-    let height = select(found.height, last, is_unknown(found));
-    let plane = dot((*search).plane, place_of(*walk)) + dot((*search).plane_per_texel, found.miss);
-    let ground = max(plane, 0.0) + BEND_SLOPE * (*search).texel_height * (*walk).start / (*walk).texel;
-    if height > select(ground, min(ground, 0.75 * last), last > 0.0) {
-        // A map shows only the highest surface. One that comes out from under another is taken to have
-        // run on beneath it, so that a wire over a roof lets no light into the house.
-        let run_start = select((*walk).start, (*walk).run_start, last > 0.0);
-        let inner = select((*walk).start, run_start, height <= last) / height;
-        var outer = (*walk).end / height;
-        if height < last * STEEPEST_RISE {
-            outer = max(outer, (*walk).start / last);
-        }
-        (*walk).hidden |= rings_within(*walk, outer) & ~rings_within(*walk, inner);
-        (*search).tallest = max((*search).tallest, select(0.0, height, inner < 1.0));
-        (*walk).run_start = run_start;
-        (*walk).last = height;
+// The height of the blocker at a tap. 0 if it shows the receiver's own surface, or anything lower.
+fn blocker_at(search: Search, walk: Walk, found: Tap) -> f32 {
+    let last = walk.heights.x;
+    let plane = dot(search.plane, place_of(walk)) + dot(search.plane_per_texel, found.miss);
+    let ground = max(plane, 0.0) + BEND_SLOPE * search.texel_height * distance_of(walk) / walk.texel;
+    // A blocker that goes on at its height is still one where the plane passes through it.
+    let least = select(ground, min(ground, 0.75 * last), last > 0.0);
+    return select(select(0.0, found.height, found.height > least), last, is_unknown(found));
+}
+
+// The rings behind a blocker that lies between two distances.
+fn rings_behind(walk: Walk, distances: vec2<f32>, height: f32) -> u32 {
+    return rings_within(walk, distances.y / height) & ~rings_within(walk, distances.x / height);
+}
+
+// Hides the rings behind the blockers at the two ends of a step.
+fn hide_rings(search: ptr<function, Search>, walk: ptr<function, Walk>) {
+    let last = (*walk).heights.x;
+    let next = (*walk).heights.y;
+    let ends = max((*walk).ends, vec2(0.0));
+    let edge = max(0.5 * ((*walk).edge.x + (*walk).edge.y), 0.0);
+    if last > 0.0 {
+        (*walk).hidden |= rings_behind(*walk, vec2(ends.x, edge), last);
     } else {
-        // This is above the point and yet under its plane: it may be a roof, or its own surface curving away.
-        if last > 0.0 && (*walk).run_start == 0.0 && height > 0.0 && height < 0.9 * plane - 2.0 * (*search).texel_height {
-            (*walk).counted &= (*walk).hidden;
-        }
-        (*walk).last = 0.0;
+        (*walk).run_start = edge;
     }
-    (*walk).start = (*walk).end;
-    (*walk).end += (*walk).end * STEP_GROWTH + (*walk).texel;
-    (*walk).sway = fract((*walk).sway + 0.618034);
+    let covers_point = (*walk).run_start == 0.0 && last > 0.0;
+    if next == 0.0 {
+        (*search).nearest_open = min((*search).nearest_open, select(1e9, edge / (*walk).texel, covers_point));
+        return;
+    }
+    // A surface that comes out from under another is taken to have run on beneath it. One that rises
+    // hides all between its heights.
+    let start = select(edge, (*walk).run_start, next <= last);
+    let end = max(ends.y, select(0.0, edge * next / last, next < last * STEEPEST_RISE));
+    let behind = rings_behind(*walk, vec2(start, end), next);
+    if covers_point && next * STEEPEST_RISE < last {
+        (*walk).guessed |= rings_behind(*walk, vec2(0.0, edge), next) & ~(*walk).hidden;
+        if edge / (*walk).texel < (*search).nearest_lower {
+            (*search).nearest_lower = edge / (*walk).texel;
+            (*search).lower_share = min(edge * edge / (next * next), 1.0);
+        }
+    }
+    (*walk).hidden |= behind;
+    (*search).tallest = max((*search).tallest, select(0.0, next, start < next));
+}
+
+// Takes in what the next tap found.
+fn take_step(search: ptr<function, Search>, walk: ptr<function, Walk>, found: Tap) {
+    let height = blocker_at(*search, *walk, found);
+    let heights = (*walk).heights;
+    if (*walk).bisections > 0u {
+        let middle = distance_of(*walk);
+        let is_past_edge = abs(height - heights.y) < abs(height - heights.x);
+        (*walk).edge = select(vec2(middle, (*walk).edge.y), vec2((*walk).edge.x, middle), is_past_edge);
+        (*walk).bisections--;
+    } else {
+        let ends = (*walk).ends;
+        let crosses_edge = max(height, heights.x) > STEEPEST_RISE * min(height, heights.x);
+        // Only an edge inside the light's rim shows, and a texel is as exact as a map can be.
+        let shows = crosses_edge && ends.x < max(height, heights.x) && ends.y - ends.x > 2.0 * (*walk).texel;
+        (*walk).heights.y = height;
+        (*walk).edge = ends;
+        (*walk).bisections = select(0u, BISECTIONS, shows);
+    }
+    if (*walk).bisections == 0u {
+        if any((*walk).heights > vec2(0.0)) {
+            hide_rings(search, walk);
+        }
+        let ends = (*walk).ends;
+        (*walk).ends = vec2(ends.y, ends.y + select(ends.y * STEP_GROWTH + (*walk).texel, -ends.x, ends.x < 0.0));
+        (*walk).heights.x = (*walk).heights.y;
+    }
 }
 
 fn end_walk(search: ptr<function, Search>, walk: Walk, weight: f32) {
-    (*search).rings += weight * vec2<f32>(countOneBits(vec2(walk.counted & ~walk.hidden, walk.counted)));
+    let counts = weight * vec3<f32>(countOneBits(vec3(~walk.hidden, ~0u, walk.guessed) & vec3(walk.above_horizon)));
+    (*search).rings += counts.xy;
+    (*search).guessed += counts.z;
 }
 
 // The share of the light that is seen. The filter's answer, `sharp`, is better where no penumbra is a texel wide.
@@ -251,6 +308,9 @@ fn seen_share(search: Search, sharp: f32) -> f32 {
     if !needs_walks(search) {
         return select(sharp, 0.0, search.is_umbra);
     }
-    let soft = search.rings.x / max(search.rings.y, 1e-20);
-    return mix(sharp, soft, saturate(penumbra_texels(search, search.tallest) - 0.5));
+    // Whichever came out nearer is taken to lie at the point, and near a tie the walks decide.
+    // So a wire over a roof lets no light into the house, and a post beside a tree's shadow casts none inside it.
+    let octaves = log2((search.nearest_lower + 1.0) / (search.nearest_open + 1.0));
+    let seen = (search.rings.x + saturate(octaves * 1.5) * search.guessed) * (1.0 - saturate(-2.0 * octaves - 0.5) * search.lower_share);
+    return mix(sharp, seen / max(search.rings.y, 1e-20), saturate(penumbra_texels(search, search.tallest) - 0.5));
 }
