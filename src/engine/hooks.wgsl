@@ -45,16 +45,9 @@ fn fetch_spot_shadow(light: u32, position: vec4<f32>, normal: vec3<f32>, near_z:
     return stock_fetch_spot_shadow(light, position, normal, near_z, pixel);
 }
 
-fn surface_directional_shadow(
-    receiver: bevy_gnomon::surface::Receiver,
-    light: u32,
-    position: vec4<f32>,
-    normal: vec3<f32>,
-    view_z: f32,
-    pixel: vec2<f32>,
-) -> vec3<f32> {
+fn surface_directional_shadow(light: u32, position: vec4<f32>, normal: vec3<f32>, view_z: f32, pixel: vec2<f32>) -> vec3<f32> {
     if bevy_gnomon::storage::is_our_sun(light) {
-        var surface = receiver;
+        var surface = bevy_gnomon::surface::pixel_receiver(position.xyz, normal, pixel);
 #ifdef MAY_DISCARD
         surface.is_cut_out = true;
 #endif
@@ -63,23 +56,16 @@ fn surface_directional_shadow(
     return vec3(stock_fetch_directional_shadow(light, position, normal, view_z, pixel));
 }
 
-fn surface_point_shadow(receiver: bevy_gnomon::surface::Receiver, light: u32, position: vec4<f32>, normal: vec3<f32>, pixel: vec2<f32>) -> vec3<f32> {
+fn surface_point_shadow(light: u32, position: vec4<f32>, normal: vec3<f32>, pixel: vec2<f32>) -> vec3<f32> {
     if bevy_gnomon::storage::is_our_lamp(light) {
-        return bevy_gnomon::faces::lamp_for_lighting(light, receiver);
+        return bevy_gnomon::faces::lamp_for_lighting(light, bevy_gnomon::surface::pixel_receiver(position.xyz, normal, pixel));
     }
     return vec3(stock_fetch_point_shadow(light, position, normal, pixel));
 }
 
-fn surface_spot_shadow(
-    receiver: bevy_gnomon::surface::Receiver,
-    light: u32,
-    position: vec4<f32>,
-    normal: vec3<f32>,
-    near_z: f32,
-    pixel: vec2<f32>,
-) -> vec3<f32> {
+fn surface_spot_shadow(light: u32, position: vec4<f32>, normal: vec3<f32>, near_z: f32, pixel: vec2<f32>) -> vec3<f32> {
     if bevy_gnomon::storage::is_our_lamp(light) {
-        return bevy_gnomon::faces::lamp_for_lighting(light, receiver);
+        return bevy_gnomon::faces::lamp_for_lighting(light, bevy_gnomon::surface::pixel_receiver(position.xyz, normal, pixel));
     }
     return vec3(stock_fetch_spot_shadow(light, position, normal, near_z, pixel));
 }
@@ -110,11 +96,11 @@ fn transmitted_spot_shadow(light: u32, position: vec4<f32>, normal: vec3<f32>, n
 }
 
 // Bevy has no shadows for rect lights, so nothing comes after these two.
-fn surface_rect_shadow(receiver: bevy_gnomon::surface::Receiver, light: u32, mesh_flags: u32) -> vec3<f32> {
+fn surface_rect_shadow(light: u32, position: vec4<f32>, normal: vec3<f32>, pixel: vec2<f32>, mesh_flags: u32) -> vec3<f32> {
     if (mesh_flags & bevy_pbr::mesh_types::MESH_FLAGS_SHADOW_RECEIVER_BIT) == 0u {
         return vec3(1.0);
     }
-    return bevy_gnomon::rect_parts::rect_lookup(light, receiver, true, 0.0);
+    return bevy_gnomon::rect_parts::rect_lookup(light, bevy_gnomon::surface::pixel_receiver(position.xyz, normal, pixel), true, 0.0);
 }
 
 fn transmitted_rect_shadow(light: u32, position: vec4<f32>, normal: vec3<f32>, mesh_flags: u32) -> vec3<f32> {

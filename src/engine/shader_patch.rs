@@ -173,13 +173,12 @@ fn hook_lighting(source: &str) -> Result<String, &'static str> {
     const LAST: &str = "var indirect_light";
     const SUN: &str = " shadow = shadows::fetch_directional_shadow(";
     const USE: &str = "light_contrib * shadow;";
-    const RECEIVER: &str = "let receiver = bevy_gnomon::surface::pixel_receiver(in.world_position.xyz, in.world_normal, in.frag_coord.xy);";
     let start = source.find(FIRST).ok_or(FIRST)?;
     let end = start + source[start..].find(LAST).ok_or(LAST)?;
 
     let mut lights = source[start..end].to_owned();
     for kind in [" shadow = shadows::fetch_point_shadow(", " shadow = shadows::fetch_spot_shadow(", SUN] {
-        lights = replace_first(&lights, kind, &(kind.replace("fetch_", "surface_") + "receiver, "))?;
+        lights = replace_first(&lights, kind, &kind.replace("fetch_", "surface_"))?;
     }
     let (lamps, suns) = lights.split_at(lights.find("surface_directional_shadow").ok_or(SUN)?);
     let tinted = "light_contrib * bevy_gnomon::tint::light_through(i, shadow, in.world_position.xyz);";
@@ -187,7 +186,7 @@ fn hook_lighting(source: &str) -> Result<String, &'static str> {
         .replace("shadow: f32 = 1.0;", "shadow = vec3(1.0);")
         .replace("&& shadow > 0.0", "&& any(shadow > vec3(0.0))")
         .replace("transmitted_shadow = shadows::fetch_", "transmitted_shadow = shadows::transmitted_");
-    Ok([&source[..start], RECEIVER, &skip_unlit(hook_rect_lights(&lights)?)?, &source[end..]].concat())
+    Ok([&source[..start], &skip_unlit(hook_rect_lights(&lights)?)?, &source[end..]].concat())
 }
 
 fn hook_rect_lights(source: &str) -> Result<String, &'static str> {
@@ -195,7 +194,9 @@ fn hook_rect_lights(source: &str) -> Result<String, &'static str> {
     let source = replace_first(
         source,
         DIRECT,
-        &format!("let shadow = shadows::surface_rect_shadow(receiver, i, in.flags); {DIRECT}"),
+        &format!(
+            "let shadow = shadows::surface_rect_shadow(i, in.world_position, in.world_normal, in.frag_coord.xy, in.flags); {DIRECT}"
+        ),
     )?;
     let source =
         replace_first(&source, "direct_light += light_contrib;", "direct_light += light_contrib * shadow;")?;

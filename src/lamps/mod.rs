@@ -8,6 +8,7 @@ mod budget;
 mod demand;
 mod faces;
 mod history;
+mod nearest;
 mod placement;
 
 use std::sync::Arc;
@@ -19,6 +20,7 @@ use budget::{Budget, Sizes};
 use demand::{Demand, LampViewer};
 pub(crate) use faces::{FaceLayout, WIDEST_SINGLE_CONE};
 use history::{History, SETTLING_FRAMES};
+use nearest::nearest_caster;
 use placement::{Standing, Want};
 
 use crate::{
@@ -46,6 +48,8 @@ pub(crate) struct LampState {
     budget_fade: Option<f32>,
     distance_fade: f32,
     history: History,
+    /// Known only for a soft lamp in view: no caster that it shines on is nearer than this.
+    pub nearest_caster: f32,
 }
 
 impl LampState {
@@ -132,6 +136,11 @@ impl LampMaps {
         let own_damage = self.levels.update(casters, &self.eyes);
         for (lamp, demand) in &demands {
             let (layout, settings) = (FaceLayout::of(lamp), &lamp.settings);
+            if let Some(state) =
+                self.lamps.get_mut(&lamp.id()).filter(|_| settings.radius > 0.0 && demand.is_seen())
+            {
+                state.nearest_caster = nearest_caster(lamp, casters);
+            }
             for (index, id, in_view) in self.faces(lamp) {
                 let Some(size) = maps.get(id).map(|map| map.slot().size) else { continue };
                 let request = MapRequest {

@@ -3,10 +3,9 @@
 
 use bevy::prelude::*;
 
-/// A light is cut into this many parts.
-const PARTS: u32 = 4;
-/// One that is this many times longer than wide is cut only across its length.
-const LONG: f32 = 2.5;
+/// A light is cut in two across its length. One whose shorter side is longer than this, in world units, as a
+/// window's is, looks round furniture that way too, and is cut in four.
+const WIDE: f32 = 0.8;
 /// The maps stand in front of the light by this share of its size, and by no more than the most. That
 /// takes them clear of the ceiling that it lies in, and of a glowing quad that stands for it.
 const STAND_OFF: f32 = 0.04;
@@ -34,12 +33,8 @@ pub(super) fn parts_of(light: &RectLight, pose: &GlobalTransform, is_soft: bool)
     let (right, up) = (pose.right() * size.x, pose.up() * size.y);
     let stand_off = (STAND_OFF * size.element_product().sqrt()).min(MOST_STAND_OFF);
     let middle = pose.translation() + up.cross(right).normalize_or_zero() * stand_off;
-    let grid = match size.x / size.y {
-        _ if !is_soft => UVec2::ONE,
-        LONG.. => UVec2::new(PARTS, 1),
-        aspect if aspect.recip() >= LONG => UVec2::new(1, PARTS),
-        _ => UVec2::splat(PARTS.isqrt()),
-    };
+    let is_cut = size.cmpgt(Vec2::splat(WIDE)) | BVec2::new(size.x >= size.y, size.x < size.y);
+    let grid = UVec2::ONE + UVec2::from(is_cut) * u32::from(is_soft);
     let part = |index: u32| {
         let share = grid.as_vec2().recip();
         let place = (UVec2::new(index % grid.x, index / grid.x).as_vec2() + 0.5) * share - 0.5;

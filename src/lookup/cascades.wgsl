@@ -9,7 +9,7 @@
     glass::{blur_of, through_glass, through_glass_in_fog},
     records::{CASCADE_SLOTS, CascadeRecord, SUN_SLOTS, SunRecord, read_cascade, read_sun},
     screen::{half_view_height, view_depth},
-    soft::{Cone, end_walk, is_unknown, is_walking, narrow, needs_walks, new_search, new_walk, no_heights, seen_share, take_step, tap, tap_beyond, with_map},
+    soft::{Cone, count_sectors, end_walk, is_unknown, is_walking, narrow, new_search, new_walk, no_heights, seen_share, take_step, tap, tap_beyond, with_map},
     storage::first_slot_of_sun,
     surface::{Receiver, is_turned_away, receiver_in_air, toward_light},
 }
@@ -79,12 +79,16 @@ struct Found {
 // The finest cascade, from `first` on, that holds a point at a view depth.
 fn find_cascade(light: u32, sun: SunRecord, world_position: vec3<f32>, depth: f32, first: u32) -> Found {
     var found = Found(first, vec3(0.0));
+    let offset = vec4(world_position - sun.eye, 1.0);
     for (; found.index < sun.cascade_count; found.index++) {
         let cascade = cascade_of(light, found.index);
-        found.point = vec4(world_position - sun.eye, 1.0) * cascade.rows;
-        let in_slice = !sun.by_interval || depth < cascade.far || found.index + 1u == sun.cascade_count;
-        if distance_out(found.point.xy) <= 1.0 && abs(found.point.z - 0.5) < 0.5 && in_slice {
-            break;
+        let point = vec2(dot(offset, cascade.rows[0]), dot(offset, cascade.rows[1]));
+        if distance_out(point) <= 1.0 {
+            found.point = vec3(point, dot(offset, cascade.rows[2]));
+            let in_slice = !sun.by_interval || depth < cascade.far || found.index + 1u == sun.cascade_count;
+            if abs(found.point.z - 0.5) < 0.5 && in_slice {
+                break;
+            }
         }
     }
     return found;
@@ -157,16 +161,17 @@ fn cone_beyond(light: u32, sun: SunRecord, index: u32, world_position: vec3<f32>
 fn soften(light: u32, sun: SunRecord, index: u32, probe: Probe, position: vec3<f32>, sharp: f32) -> f32 {
     let cascade = cascade_of(light, index);
     let cone = cone_in(sun, cascade, probe.position - cascade.map.middle, probe.depth);
-    var search = new_search(cone, probe, longest_ray(sun, position));
+    var search = new_search(cone, probe, longest_ray(sun, position), sharp);
     while !search.is_settled {
-        var heights = no_heights();
-        for (var other = index; other < sun.cascade_count && !heights.is_complete; other++) {
-            heights = with_map(heights, cone_beyond(light, sun, other, position), search.reach);
+        var heights = with_map(no_heights(), cone, search);
+        for (var other = index + 1u; other < sun.cascade_count && !heights.is_complete; other++) {
+            heights = with_map(heights, cone_beyond(light, sun, other, position), search);
         }
         narrow(&search, heights);
     }
-    for (var sector = 0u; sector < sun.sectors && needs_walks(search); sector++) {
-        var walk = new_walk(search, sector, sun.sectors, false);
+    let sectors = count_sectors(&search, probe, sun.sectors);
+    for (var sector = 0u; sector < sectors; sector++) {
+        var walk = new_walk(search, sector, sectors, false);
         while is_walking(search, walk) {
             var found = tap(cone, walk);
             for (var other = index + 1u; is_unknown(found) && other < sun.cascade_count; other++) {
@@ -177,7 +182,7 @@ fn soften(light: u32, sun: SunRecord, index: u32, probe: Probe, position: vec3<f
         }
         end_walk(&search, walk, 1.0);
     }
-    return seen_share(search, sharp);
+    return seen_share(search);
 }
 
 // The light that one cascade lets through, and in w its weight.

@@ -7,7 +7,7 @@
     filters::{Probe, bias_for, compare, filtered, slope_of, texel_of_layer},
     glass::{blur_of, through_glass, through_glass_in_fog},
     records::{FACE_SLOTS, FaceRecord, LAMP_SLOTS, LampRecord, read_face, read_lamp},
-    soft::{Cone, end_walk, is_unknown, is_walking, narrow, needs_walks, new_search, new_walk, no_heights, place_of, seen_share, take_step, tap, tap_beyond, with_map},
+    soft::{Cone, count_sectors, end_walk, is_unknown, is_walking, narrow, new_search, new_walk, no_heights, place_of, seen_share, take_step, tap, tap_beyond, with_map},
     storage::{cone_factor, first_slot_of_lamp},
     surface::{Receiver, is_turned_away, receiver_by_normal, toward_light},
 }
@@ -134,20 +134,25 @@ fn soften(slot: u32, lamp: LampRecord, emitter: Emitter, face: Face, probe: Prob
     var cone = cone_in(face, emitter, offset);
     cone.origin = vec3(probe.position - cone.map.middle, 1.0) * cone.origin.z;
     cone.base = probe.depth * cone.origin.z / NEAR;
-    let size = max(dot(emitter.right, emitter.right), dot(emitter.up, emitter.up));
-    var search = new_search(cone, probe, WIDEST_SEARCH * sqrt(dot(offset, offset) / size));
+    let size = sqrt(max(dot(emitter.right, emitter.right), dot(emitter.up, emitter.up)));
+    // A blocker lies on a ray to some point of the light, so it is at least this far from that point.
+    let nearest = max(lamp.nearest_caster - 1.5 * size, size / WIDEST_SEARCH);
+    var search = new_search(cone, probe, (length(offset) + size) / nearest, sharp);
     while !search.is_settled {
-        var heights = with_map(no_heights(), cone, search.reach);
-        if lamp.is_cube && !heights.is_complete {
-            for (var side = 0; side < 4; side++) {
-                let toward = select(face.axes[0], face.axes[1], side > 1) * select(1.0, -1.0, (side & 1) == 1);
-                heights = with_map(heights, cone_in(face_at(slot, lamp, toward), emitter, offset), search.reach);
+        var heights = with_map(no_heights(), cone, search);
+        for (var side = 0; side < 4 && lamp.is_cube && !heights.is_complete; side++) {
+            let toward = select(face.axes[0], face.axes[1], side > 1) * select(1.0, -1.0, (side & 1) == 1);
+            let sway = (abs(dot(emitter.right, toward)) + abs(dot(emitter.up, toward)) + abs(cone.right.z) + abs(cone.up.z)) * search.reach;
+            if dot(offset, toward) + sway > cone.origin.z {
+                heights = with_map(heights, cone_in(face_at(slot, lamp, toward), emitter, offset), search);
+                heights.is_complete = false;
             }
         }
         narrow(&search, heights);
     }
-    for (var sector = 0u; sector < lamp.sectors && needs_walks(search); sector++) {
-        var walk = new_walk(search, sector, lamp.sectors, emitter.is_square);
+    let sectors = count_sectors(&search, probe, lamp.sectors);
+    for (var sector = 0u; sector < sectors; sector++) {
+        var walk = new_walk(search, sector, sectors, emitter.is_square);
         while is_walking(search, walk) {
             var found = tap(cone, walk);
             if is_unknown(found) && lamp.is_cube {
@@ -160,7 +165,7 @@ fn soften(slot: u32, lamp: LampRecord, emitter: Emitter, face: Face, probe: Prob
         let patch_offset = offset - mat2x3(emitter.right, emitter.up) * walk.rim * 0.67;
         end_walk(&search, walk, select(1.0, weight_of_patch(emitter, patch_offset, normal), emitter.is_square));
     }
-    return seen_share(search, sharp);
+    return seen_share(search);
 }
 
 fn visibility(slot: u32, lamp: LampRecord, emitter: Emitter, receiver: Receiver, origin: vec3<f32>) -> vec3<f32> {

@@ -15,7 +15,7 @@ const CREASE_SLOPE = 2.0;
 // The longest footprint of a pixel that is filtered, in texels. A longer one is cut short.
 const LONGEST_FOOTPRINT = 24.0;
 // The texels' steps begin to show when a pixel is narrower than this share of one.
-const MAGNIFIED = 0.45;
+const MAGNIFIED = 0.38;
 
 // A receiver, as one map sees it.
 struct Probe {
@@ -142,28 +142,6 @@ fn level_spline(probe: Probe) -> f32 {
     return mix(top, bottom, high.y);
 }
 
-// The same spline over 5x5 texels: each gives a share of its weight, `spill`, to either neighbour.
-fn wide_spline(probe: Probe, spill: f32) -> f32 {
-    let center = floor(probe.position) + 0.5;
-    let t = probe.position - center;
-    let low = 0.5 * (0.5 - t) * (0.5 - t);
-    let high = 0.5 * (0.5 + t) * (0.5 + t);
-    let middle = 1.0 - low - high;
-    let kept = 1.0 - 2.0 * spill;
-    // Along each axis, a tap takes the two texels before the centre, one the two after, and one the centre.
-    let before = (1.0 - spill) * low + spill * middle;
-    let after = (1.0 - spill) * high + spill * middle;
-    let weights = mat3x2(before, kept * middle + spill * (low + high), after);
-    let taps = mat3x2(center - 1.0 - spill * low / before, center, center + 1.0 + spill * high / after);
-    var lit = 0.0;
-    for (var y = 0; y < 3; y++) {
-        for (var x = 0; x < 3; x++) {
-            lit += weights[x].x * weights[y].y * test_quad(probe, vec2(taps[x].x, taps[y].y));
-        }
-    }
-    return lit;
-}
-
 // Whether something stands on the plane just in front of the receiver. At a grazing angle, the taps that
 // follow the plane pass under a thin wall, and find the lit ground on its other side.
 fn is_behind_a_wall(probe: Probe) -> f32 {
@@ -174,18 +152,25 @@ fn is_behind_a_wall(probe: Probe) -> f32 {
 
 // An edge where each texel covers several pixels. Its steps are smoothed away, and it is made crisp again.
 fn magnified_edge(probe: Probe, narrow: f32) -> f32 {
-    // Near the footprint's narrowest width, in texels.
-    let width = abs(determinant(mat2x2(probe.right, probe.down))) * inverseSqrt(dot(probe.right, probe.right) + dot(probe.down, probe.down) + 1e-20);
-    let amount = saturate((MAGNIFIED - width) * 3.0 / MAGNIFIED) * f32(width > 0.0 && probe.room > 2.5);
-    if amount == 0.0 {
+    // The square of the footprint's narrowest width, in texels, or near it.
+    let area = determinant(mat2x2(probe.right, probe.down));
+    let square = area * area / (dot(probe.right, probe.right) + dot(probe.down, probe.down) + 1e-20);
+    if square >= MAGNIFIED * MAGNIFIED || square == 0.0 || probe.room < 2.5 {
         return narrow;
     }
-    let wide = wide_spline(probe, amount / 3.0);
-    var lit = mix(wide, smoothstep(0.06, 0.94, wide), amount);
-    if length(probe.slope) > 2.0 * probe.texel_depth.x {
-        lit = min(lit, 1.0 - amount * is_behind_a_wall(probe));
+    let amount = saturate(2.0 - 2.0 * square / (MAGNIFIED * MAGNIFIED));
+    let highest = abs(probe.slope.x) + abs(probe.slope.y);
+    let falling = vec2(1.1, 1.1);
+    let rising = vec2(1.1, -1.1);
+    let corners = test(probe, probe.position + falling, highest + dot(probe.slope, falling))
+        + test(probe, probe.position - falling, highest - dot(probe.slope, falling))
+        + test(probe, probe.position + rising, highest + dot(probe.slope, rising))
+        + test(probe, probe.position - rising, highest - dot(probe.slope, rising));
+    var lit = smoothstep(0.1, 0.9, 0.28 * narrow + 0.18 * corners);
+    if highest > 2.0 * probe.texel_depth.x {
+        lit = min(lit, 1.0 - is_behind_a_wall(probe));
     }
-    return lit;
+    return mix(narrow, lit, amount);
 }
 
 // A rectangle of `side` texels, each weighted by how much of it is covered.

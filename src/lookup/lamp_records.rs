@@ -70,6 +70,7 @@ fn append_lamp(
         filter_width: settings.filter.width(),
         radius: settings.radius,
         sectors: sectors(if lamp.part.is_some() { 8 } else { 16 }, quality),
+        nearest_caster: lamps.get(lamp).map_or(0.0, |state| state.nearest_caster),
         is_cube: layout == FaceLayout::Cube,
         right: axes.x_axis,
         forward: axes.z_axis,

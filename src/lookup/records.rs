@@ -66,6 +66,8 @@ records! {
         /// Above 0 for soft shadows, which cut the light into this many sectors.
         radius: f32,
         sectors: u32,
+        /// No caster is nearer to it, which limits how far soft shadows must search.
+        nearest_caster: f32,
         /// Six faces follow, along the world's axes. Otherwise one does, with the axes below.
         is_cube: bool,
         right: Vec3,

@@ -12,7 +12,7 @@
 #define_import_path bevy_gnomon::soft
 
 #import bevy_gnomon::{
-    filters::{Probe, stored_depth},
+    filters::{Probe, compare_at_uv, stored_depth},
     pyramid::depth_range,
     records::MapRecord,
 }
@@ -28,6 +28,12 @@ const RINGS = 31.0;
 const BEND_SLOPE = 0.15;
 // A surface that is this many times higher or lower than at the last step is another one.
 const STEEPEST_RISE = 2.5;
+// A penumbra with a smaller radius, in texels, is no wider than the filter.
+const NARROWEST = 1.0;
+// Within this many texels, this many taps look for a blocker, a golden angle apart.
+const PROBED = 8.0;
+const PROBES = 16.0;
+const SPIRAL = mat2x2(-0.7373689, 0.6754903, -0.6754903, -0.7373689);
 // The height of a place that no map holds.
 const UNKNOWN = -1e30;
 
@@ -53,9 +59,9 @@ fn no_heights() -> Heights {
     return Heights(-UNKNOWN, UNKNOWN, false);
 }
 
-// Adds the surfaces of one map that lie within `reach` of the point.
-fn with_map(heights: Heights, cone: Cone, reach: f32) -> Heights {
-    let extent = (abs(cone.right) + abs(cone.up)) * reach;
+// Adds the surfaces of one map that lie within the search's reach.
+fn with_map(heights: Heights, cone: Cone, search: Search) -> Heights {
+    let extent = (abs(cone.right) + abs(cone.up)) * search.reach;
     let least = cone.origin - extent;
     let most = cone.origin + extent;
     let inverse_w = 1.0 / max(vec2(least.z, most.z), vec2(1e-12));
@@ -65,7 +71,7 @@ fn with_map(heights: Heights, cone: Cone, reach: f32) -> Heights {
     if most.z <= 0.0 || edge.x < 0.0 || any(low > edge) || any(high < -edge) {
         return heights;
     }
-    let depths = depth_range(max(low, -edge) + cone.map.middle, min(high, edge) + cone.map.middle, i32(cone.map.layer));
+    let depths = depth_range(max(low, -edge) + cone.map.middle, min(high, edge) + cone.map.middle, i32(cone.map.layer), search.sharp == 0.0);
     return Heights(
         min(heights.lowest, max(least.z, 0.0) * depths.x * cone.scale - cone.base),
         max(heights.highest, most.z * depths.y * cone.scale - cone.base),
@@ -79,11 +85,13 @@ struct Search {
     reach: f32,
     // The reach is as narrow as it will get.
     is_settled: bool,
-    // The answer is known without a walk: the filter's, or 0.
+    // The filter's answer, and whether that is the whole answer.
+    sharp: f32,
     is_sharp: bool,
-    is_umbra: bool,
     // From a place to texels, near the point.
     texels: mat2x2<f32>,
+    // A penumbra's radius in texels, for each unit of its blocker's height.
+    widening: f32,
     // How the height of the receiver's plane changes with the place, and with the texel.
     plane: vec2<f32>,
     plane_per_texel: vec2<f32>,
@@ -102,37 +110,55 @@ struct Search {
     guessed: f32,
 }
 
-fn new_search(cone: Cone, probe: Probe, reach: f32) -> Search {
+fn new_search(cone: Cone, probe: Probe, reach: f32, sharp: f32) -> Search {
     let w = cone.origin.z;
     let texel = cone.origin.xy / w;
     let texels = mat2x2(cone.right.xy - texel * cone.right.z, cone.up.xy - texel * cone.up.z) * (1.0 / w);
     let plane_per_texel = probe.slope * w * cone.scale;
     let plane = plane_per_texel * texels + vec2(cone.right.z, cone.up.z) * (cone.base / w);
     let texel_height = max(probe.texel_depth.x, probe.texel_depth.y) * w * cone.scale;
-    var search = Search(reach, false, false, false, texels, plane, plane_per_texel, texel_height, vec2(0.0), 0.0, 1e9, 1e9, 0.0, 0.0);
-    search.is_sharp = penumbra_texels(search, reach) < 0.5;
-    search.is_settled = search.is_sharp;
-    return search;
-}
-
-// The radius of the penumbra of a blocker at this height.
-fn penumbra_texels(search: Search, height: f32) -> f32 {
-    return height * sqrt(max(dot(search.texels[0], search.texels[0]), dot(search.texels[1], search.texels[1])));
+    let widening = sqrt(max(dot(texels[0], texels[0]), dot(texels[1], texels[1])));
+    let is_sharp = reach * widening < NARROWEST;
+    let is_settled = reach * widening < PROBED;
+    return Search(reach, is_settled, sharp, is_sharp, texels, widening, plane, plane_per_texel, texel_height, vec2(0.0), 0.0, 1e9, 1e9, 0.0, 0.0);
 }
 
 // Takes in the heights of all that lies within its reach.
 fn narrow(search: ptr<function, Search>, heights: Heights) {
     let before = (*search).reach;
     let reach = clamp(heights.highest, 0.0, before);
-    (*search).reach = reach;
-    (*search).is_sharp = penumbra_texels(*search, reach) < 0.5;
+    let texels = reach * (*search).widening;
     let horizon = dot(abs((*search).plane), vec2(reach)) + dot(abs((*search).plane_per_texel), vec2(2.0));
-    (*search).is_umbra = heights.lowest > horizon + BEND_SLOPE * penumbra_texels(*search, reach) * (*search).texel_height;
-    (*search).is_settled = (*search).is_sharp || (*search).is_umbra || !(reach < 0.6 * before);
+    let is_umbra = heights.lowest > horizon + BEND_SLOPE * texels * (*search).texel_height;
+    (*search).reach = reach;
+    (*search).is_sharp = texels < NARROWEST || is_umbra;
+    (*search).is_settled = is_umbra || texels < PROBED || !(reach < 0.5 * before);
 }
 
-fn needs_walks(search: Search) -> bool {
-    return !search.is_sharp && !search.is_umbra;
+// Whether all within some texels of the point is as lit, or as dark, as the point is. A spiral of the
+// sampler's own comparisons covers so small a disc, and costs less than the pyramid does.
+fn is_plain(search: Search, probe: Probe, radius: f32) -> bool {
+    // A low blocker far to the side hides no part of the light.
+    let height_per_depth = search.texel_height / max(probe.texel_depth.x, probe.texel_depth.y);
+    let climb = max(length(probe.slope), search.sharp * 0.5 / (search.widening * height_per_depth));
+    let depth = probe.depth + abs(probe.slope.x) + abs(probe.slope.y);
+    var offset = vec2(1.0, 0.0);
+    var lit = 0.0;
+    for (var i = 1.0; i <= PROBES; i += 1.0) {
+        let distance = radius * sqrt(i / PROBES);
+        lit += compare_at_uv((probe.position + offset * distance) * probe.texel, probe.layer, depth + climb * distance);
+        offset = SPIRAL * offset;
+    }
+    return lit == search.sharp * PROBES;
+}
+
+// How many walks the point needs, of the `most` that the quality allows.
+fn count_sectors(search: ptr<function, Search>, probe: Probe, most: u32) -> u32 {
+    let radius = (*search).reach * (*search).widening;
+    if !(*search).is_sharp && radius < min(PROBED, probe.room - 2.0) && fract((*search).sharp) == 0.0 && probe.has_plane {
+        (*search).is_sharp = is_plain(*search, probe, radius + 0.5);
+    }
+    return select(select(most, min(most, 8u), radius < PROBED), 0u, (*search).is_sharp);
 }
 
 // The way out through one sector. Distances are along `rim`.
@@ -151,6 +177,8 @@ struct Walk {
     bisections: u32,
     // Where the present unbroken run of blockers started.
     run_start: f32,
+    // The shares of the light's half size between which the present surface hides it.
+    behind: vec2<f32>,
     // Where between two rings a blocker's edge is rounded.
     dither: f32,
     hidden: u32,
@@ -182,7 +210,7 @@ fn new_walk(search: Search, index: u32, count: u32, is_square: bool) -> Walk {
 }
 
 fn is_walking(search: Search, walk: Walk) -> bool {
-    return walk.ends.x < search.reach && (walk.above_horizon & ~walk.hidden) != 0u;
+    return walk.ends.x < search.reach && !(walk.behind.x == 0.0 && walk.behind.y >= 1.0);
 }
 
 // Of the next tap.
@@ -232,85 +260,84 @@ fn blocker_at(search: Search, walk: Walk, found: Tap) -> f32 {
     return select(select(0.0, found.height, found.height > least), last, is_unknown(found));
 }
 
-// The rings behind a blocker that lies between two distances.
-fn rings_behind(walk: Walk, distances: vec2<f32>, height: f32) -> u32 {
-    return rings_within(walk, distances.y / height) & ~rings_within(walk, distances.x / height);
+fn rings_between(walk: Walk, shares: vec2<f32>) -> u32 {
+    return rings_within(walk, shares.y) & ~rings_within(walk, shares.x);
 }
 
-// Hides the rings behind the blockers at the two ends of a step.
-fn hide_rings(search: ptr<function, Search>, walk: ptr<function, Walk>) {
+// Ends one surface at the edge that has been found, and starts the next.
+fn cross_edge(search: ptr<function, Search>, walk: ptr<function, Walk>) {
     let last = (*walk).heights.x;
     let next = (*walk).heights.y;
-    let ends = max((*walk).ends, vec2(0.0));
     let edge = max(0.5 * ((*walk).edge.x + (*walk).edge.y), 0.0);
+    let covers_point = (*walk).run_start == 0.0 && last > 0.0;
     if last > 0.0 {
-        (*walk).hidden |= rings_behind(*walk, vec2(ends.x, edge), last);
+        (*walk).hidden |= rings_between(*walk, vec2((*walk).behind.x, max((*walk).behind.y, edge / last)));
     } else {
         (*walk).run_start = edge;
     }
-    let covers_point = (*walk).run_start == 0.0 && last > 0.0;
     if next == 0.0 {
         (*search).nearest_open = min((*search).nearest_open, select(1e9, edge / (*walk).texel, covers_point));
+        (*walk).behind = vec2(0.0);
         return;
     }
-    // A surface that comes out from under another is taken to have run on beneath it. One that rises
-    // hides all between its heights.
-    let start = select(edge, (*walk).run_start, next <= last);
-    let end = max(ends.y, select(0.0, edge * next / last, next < last * STEEPEST_RISE));
-    let behind = rings_behind(*walk, vec2(start, end), next);
-    if covers_point && next * STEEPEST_RISE < last {
-        (*walk).guessed |= rings_behind(*walk, vec2(0.0, edge), next) & ~(*walk).hidden;
+    // A surface that comes out from under another is taken to have run on beneath it.
+    (*walk).behind = vec2(select(edge, (*walk).run_start, next < last), (*walk).ends.y) / next;
+    (*search).tallest = max((*search).tallest, select(0.0, next, (*walk).behind.x < 1.0));
+    if covers_point && next < last {
+        (*walk).guessed |= rings_within(*walk, edge / next) & ~(*walk).hidden;
         if edge / (*walk).texel < (*search).nearest_lower {
             (*search).nearest_lower = edge / (*walk).texel;
             (*search).lower_share = min(edge * edge / (next * next), 1.0);
         }
     }
-    (*walk).hidden |= behind;
-    (*search).tallest = max((*search).tallest, select(0.0, next, start < next));
 }
 
 // Takes in what the next tap found.
 fn take_step(search: ptr<function, Search>, walk: ptr<function, Walk>, found: Tap) {
     let height = blocker_at(*search, *walk, found);
-    let heights = (*walk).heights;
-    if (*walk).bisections > 0u {
-        let middle = distance_of(*walk);
-        let is_past_edge = abs(height - heights.y) < abs(height - heights.x);
-        (*walk).edge = select(vec2(middle, (*walk).edge.y), vec2((*walk).edge.x, middle), is_past_edge);
-        (*walk).bisections--;
-    } else {
-        let ends = (*walk).ends;
-        let crosses_edge = max(height, heights.x) > STEEPEST_RISE * min(height, heights.x);
-        // Only an edge inside the light's rim shows, and a texel is as exact as a map can be.
-        let shows = crosses_edge && ends.x < max(height, heights.x) && ends.y - ends.x > 2.0 * (*walk).texel;
-        (*walk).heights.y = height;
-        (*walk).edge = ends;
-        (*walk).bisections = select(0u, BISECTIONS, shows);
-    }
-    if (*walk).bisections == 0u {
-        if any((*walk).heights > vec2(0.0)) {
-            hide_rings(search, walk);
+    let last = (*walk).heights.x;
+    let ends = (*walk).ends;
+    if (*walk).bisections > 0u || max(height, last) > STEEPEST_RISE * min(height, last) {
+        if (*walk).bisections > 0u {
+            let middle = distance_of(*walk);
+            let is_past_edge = abs(height - (*walk).heights.y) < abs(height - last);
+            (*walk).edge = select(vec2(middle, (*walk).edge.y), vec2((*walk).edge.x, middle), is_past_edge);
+            (*walk).bisections--;
+        } else {
+            // Only an edge inside the light's rim shows, and a texel is as exact as a map can be.
+            let shows = ends.x < max(height, last) && ends.y - ends.x > 2.0 * (*walk).texel;
+            (*walk).heights.y = height;
+            (*walk).edge = ends;
+            (*walk).bisections = select(0u, BISECTIONS, shows);
         }
-        let ends = (*walk).ends;
-        (*walk).ends = vec2(ends.y, ends.y + select(ends.y * STEP_GROWTH + (*walk).texel, -ends.x, ends.x < 0.0));
+        if (*walk).bisections > 0u {
+            return;
+        }
+        cross_edge(search, walk);
         (*walk).heights.x = (*walk).heights.y;
+    } else if height > 0.0 {
+        let share = ends.y / height;
+        (*walk).behind = vec2(min((*walk).behind.x, share), max((*walk).behind.y, share));
+        (*search).tallest = max((*search).tallest, select(0.0, height, share < 1.0));
+        (*walk).heights.x = height;
     }
+    (*walk).ends = vec2(ends.y, ends.y + select(ends.y * STEP_GROWTH + (*walk).texel, -ends.x, ends.x < 0.0));
 }
 
 fn end_walk(search: ptr<function, Search>, walk: Walk, weight: f32) {
-    let counts = weight * vec3<f32>(countOneBits(vec3(~walk.hidden, ~0u, walk.guessed) & vec3(walk.above_horizon)));
+    let counts = weight * vec3<f32>(countOneBits(vec3(~(walk.hidden | rings_between(walk, walk.behind)), ~0u, walk.guessed) & vec3(walk.above_horizon)));
     (*search).rings += counts.xy;
     (*search).guessed += counts.z;
 }
 
-// The share of the light that is seen. The filter's answer, `sharp`, is better where no penumbra is a texel wide.
-fn seen_share(search: Search, sharp: f32) -> f32 {
-    if !needs_walks(search) {
-        return select(sharp, 0.0, search.is_umbra);
+// The share of the light that is seen. The filter's answer is better where no penumbra is wider than the filter.
+fn seen_share(search: Search) -> f32 {
+    if search.is_sharp {
+        return search.sharp;
     }
     // Whichever came out nearer is taken to lie at the point, and near a tie the walks decide.
     // So a wire over a roof lets no light into the house, and a post beside a tree's shadow casts none inside it.
     let octaves = log2((search.nearest_lower + 1.0) / (search.nearest_open + 1.0));
     let seen = (search.rings.x + saturate(octaves * 1.5) * search.guessed) * (1.0 - saturate(-2.0 * octaves - 0.5) * search.lower_share);
-    return mix(sharp, seen / max(search.rings.y, 1e-20), saturate(penumbra_texels(search, search.tallest) - 0.5));
+    return mix(search.sharp, seen / max(search.rings.y, 1e-20), saturate(search.tallest * search.widening - NARROWEST));
 }

@@ -16,9 +16,8 @@ pub(super) fn needed_tiles(
     settings: &SunShadows,
     is_blurred: bool,
 ) -> Vec<Tiles> {
-    // Selection by interval, soft shadows and wide filters may pass over a finer map that holds the point.
-    let finest_wins =
-        settings.selection == CascadeSelection::Map && fit.penumbra == 0.0 && settings.filter.width() <= 3;
+    // Selection by interval and wide filters may pass over a finer map that holds the point.
+    let finest_wins = settings.selection == CascadeSelection::Map && settings.filter.width() <= 3;
     let needed = cameras.iter().enumerate().map(|(index, camera)| {
         let tiling = Tiling::new(camera.map_size);
         if settings.fixed_box().is_some() || is_blurred {
