@@ -29,7 +29,7 @@ const BEND_SLOPE = 0.15;
 // A surface that is this many times higher or lower than at the last step is another one.
 const STEEPEST_RISE = 2.5;
 // A penumbra with a smaller radius, in texels, is no wider than the filter.
-const NARROWEST = 1.0;
+const NARROWEST = 0.6;
 // Within this many texels, this many taps look for a blocker, a golden angle apart.
 const PROBED = 8.0;
 const PROBES = 16.0;

@@ -1,5 +1,5 @@
-//! A program written against the first release, which names all that was public then. It must
-//! compile and pass unchanged for ever. `scripts/check-package` builds it as a fresh app.
+//! A program written against the first release, as its user docs showed. It keeps
+//! working, unless `CHANGELOG.md` gives an upgrade step. `scripts/check-package` builds it as a fresh app.
 
 use bevy::{
     app::ScheduleRunnerPlugin,

@@ -1,5 +1,5 @@
-//! A program written against the second release, which names all that became public then. It must
-//! compile and pass unchanged for ever.
+//! A program written against the second release, as its user docs showed. It keeps
+//! working, unless `CHANGELOG.md` gives an upgrade step.
 
 use bevy::{
     app::ScheduleRunnerPlugin,

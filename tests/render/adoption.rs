@@ -106,4 +106,7 @@ fn all_lights_are_adopted_and_switched_on_once() {
     // The game has the last word.
     assert!(rig.switch_shadows(sun, false) && rig.switch_shadows(point, false));
     assert_ours(&mut rig, &[spot, late], false);
+
+    let rect = rig.spawn((RectLight::default(), shining(Vec3::NEG_Y).with_translation(LAMP)));
+    assert_ours(&mut rig, &[spot, late, rect], false);
 }

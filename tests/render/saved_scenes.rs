@@ -91,6 +91,15 @@ fn a_scene_saved_by_the_second_release_opens_whole() {
 }
 
 #[test]
+fn a_scene_saved_by_the_third_release_opens_whole() {
+    let mut rig = Rig::base();
+    let [lamp] = load(&mut rig, include_str!("../compat/third_release.scn.ron"))[..] else { panic!() };
+    rig.insert(lamp, RectLight::default());
+    let saved = no_lamp_setting_at_its_default().with_tint(Color::srgb(0.0, 0.25, 0.5)).with_partial(false);
+    assert_eq!(rig.world().get(lamp), Some(&saved));
+}
+
+#[test]
 fn a_running_lamp_survives_saving_and_loading() {
     let settings = no_lamp_setting_at_its_default().with_enabled(true);
     for kind in KINDS {

@@ -3,7 +3,7 @@
 #import bevy_gnomon::sun::{main_sun, sun_direction, sun_visibility}
 #import bevy_pbr::{
     forward_io::VertexOutput,
-    shadows::fetch_directional_shadow,
+    shadows::{fetch_directional_shadow, get_cascade_index, sample_directional_cascade},
     view_transformations::position_world_to_view,
 }
 
@@ -14,9 +14,11 @@ fn fragment(in: VertexOutput) -> @location(0) vec4<f32> {
     let sun = main_sun();
     let normal = normalize(in.world_normal);
     var visibility: f32;
+    let view_z = position_world_to_view(in.world_position.xyz).z;
     if choice.x == 0u {
-        let view_z = position_world_to_view(in.world_position.xyz).z;
         visibility = fetch_directional_shadow(sun, in.world_position, normal, view_z, in.position.xy);
+    } else if choice.x == 2u {
+        visibility = sample_directional_cascade(sun, get_cascade_index(sun, view_z), in.world_position, normal, in.position.xy);
     } else {
         visibility = sun_visibility(sun, in.world_position.xyz, normal, in.position.xy);
     }

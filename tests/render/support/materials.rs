@@ -44,9 +44,10 @@ pub struct Caller {
 }
 
 impl Caller {
-    pub const EACH: [(&str, Self); 2] = [
+    pub const EACH: [(&str, Self); 3] = [
         ("fetch_directional_shadow", Self { function: UVec4::ZERO }),
         ("sun_visibility", Self { function: UVec4::ONE }),
+        ("sample_directional_cascade", Self { function: UVec4::splat(2) }),
     ];
 }
 
