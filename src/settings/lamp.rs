@@ -1,10 +1,10 @@
-//! The shadows of point and spot lights.
+//! The shadows of point, spot and rect lights.
 
 use bevy::prelude::*;
 
 use super::{ShadowFilter, setters};
 
-/// Put this on a [`PointLight`] or a [`SpotLight`], and this crate draws its shadows.
+/// Put this on a [`PointLight`], a [`SpotLight`] or a [`RectLight`], and this crate draws its shadows.
 ///
 /// The default needs no tuning. Any field may change at any frame. A value that cannot work is
 /// replaced, with one warning; the component itself is never rewritten.
@@ -32,7 +32,7 @@ pub struct LampShadows {
     pub filter: ShadowFilter,
     /// The radius of the light, in world units, up to 100. Above 0, shadows are sharp at contacts
     /// and widen with distance. The light's own `radius` is not used, because Bevy's glTF loader
-    /// sets it to the range. Default: 0.
+    /// sets it to the range. A rect light ignores this, and casts by its own shape. Default: 0.
     pub radius: f32,
     /// How much direct light a shadow takes away, from 0 to 1. Default: 1.
     pub strength: f32,

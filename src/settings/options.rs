@@ -136,9 +136,9 @@ pub enum Adoption {
     /// No light does.
     #[default]
     None,
-    /// Every sun and lamp, for as long as its `shadow_maps_enabled` is on.
+    /// Every sun, point light and spot light, for as long as its `shadow_maps_enabled` is on.
     Shadowed,
     /// The same, and each light has `shadow_maps_enabled` switched on as it arrives. Lights from
-    /// glTF files arrive with it off.
+    /// glTF files arrive with it off. Rect lights, which have no such switch, are adopted too.
     All,
 }
