@@ -22,7 +22,7 @@ use bevy::{
 pub(crate) use batch_draws::BatchDraws;
 pub(crate) use glass::glass_layers_each;
 pub(crate) use node::{draw_maps, fill_image};
-pub(crate) use pyramid::{Pyramids, draw_pyramids, has_pyramid};
+pub(crate) use pyramid::{Pyramids, draw_pyramids, has_or_had_pyramid};
 pub(crate) use record::{Recordings, bind_joints, record_maps};
 pub(crate) use textures::AtlasTextures;
 
@@ -38,6 +38,7 @@ pub(crate) fn plugin(app: &mut App) {
     app.sub_app_mut(RenderApp)
         .init_gpu_resource::<plain::PlainPipelines>()
         .init_gpu_resource::<glass::GlassPipelines>()
+        .init_gpu_resource::<pyramid::PyramidPipelines>()
         .init_gpu_resource::<tiles::TilePipelines>();
 }
 

@@ -42,10 +42,12 @@ pub(super) fn load_shaders(app: &mut App) {
     });
 }
 
+/// From the map, and from a level. Queued when first needed.
+#[derive(Resource, Default)]
+pub(crate) struct PyramidPipelines(Option<[CachedRenderPipelineId; 2]>);
+
 #[derive(Resource, Default)]
 pub(crate) struct Pyramids {
-    /// From the map, and from a level. Queued when first needed.
-    pipelines: Option<[CachedRenderPipelineId; 2]>,
     texture: Option<TextureId>,
     /// For each layer of that texture that has needed them: each level's source and target.
     steps: BTreeMap<u32, Vec<(BindGroup, TextureView)>>,
@@ -53,20 +55,23 @@ pub(crate) struct Pyramids {
     built: SecondaryMap<MapId, ()>,
 }
 
-pub(crate) fn has_pyramid(textures: Res<AtlasTextures>) -> bool {
-    textures.has_pyramid()
+pub(crate) fn has_or_had_pyramid(textures: Res<AtlasTextures>, pyramids: Res<Pyramids>) -> bool {
+    textures.has_pyramid() || pyramids.texture.is_some()
 }
 
 /// After the maps that this camera is the first to need.
 pub(crate) fn draw_pyramids(
-    mut pyramids: ResMut<Pyramids>,
+    (mut pyramids, mut pipelines): (ResMut<Pyramids>, ResMut<PyramidPipelines>),
     (maps, textures, camera): (Res<Maps>, Res<AtlasTextures>, Res<CurrentView>),
     (cache, assets, device): (Res<PipelineCache>, Res<AssetServer>, Res<RenderDevice>),
     mut context: RenderContext,
 ) {
-    let Some(atlas) = textures.array().map(|array| &array.texture) else { return };
-    let ids =
-        *pyramids.pipelines.get_or_insert_with(|| [true, false].map(|first| queue(first, &cache, &assets)));
+    let Some(atlas) = textures.array().filter(|_| textures.has_pyramid()).map(|array| &array.texture) else {
+        // Its views would keep the old texture alive.
+        *pyramids = default();
+        return;
+    };
+    let ids = *pipelines.0.get_or_insert_with(|| [true, false].map(|first| queue(first, &cache, &assets)));
     let [Some(from_map), Some(from_level)] = ids.map(|id| cache.get_render_pipeline(id)) else {
         return pyramids.built.clear();
     };

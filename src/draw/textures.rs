@@ -46,9 +46,17 @@ pub(crate) struct AtlasTextures {
     static_caches: SecondaryMap<LayerId, StaticCache>,
     /// The most layers that Bevy needed of late, and the frames since it needed as many.
     recent_stock: (u32, u32),
+    /// How many more frames the depth pyramid is kept for.
+    pyramid_frames: u32,
 }
 
 impl AtlasTextures {
+    /// Whether to have the depth pyramid. A soft flash would otherwise make a new texture twice.
+    pub fn steady_pyramid(&mut self, is_needed: bool) -> bool {
+        self.pyramid_frames = if is_needed { FRAMES_KEPT } else { self.pyramid_frames.saturating_sub(1) };
+        self.pyramid_frames > 0
+    }
+
     /// The layers to leave to Bevy. Its spot lights come into view and leave it all the time.
     pub fn steady_stock_layers(&mut self, needed: u32) -> u32 {
         let (most, age) = self.recent_stock;

@@ -48,6 +48,7 @@ pub(super) fn plugin(app: &mut App) {
 
         if waits {
             main.write_message_batch(edited.map(|id| AssetEvent::Modified { id }));
+            events.clear(main.resource());
         } else {
             successor.is_outdated |= edited.is_some() || !changed.is_empty() && successor.cache.is_some();
         }

@@ -72,7 +72,7 @@ pub(crate) fn plugin(app: &mut App) {
         .add_systems(
             Core3d,
             (
-                (draw::draw_maps, draw::draw_pyramids.run_if(draw::has_pyramid))
+                (draw::draw_maps, draw::draw_pyramids.run_if(draw::has_or_had_pyramid))
                     .chain()
                     .in_set(EngineSystems::Draw),
                 sun::survey_depth.in_set(EngineSystems::AfterOpaque),

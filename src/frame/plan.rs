@@ -30,7 +30,7 @@ pub(super) fn place_maps(
     stopwatch: Res<Stopwatch>,
 ) {
     let _timed = stopwatch.time_work();
-    let has_pyramid = lights.any_soft();
+    let has_pyramid = textures.steady_pyramid(lights.any_soft());
     // The pyramid adds a third to the maps, which are half of what the lamps take.
     let budget = lights.lamp_budget_bytes * if has_pyramid { 6 } else { 7 } / 7;
     let room = Room::new(budget, lights.scale, &capabilities);

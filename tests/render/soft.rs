@@ -2,7 +2,7 @@
 
 use std::f32::consts::PI;
 
-use bevy::prelude::*;
+use bevy::{prelude::*, render::renderer::RenderDevice};
 use bevy_gnomon::prelude::*;
 
 use crate::support::{lamps::*, *};
@@ -131,6 +131,21 @@ fn the_largest_lights_leave_a_ball_and_a_slope_clean() {
         rig.despawn(ball);
         rig.insert(rig.ground, Visibility::Inherited);
     }
+}
+
+#[test]
+fn the_pyramid_outlasts_a_flash_and_then_gives_its_memory_back() {
+    let mut rig = Rig::base();
+    let held = |rig: &mut Rig, frames| {
+        rig.step(frames);
+        rig.world().resource::<RenderDevice>().wgpu_device().get_internal_counters().hal.texture_memory.read()
+    };
+    let hard = held(&mut rig, 70);
+    rig.set(SunShadows::default().with_angular_diameter(0.001));
+    let soft = held(&mut rig, 5);
+    rig.set(SunShadows::default());
+    assert!(soft > hard && held(&mut rig, 5) > hard);
+    assert!(held(&mut rig, 70) <= hard);
 }
 
 #[test]

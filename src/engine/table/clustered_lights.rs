@@ -97,7 +97,14 @@ impl Tail {
     /// The number of the first slot, which is never 0. `None` if there are none, or there is no room.
     pub fn append(&mut self, slots: &[Slot]) -> Option<usize> {
         let first = self.room.start + self.entries.len();
-        (!slots.is_empty() && first + slots.len() <= self.room.end).then(|| {
+        let fits = slots.is_empty() || first + slots.len() <= self.room.end;
+        if !fits {
+            warn_once!(
+                "the lights in view and their shadows need more than this device's {} entries; the lamps with the smallest maps cast no shadows",
+                self.room.end
+            );
+        }
+        (fits && !slots.is_empty()).then(|| {
             self.entries.extend(slots.iter().map(Entry::of_slot));
             first
         })

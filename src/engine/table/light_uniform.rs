@@ -11,7 +11,7 @@ use bevy::{
         LightMeta, MAX_CASCADES_PER_LIGHT, MAX_DIRECTIONAL_LIGHTS, MAX_RECT_LIGHTS, ViewLightsUniformOffset,
     },
     prelude::*,
-    render::{render_resource::ShaderSize, renderer::RenderQueue},
+    render::{render_resource::ShaderSize, renderer::RenderQueue, view::ExtractedView},
 };
 use bytemuck::{bytes_of, cast_slice};
 
@@ -52,7 +52,12 @@ pub(crate) struct LightUniform<'w, 's> {
     queue: Res<'w, RenderQueue>,
     lights: Query<'w, 's, (Entity, &'static ExtractedDirectionalLight, &'static RenderLayers)>,
     rect_lights: Query<'w, 's, Entity, (With<ExtractedRectLight>, With<RenderLayers>)>,
-    cameras: Query<'w, 's, (Entity, &'static ViewLightsUniformOffset, Option<&'static RenderLayers>)>,
+    cameras: Query<
+        'w,
+        's,
+        (Entity, &'static ViewLightsUniformOffset, Option<&'static RenderLayers>),
+        With<ExtractedView>,
+    >,
 }
 
 impl LightUniform<'_, '_> {
