@@ -20,14 +20,14 @@ fn hang_lights(mut commands: Commands, assets: Res<AssetServer>) {
     let soft_box = RectLight {
         width: 1.4,
         height: 1.0,
-        intensity: 26_000.0,
+        intensity: 60_000.0,
         range: 15.0,
         color: Color::srgb(1.0, 0.93, 0.82),
     };
     let tube = RectLight {
         width: 1.2,
         height: 0.04,
-        intensity: 7_000.0,
+        intensity: 16_000.0,
         range: 15.0,
         color: Color::srgb(0.55, 0.75, 1.0),
     };
@@ -58,7 +58,7 @@ fn fit_glows(lights: Query<(&RectLight, &Children), Changed<RectLight>>, mut glo
 }
 
 fn lay_the_table(mut commands: Commands, assets: Res<AssetServer>) {
-    commands.spawn(Orbit::camera(Vec3::new(0.9, 1.9, 2.6), Vec3::new(0.0, 0.95, 0.0)));
+    commands.spawn(Orbit::camera(Vec3::new(0.7, 1.9, 2.1), Vec3::new(0.0, 1.05, 0.0)));
     let mut parts = vec![
         part(Cylinder::new(8.0, 0.1).mesh().resolution(64), 0x9a9a9e, [0.0, -0.05, 0.0]),
         part(Cuboid::new(1.8, 0.04, 1.2), 0xf0ece4, [0.0, 0.78, 0.0]),

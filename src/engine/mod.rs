@@ -9,7 +9,6 @@ mod loaded_shaders;
 mod material_pipelines;
 mod material_view;
 mod materials;
-mod on_demand;
 mod other_receivers;
 mod recompile;
 mod residency;
@@ -42,7 +41,6 @@ pub(crate) use loaded_shaders::LoadedShaders;
 pub(crate) use material_pipelines::{MaterialMethod, MaterialPipelines, PipelineVariant};
 pub(crate) use material_view::{MaterialDraws, MaterialView, MaterialViews, ViewMatrices};
 pub(crate) use materials::{Deformation, MaterialInfo, MaterialReader, MeshAndMaterial, SwappedAssets};
-pub(crate) use on_demand::add_material_on_demand;
 pub(crate) use other_receivers::shows_other_receivers;
 pub(crate) use recompile::LibraryDefs;
 #[cfg(feature = "egui")]
@@ -51,7 +49,7 @@ pub(crate) use shader_patch::ShaderPatch;
 pub(crate) use stock_maps::{SharedTexture, StockMaps};
 pub(crate) use stock_views::{ReplacedShadows, make_depth_readable};
 pub(crate) use table::{
-    CASCADE_SLOTS, Field, Half, LightTable, LightUniform, Record, SUN_SLOTS, Slot, Words,
+    CASCADE_SLOTS, Field, Half, LightTable, LightUniform, MOST_CASCADES, Record, SUN_SLOTS, Slot, Words,
     load_storage_library, records, reserve_slots,
 };
 pub(crate) use transmittance::{CasterPass, Opacity};

@@ -15,6 +15,7 @@
 }
 #import bevy_pbr::mesh_view_bindings::lights
 
+const MOST_CASCADES = #{GNOMON_MOST_CASCADES}u;
 // Shadows fade over this last part of the maximum distance.
 const FADE = 0.1;
 // Texels at each edge of a map that only the narrow filter's own reach falls on.
@@ -24,9 +25,11 @@ const CUT_OUT_LIFT = 2.2;
 // And has this much slack, for leaves and grass whose normals are bent away from their faces.
 const CUT_OUT_SLACK = 4.0;
 
+// A sun is named here by the slot of its record.
+//
 // What no light asks for is made a constant here, so that the code for it is compiled out.
-fn sun_of(light: u32) -> SunRecord {
-    var sun = read_sun(first_slot_of_sun(light));
+fn sun_of(slot: u32) -> SunRecord {
+    var sun = read_sun(slot);
 #ifndef GNOMON_OPTIONS
     sun.filter_width = 3u;
     sun.by_interval = false;
@@ -40,8 +43,8 @@ fn sun_of(light: u32) -> SunRecord {
     return sun;
 }
 
-fn cascade_of(light: u32, index: u32) -> CascadeRecord {
-    return read_cascade(first_slot_of_sun(light) + SUN_SLOTS + index * CASCADE_SLOTS);
+fn cascade_of(slot: u32, index: u32) -> CascadeRecord {
+    return read_cascade(slot + SUN_SLOTS + index * CASCADE_SLOTS);
 }
 
 fn along_cascade(cascade: CascadeRecord, vector: vec3<f32>) -> vec3<f32> {
@@ -77,16 +80,20 @@ struct Found {
 }
 
 // The finest cascade, from `first` on, that holds a point at a view depth.
-fn find_cascade(light: u32, sun: SunRecord, world_position: vec3<f32>, depth: f32, first: u32) -> Found {
-    var found = Found(first, vec3(0.0));
+fn find_cascade(slot: u32, sun: SunRecord, world_position: vec3<f32>, depth: f32, first: u32) -> Found {
+    var found = Found(sun.cascade_count, vec3(0.0));
     let offset = vec4(world_position - sun.eye, 1.0);
-    for (; found.index < sun.cascade_count; found.index++) {
-        let cascade = cascade_of(light, found.index);
-        let point = vec2(dot(offset, cascade.rows[0]), dot(offset, cascade.rows[1]));
-        if distance_out(point) <= 1.0 {
-            found.point = vec3(point, dot(offset, cascade.rows[2]));
-            let in_slice = !sun.by_interval || depth < cascade.far || found.index + 1u == sun.cascade_count;
-            if abs(found.point.z - 0.5) < 0.5 && in_slice {
+    // A loop of a fixed length is unrolled, so that its records can have fixed addresses.
+    for (var index = 0u; index < MOST_CASCADES; index++) {
+        if index == sun.cascade_count {
+            break;
+        }
+        let cascade = cascade_of(slot, index);
+        if distance_out(vec2(dot(offset, cascade.rows[0]), dot(offset, cascade.rows[1]))) <= 1.0 && index >= first {
+            let point = offset * cascade.rows;
+            let in_slice = !sun.by_interval || depth < cascade.far || index + 1u == sun.cascade_count;
+            if abs(point.z - 0.5) < 0.5 && in_slice {
+                found = Found(index, point);
                 break;
             }
         }
@@ -151,21 +158,21 @@ fn cone_in(sun: SunRecord, cascade: CascadeRecord, texel: vec2<f32>, depth: f32)
     return Cone(vec3(texel, 1.0), vec3(width.x, 0.0, 0.0), vec3(0.0, width.y, 0.0), units.z, depth * units.z, cascade.map);
 }
 
-fn cone_beyond(light: u32, sun: SunRecord, index: u32, world_position: vec3<f32>) -> Cone {
-    let cascade = cascade_of(light, index);
+fn cone_beyond(slot: u32, sun: SunRecord, index: u32, world_position: vec3<f32>) -> Cone {
+    let cascade = cascade_of(slot, index);
     let point = vec4(world_position - sun.eye, 1.0) * cascade.rows;
     return cone_in(sun, cascade, point.xy * inner_of(cascade), point.z);
 }
 
 // Widens the filter's answer, `sharp`, by the sun's size. A walk that leaves its cascade goes on in a coarser one.
-fn soften(light: u32, sun: SunRecord, index: u32, probe: Probe, position: vec3<f32>, sharp: f32) -> f32 {
-    let cascade = cascade_of(light, index);
+fn soften(slot: u32, sun: SunRecord, index: u32, probe: Probe, position: vec3<f32>, sharp: f32) -> f32 {
+    let cascade = cascade_of(slot, index);
     let cone = cone_in(sun, cascade, probe.position - cascade.map.middle, probe.depth);
     var search = new_search(cone, probe, longest_ray(sun, position), sharp);
     while !search.is_settled {
         var heights = with_map(no_heights(), cone, search);
         for (var other = index + 1u; other < sun.cascade_count && !heights.is_complete; other++) {
-            heights = with_map(heights, cone_beyond(light, sun, other, position), search);
+            heights = with_map(heights, cone_beyond(slot, sun, other, position), search);
         }
         narrow(&search, heights);
     }
@@ -175,7 +182,7 @@ fn soften(light: u32, sun: SunRecord, index: u32, probe: Probe, position: vec3<f
         while is_walking(search, walk) {
             var found = tap(cone, walk);
             for (var other = index + 1u; is_unknown(found) && other < sun.cascade_count; other++) {
-                let beyond = cone_beyond(light, sun, other, position);
+                let beyond = cone_beyond(slot, sun, other, position);
                 found = tap_beyond(beyond, search, walk, max(cone.right.x / beyond.right.x, cone.up.y / beyond.up.y));
             }
             take_step(&search, &walk, found);
@@ -186,8 +193,8 @@ fn soften(light: u32, sun: SunRecord, index: u32, probe: Probe, position: vec3<f
 }
 
 // The light that one cascade lets through, and in w its weight.
-fn in_one_map(light: u32, sun: SunRecord, found: Found, receiver: Receiver, depth: f32, blur: f32) -> vec4<f32> {
-    let cascade = cascade_of(light, found.index);
+fn in_one_map(slot: u32, sun: SunRecord, found: Found, receiver: Receiver, depth: f32, blur: f32) -> vec4<f32> {
+    let cascade = cascade_of(slot, found.index);
     var scale = vec2(1.0);
     var margin = vec2(0.0);
     if sun.filter_width > 3u || blur > 0.0 {
@@ -210,7 +217,7 @@ fn in_one_map(light: u32, sun: SunRecord, found: Found, receiver: Receiver, dept
         lit = blurred(probe, cascade.map, blur * per_unit, sun.filter_width, lit);
     } else if sun.spread > 0.0 {
 #ifdef GNOMON_SOFT
-        lit = soften(light, sun, found.index, probe, receiver.position, lit);
+        lit = soften(slot, sun, found.index, probe, receiver.position, lit);
 #endif
         let widest = min(longest_ray(sun, receiver.position) * sun.spread, dot(sun.widest_blur, vec2(1.0, depth)));
         glass_blur = blur_of(sun.filter_width, scale, per_unit, widest, sun.spread);
@@ -224,16 +231,16 @@ fn in_one_map(light: u32, sun: SunRecord, found: Found, receiver: Receiver, dept
 
 // The share of the sun that reaches a receiver at a view depth. `blur`, if above 0, replaces the
 // sun's own softness.
-fn visibility(light: u32, sun: SunRecord, receiver: Receiver, depth: f32, blur: f32) -> vec3<f32> {
+fn visibility(slot: u32, sun: SunRecord, receiver: Receiver, depth: f32, blur: f32) -> vec3<f32> {
     var lit = vec3(0.0);
     var undecided = 1.0;
     // The search is a loop of its own, so that pixels in different cascades still filter together.
     for (var first = 0u; undecided > 0.0;) {
-        let found = find_cascade(light, sun, receiver.position, depth, first);
+        let found = find_cascade(slot, sun, receiver.position, depth, first);
         if found.index >= sun.cascade_count {
             break;
         }
-        let answer = in_one_map(light, sun, found, receiver, depth, blur);
+        let answer = in_one_map(slot, sun, found, receiver, depth, blur);
         lit += undecided * answer.w * answer.rgb;
         undecided *= 1.0 - answer.w;
         first = found.index + 1u;
@@ -247,10 +254,12 @@ fn weakened(sun: SunRecord, lit: vec3<f32>, depth: f32) -> vec3<f32> {
     return mix(vec3(1.0), lit, sun.strength * saturate((1.0 - depth * sun.inverse_max_distance) / FADE));
 }
 
-// What the maps say of any point, at a view depth.
-fn sun_at(light: u32, receiver: Receiver, depth: f32) -> vec3<f32> {
-    let sun = sun_of(light);
-    let to_sun = lights.directional_lights[light].direction_to_light;
+// `shades_itself` is for a surface that is lit from its front, which needs no map if it faces away.
+fn look_up(slot: u32, to_sun: vec3<f32>, receiver: Receiver, depth: f32, shades_itself: bool) -> vec3<f32> {
+    let sun = sun_of(slot);
+    if shades_itself && sun.epsilon < 0.0 && is_turned_away(receiver, to_sun) {
+        return weakened(sun, vec3(0.0), depth);
+    }
     var ready = receiver;
     ready.is_cut_out = receiver.is_cut_out && sun.filter_width == 3u && sun.spread == 0.0;
     if ready.is_cut_out {
@@ -258,46 +267,59 @@ fn sun_at(light: u32, receiver: Receiver, depth: f32) -> vec3<f32> {
     } else if sun.epsilon < 0.0 {
         ready = toward_light(ready, to_sun, sun.filter_width > 3u);
     }
-    return weakened(sun, visibility(light, sun, ready, depth, 0.0), depth);
+    return weakened(sun, visibility(slot, sun, ready, depth, 0.0), depth);
 }
 
-// The same for a surface that is lit from its front, which needs no map if it faces away.
+// What the maps say of any point, at a view depth.
+fn sun_at(light: u32, receiver: Receiver, depth: f32) -> vec3<f32> {
+    return look_up(first_slot_of_sun(light), lights.directional_lights[light].direction_to_light, receiver, depth, false);
+}
+
+// The same for a surface that is lit from its front.
 fn sun_at_surface(light: u32, receiver: Receiver, depth: f32) -> vec3<f32> {
-    let sun = sun_of(light);
-    if sun.epsilon < 0.0 && is_turned_away(receiver, lights.directional_lights[light].direction_to_light) {
-        return weakened(sun, vec3(0.0), depth);
+    let slot = first_slot_of_sun(light);
+    let to_sun = lights.directional_lights[light].direction_to_light;
+#ifndef GNOMON_SOFT
+#if MAX_CASCADES_PER_LIGHT != 1
+    // The same call, but at fixed addresses, which a GPU reads faster. A lone sun of ours has this slot.
+    if slot == 0u {
+        return look_up(0u, to_sun, receiver, depth, true);
     }
-    return sun_at(light, receiver, depth);
+#endif
+#endif
+    return look_up(slot, to_sun, receiver, depth, true);
 }
 
 // For a disc round a point on a surface. One triangle's plane will not do for so wide a disc: each
 // would show as a step where a curve turns from the sun. The disc is lifted off the surface instead.
 fn sun_blurred(light: u32, world_position: vec3<f32>, normal: vec3<f32>, blur: f32) -> vec3<f32> {
-    let sun = sun_of(light);
+    let slot = first_slot_of_sun(light);
+    let sun = sun_of(slot);
     let depth = view_depth(world_position);
     let radius = min(blur, half_view_height(depth) * f32(#{GNOMON_WIDEST_PENUMBRA_PERCENT}) / 100.0);
-    let index = find_cascade(light, sun, world_position, depth, 0u).index;
+    let index = find_cascade(slot, sun, world_position, depth, 0u).index;
     if index == sun.cascade_count {
         return vec3(1.0);
     }
-    let filter_reach = (f32(sun.filter_width) * 0.5 + 1.0) * length(units_of(cascade_of(light, index)).xy);
+    let filter_reach = (f32(sun.filter_width) * 0.5 + 1.0) * length(units_of(cascade_of(slot, index)).xy);
     let up = normalize(normal);
     let cosine = dot(up, lights.directional_lights[light].direction_to_light);
     let sine = sqrt(saturate(1.0 - cosine * cosine));
     // The disc's own taps allow for the first 45°.
     let lift = radius * saturate(sine - saturate(cosine)) + filter_reach * sine;
-    return weakened(sun, visibility(light, sun, receiver_in_air(world_position + up * lift), depth, radius), depth);
+    return weakened(sun, visibility(slot, sun, receiver_in_air(world_position + up * lift), depth, radius), depth);
 }
 
 // One tap, for fog, which asks many times for each pixel.
 fn sun_in_fog(light: u32, world_position: vec3<f32>) -> vec3<f32> {
-    let sun = sun_of(light);
+    let slot = first_slot_of_sun(light);
+    let sun = sun_of(slot);
     let depth = view_depth(world_position);
-    let found = find_cascade(light, sun, world_position, depth, 0u);
+    let found = find_cascade(slot, sun, world_position, depth, 0u);
     if found.index == sun.cascade_count {
         return vec3(1.0);
     }
-    let cascade = cascade_of(light, found.index);
+    let cascade = cascade_of(slot, found.index);
     let position = texel_in(cascade, found.point.xy);
     let lit = compare_at_uv(position * sun.texel, i32(cascade.map.layer), found.point.z);
     return weakened(sun, lit * through_glass_in_fog(cascade.map, position, found.point.z), depth);

@@ -10,7 +10,7 @@ use bevy::{
 use super::{records, sun_records::MARGIN};
 use crate::{
     casters::Glass,
-    engine::{Capabilities, EngineSystems, LibraryDefs, load_storage_library},
+    engine::{Capabilities, EngineSystems, LibraryDefs, MOST_CASCADES, load_storage_library},
     lights::{ActiveLamp, ActiveSun},
     maps::Maps,
     settings::{CascadeSelection, ShadowDebug, ShadowFilter},
@@ -25,6 +25,7 @@ pub(crate) fn load_libraries(app: &mut App, capabilities: Capabilities) {
         ("GNOMON_WIDEST_PENUMBRA_PERCENT", (WIDEST_PENUMBRA * 100.0) as u32),
         ("GNOMON_LAYERS_ACROSS", Capabilities::LAYERS_ACROSS),
         ("GNOMON_CASCADE_MARGIN_HALVES", (MARGIN * 2.0) as u32),
+        ("GNOMON_MOST_CASCADES", MOST_CASCADES as u32),
         ("GNOMON_NEAR_MILLIONTHS", (capabilities.near_plane * 1e6).round() as u32),
     ];
     let mut defs = Vec::from(numbers.map(|(name, value)| ShaderDefVal::UInt(name.into(), value)));

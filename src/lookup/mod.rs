@@ -23,7 +23,7 @@ pub(crate) use sun_records::NOMINAL_DEPTH;
 
 use crate::{
     draw::AtlasTextures,
-    engine::{LightTable, add_material_on_demand},
+    engine::LightTable,
     lamps::LampMaps,
     lights::{Lights, Viewers},
     maps::Maps,
@@ -32,8 +32,10 @@ use crate::{
 };
 
 pub(crate) fn plugin(app: &mut App) {
-    add_material_on_demand::<ShadowMaterial>(app);
-    add_material_on_demand::<ShadowCatcher>(app);
+    app.add_plugins((
+        MaterialPlugin::<ShadowMaterial>::default(),
+        MaterialPlugin::<ShadowCatcher>::default(),
+    ));
     app.add_plugins((mask::plugin, mask_pass::plugin));
     app.sub_app_mut(RenderApp)
         .init_resource::<readers::PossibleReaders>()

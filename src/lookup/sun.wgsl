@@ -111,8 +111,8 @@ fn blocker_distance(sun: u32, world_position: vec3<f32>) -> f32 {
     if !camera.exists {
         return 0.0;
     }
-    let cascade = cascades::cascade_of(sun, camera.cascade);
-    let point = vec4(world_position - cascades::sun_of(sun).eye, 1.0) * cascade.rows;
+    let cascade = cascades::cascade_of(storage::first_slot_of_sun(sun), camera.cascade);
+    let point = vec4(world_position - cascades::sun_of(storage::first_slot_of_sun(sun)).eye, 1.0) * cascade.rows;
     let first = cascades::texel_in(cascade, point.xy) - 0.5;
     let layer = i32(cascade.map.layer);
     let depths = vec4(
@@ -141,18 +141,18 @@ struct LightCamera {
 // The light camera that sees a point best.
 fn light_camera_at(sun: u32, world_position: vec3<f32>) -> LightCamera {
     var camera: LightCamera;
-    let data = cascades::sun_of(sun);
+    let data = cascades::sun_of(storage::first_slot_of_sun(sun));
     camera.epsilon = -1.0;
     if !storage::is_our_sun(sun) {
         return camera;
     }
     camera.sun = sun;
-    camera.cascade = cascades::find_cascade(sun, data, world_position, screen::view_depth(world_position), 0u).index;
+    camera.cascade = cascades::find_cascade(storage::first_slot_of_sun(sun), data, world_position, screen::view_depth(world_position), 0u).index;
     camera.exists = camera.cascade < data.cascade_count;
     if !camera.exists {
         return camera;
     }
-    let cascade = cascades::cascade_of(sun, camera.cascade);
+    let cascade = cascades::cascade_of(storage::first_slot_of_sun(sun), camera.cascade);
     let scale = vec3(vec2(1.0, -1.0) * cascades::inner_of(cascade) / cascade.map.half_size, 1.0);
     let columns = transpose(cascade.rows);
     camera.clip_from_world = mat4x4(
@@ -168,8 +168,8 @@ fn light_camera_at(sun: u32, world_position: vec3<f32>) -> LightCamera {
 // 1 if `depth` is at least the depth stored at `uv`, and 0 if not, smoothed by the sun's filter
 // and weakened by its strength.
 fn compare_with_map(camera: LightCamera, uv: vec2<f32>, depth: f32) -> f32 {
-    let data = cascades::sun_of(camera.sun);
-    let cascade = cascades::cascade_of(camera.sun, camera.cascade);
+    let data = cascades::sun_of(storage::first_slot_of_sun(camera.sun));
+    let cascade = cascades::cascade_of(storage::first_slot_of_sun(camera.sun), camera.cascade);
     let reach = f32(data.filter_width) / 2.0;
     let half_size = cascade.map.half_size;
     let farthest = vec2(max(half_size - reach, 0.0));

@@ -22,8 +22,8 @@ const CROSSFADE_LIFT = 0.005;
 struct Receiver {
     position: vec3<f32>,
     normal: vec3<f32>,
-    // The triangle's normal. At first it points to the camera's side, and its length is the area that
-    // the pixel covers, or zero if it is unknown.
+    // The triangle's normal. At first it points to the camera's side. Its length is then 1 on a flat mesh,
+    // the area that the pixel covers on another, and zero if it is unknown.
     face: vec3<f32>,
     // The steps across the triangle to the next pixels.
     right: vec3<f32>,
@@ -155,14 +155,25 @@ fn under_its_pixel(position: vec3<f32>, pixel: vec2<f32>) -> vec3<f32> {
 #endif
 }
 
+// Whether a normal is the triangle's own, to within rounding. False if no plane was taken.
+fn is_flat(normal: vec3<f32>) -> bool {
+    let lean = max(abs(dot(normal, taken.right)), abs(dot(normal, taken.down)));
+    return lean < 3.0 * rounding_at(taken.position) + dot(abs(taken.right), vec3(5e-4));
+}
+
 // The surface that this pixel shows.
 fn pixel_receiver(position: vec3<f32>, normal: vec3<f32>, pixel: vec2<f32>) -> Receiver {
     var receiver = Receiver(under_its_pixel(position, pixel), normal, taken_face(), taken.right, taken.down, 0.0, rounding_at(position), 0.0, false);
-    // Along a step, the normal turns by the step's length over the radius.
-    let form = second_form();
-    let turn = abs(form.x) + abs(form.z);
-    let squares = dot(taken.right, taken.right) + dot(taken.down, taken.down);
-    receiver.radius = select(0.0, squares / turn, turn * turn > squares * 1e-11);
+    if is_flat(normal) {
+        // It has none of the derivatives' noise.
+        receiver.face = faceForward(normal, -receiver.face, normal);
+    } else {
+        // Along a step, the normal turns by the step's length over the radius.
+        let form = second_form();
+        let turn = abs(form.x) + abs(form.z);
+        let squares = dot(taken.right, taken.right) + dot(taken.down, taken.down);
+        receiver.radius = select(0.0, squares / turn, turn * turn > squares * 1e-11);
+    }
 #ifdef VISIBILITY_RANGE_DITHER
     if is_crossfading {
         receiver.position += normal * (CROSSFADE_LIFT * distance(position, bindings::view.world_position));

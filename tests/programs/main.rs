@@ -52,8 +52,15 @@ fn every_example_saves_a_picture_with_shadows_in_it() {
         let Some(name) = file.strip_suffix(".rs") else { continue };
         let file: &[&str] = if name == "viewer" { &["cube.gltf"] } else { &[] };
         let without = screenshot(name, &[file, &["--set", "strength=0.0"]].concat());
-        let shadowed = change(&screenshot(name, file), &without, [0, 0, 320, 180]);
-        assert!((0.002..0.6).contains(&shadowed), "{name}: {shadowed}");
+        let with = screenshot(name, file);
+        let shadowed = change(&with, &without, [0, 0, 320, 180]);
+        if name == "stained_glass" {
+            // Indoors all is in some shadow. What shows that it is not black is the light that its glass lets in.
+            let lit = change(&with, &screenshot(name, &["--set", "partial=false"]), [0, 0, 320, 180]);
+            assert!(shadowed > 0.9 && lit > 0.3, "{name}: {shadowed}, {lit}");
+        } else {
+            assert!((0.002..0.6).contains(&shadowed), "{name}: {shadowed}");
+        }
         count += 1;
     }
     assert!(count >= 13);

@@ -110,6 +110,20 @@ fn only_that_suns_direct_light_is_shadowed() {
 }
 
 #[test]
+fn a_sun_looks_the_same_wherever_its_records_lie() {
+    let mut rig = Rig::base();
+    let alone = rig.picture();
+    // A black sun keeps its place in the table, whether it comes before ours or after.
+    let other = rig.add_sun(Vec3::NEG_Y, SunShadows::default());
+    rig.edit::<DirectionalLight>(other, |light| light.illuminance = 0.0);
+    rig.picture().assert_same(&alone, "beside another");
+    rig.edit::<DirectionalLight>(other, |light| light.illuminance = 3000.0);
+    rig.insert(other, shining(Vec3::new(1.0, -1.0, 0.0)));
+    rig.edit::<DirectionalLight>(rig.sun, |light| light.illuminance = 0.0);
+    rig.picture().assert_same(&alone, "in the other's place");
+}
+
+#[test]
 fn suns_past_the_limit_keep_bevys_shadows_with_one_warning() {
     let mut rig = Rig::base();
     for _ in 0..4 {

@@ -34,7 +34,7 @@ const _: () = assert!(
 );
 
 /// The most cascades that a sun has, its fallbacks included.
-const MOST_CASCADES: usize = 8;
+pub(crate) const MOST_CASCADES: usize = 8;
 /// And where suns take their slots from the lamps.
 const MOST_CASCADES_AMONG_LAMPS: usize = 4;
 
