@@ -16,6 +16,9 @@ use crate::{
     sun::SunViews,
 };
 
+/// In bytes. Some drivers refuse a larger texture.
+const LARGEST_ATLAS: u64 = (1 << 31) - (1 << 24);
+
 pub(super) fn finish_casters(mut casters: ResMut<Casters>, viewers: Res<Viewers>, stopwatch: Res<Stopwatch>) {
     let _timed = stopwatch.time_work();
     casters.end_frame(viewers.changed());
@@ -42,6 +45,9 @@ pub(super) fn place_maps(
         sizes.into_iter().filter(|(wanted, _)| *wanted).fold(1, |most, (_, size)| size.max(most));
     let layer_size = layer_size.min(capabilities.max_map_size);
 
+    let mut capabilities = *capabilities;
+    let layer_bytes = u64::from(layer_size).pow(2) * if has_pyramid { 16 } else { 12 } / 3;
+    capabilities.max_layers = (LARGEST_ATLAS / layer_bytes).clamp(1, capabilities.max_layers.into()) as u32;
     let layers = capabilities.max_layers.saturating_sub(stock_layers);
     let glass = (maps.most_lamp_layers_with_glass(), glass_layers_each(&capabilities));
     let gridded_layers = if has_lamps { room.layers(layer_size, glass).min(layers / 2) } else { 0 };

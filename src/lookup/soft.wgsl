@@ -103,7 +103,7 @@ struct Search {
     tallest: f32,
     // A map shows only the highest surface, so under a blocker it cannot say whether a lower one lies over
     // the point too. These are the distances, in texels, at which a walk first came out onto open ground
-    // and onto a lower blocker; the share of the light that this one would hide; and the rings so hidden.
+    // and onto a lower blocker; 1 if this one hid its whole sector; and the rings so hidden.
     nearest_open: f32,
     nearest_lower: f32,
     lower_share: f32,
@@ -183,6 +183,8 @@ struct Walk {
     dither: f32,
     hidden: u32,
     guessed: u32,
+    // Where, in texels, it first came out onto a lower blocker.
+    lower: f32,
     above_horizon: u32,
 }
 
@@ -202,6 +204,7 @@ fn new_walk(search: Search, index: u32, count: u32, is_square: bool) -> Walk {
     // Irrational steps spread any number of walks evenly, with no noise from pixel to pixel.
     let spread = fract(0.5 + f32(index) * vec4(0.7548777, 0.5698403, 0.618034, 0.4142136));
     walk.shift = (spread.xy - 0.5) * 1.6;
+    walk.lower = 1e9;
     walk.dither = spread.w * 0.999;
     walk.texel = inverseSqrt(dot(search.texels * walk.rim, search.texels * walk.rim) + 1e-12);
     walk.ends = vec2(-walk.texel * (0.5 + spread.z), 0.0);
@@ -285,10 +288,10 @@ fn cross_edge(search: ptr<function, Search>, walk: ptr<function, Walk>) {
     (*search).tallest = max((*search).tallest, select(0.0, next, (*walk).behind.x < 1.0));
     if covers_point && next < last {
         (*walk).guessed |= rings_within(*walk, edge / next) & ~(*walk).hidden;
-        if edge / (*walk).texel < (*search).nearest_lower {
-            (*search).nearest_lower = edge / (*walk).texel;
-            (*search).lower_share = min(edge * edge / (next * next), 1.0);
-        }
+        (*walk).lower = min((*walk).lower, edge / (*walk).texel);
+    } else if covers_point {
+        // And one over the point that goes in under another is taken to run on.
+        (*walk).behind = vec2(0.0, 1.0);
     }
 }
 
@@ -328,6 +331,10 @@ fn end_walk(search: ptr<function, Search>, walk: Walk, weight: f32) {
     let counts = weight * vec3<f32>(countOneBits(vec3(~(walk.hidden | rings_between(walk, walk.behind)), ~0u, walk.guessed) & vec3(walk.above_horizon)));
     (*search).rings += counts.xy;
     (*search).guessed += counts.z;
+    if walk.lower < (*search).nearest_lower {
+        (*search).nearest_lower = walk.lower;
+        (*search).lower_share = f32(counts.x == 0.0);
+    }
 }
 
 // The share of the light that is seen. The filter's answer is better where no penumbra is wider than the filter.

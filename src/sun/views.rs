@@ -22,6 +22,8 @@ use crate::{
 
 /// The most texels in the suns' maps: 1 GiB. The static caches can take as much again.
 const MAX_TEXELS: u64 = 1 << 28;
+/// Quality and a camera's scale raise a map to no more than this. Every layer of the atlas has its size.
+const LARGEST_SCALED: u32 = 6144;
 /// A camera that skips frames keeps its maps and its survey for this long.
 const MOST_IDLE_FRAMES: u32 = 60;
 
@@ -172,7 +174,7 @@ fn limited(
     let scale = quality * viewer.settings.scale;
     let scaled = |size: u32| {
         let scaled = if scale == 1.0 { size } else { ((size as f32 * scale) as u32 / 16 * 16).max(16) };
-        scaled.min(capabilities.max_map_size)
+        scaled.min(size.max(LARGEST_SCALED)).min(capabilities.max_map_size)
     };
     let size = settings.map_size.unwrap_or_else(|| automatic_map_size(viewer.shape.viewport));
     // A lone cascade covers all that could be in view, whatever the survey says.
