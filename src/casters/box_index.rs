@@ -1,5 +1,6 @@
 //! A search over boxes that are different in each frame, and so must be quick to index.
 
+use super::threads::{BOXES_IN_A_BATCH, in_batches};
 use crate::geometry::{Bounds, WorldBox};
 
 const CHUNK: usize = 16;
@@ -16,17 +17,22 @@ pub(super) struct BoxIndex {
 }
 
 impl BoxIndex {
-    pub fn rebuild(&mut self, boxes: impl Iterator<Item = WorldBox>) {
-        self.entries.clear();
-        self.entries.extend(boxes.zip(0..));
-        self.entries.shrink_to(self.entries.len() * 4 + 1024);
-        if self.entries.len() <= MOST_SORTED {
-            sort_by_place(&mut self.entries);
-        }
-        self.chunks.clear();
-        self.chunks.extend(
-            self.entries.chunks(CHUNK).map(|chunk| WorldBox::around_all(chunk.iter().map(|entry| entry.0))),
-        );
+    pub fn rebuild<T: Sync>(&mut self, items: &[T], box_of: impl Fn(&T) -> WorldBox + Sync) {
+        self.entries.resize(items.len(), (WorldBox::EVERYWHERE, 0));
+        self.entries.shrink_to(items.len() * 4 + 1024);
+        let batch = if items.len() <= MOST_SORTED { MOST_SORTED } else { BOXES_IN_A_BATCH };
+        let chunks = in_batches(&mut self.entries, batch, |number, entries| {
+            for (entry, place) in entries.iter_mut().zip(number * batch..) {
+                *entry = (box_of(&items[place]), place as u32);
+            }
+            if items.len() <= MOST_SORTED {
+                sort_by_place(entries);
+            }
+            Vec::from_iter(
+                entries.chunks(CHUNK).map(|chunk| WorldBox::around_all(chunk.iter().map(|entry| entry.0))),
+            )
+        });
+        self.chunks = chunks.concat();
         self.groups.clear();
         self.groups
             .extend(self.chunks.chunks(CHUNK).map(|group| WorldBox::around_all(group.iter().copied())));

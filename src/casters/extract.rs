@@ -176,11 +176,9 @@ pub(crate) fn scan_meshes(
     outdated
         .extend(changed.common.iter().chain(&changed.rare).chain(&changed.shown).chain(&changed.disabled));
     outdated.extend(posed.drain());
-    for (entity, transform) in &changed.moved {
-        if !outdated.contains(&entity) && !casters.set_transform(entity, transform.affine()) {
-            outdated.insert(entity);
-        }
-    }
+    let refused =
+        casters.set_transforms(changed.moved.iter().filter(|(entity, _)| !outdated.contains(entity)));
+    outdated.extend(refused);
 }
 
 pub(crate) fn extract_meshes(

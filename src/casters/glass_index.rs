@@ -38,7 +38,7 @@ impl GlassIndex {
     /// Must follow the frame's changes, and come before its searches.
     pub fn index(&mut self) {
         if !std::mem::replace(&mut self.is_indexed, true) {
-            self.index.rebuild(self.resting.values().copied());
+            self.index.rebuild(&Vec::from_iter(self.resting.values()), |&&reach| reach);
         }
     }
 

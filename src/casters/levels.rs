@@ -81,7 +81,7 @@ mod tests {
         for frame in 0..200 {
             casters.begin_frame();
             let (entity, place) = (entities[rng.usize(..5)], somewhere(rng));
-            casters.set_transform(entity, Affine3A::from_translation(place));
+            casters.set_transforms([(entity, &GlobalTransform::from_translation(place))].into_iter());
             casters.remove(entities[10 + frame]);
             casters.end_frame(true);
             eyes[frame % 2] += somewhere(rng) / 800.0;

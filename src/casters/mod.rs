@@ -17,6 +17,7 @@ mod scene_bounds;
 mod skin_bounds;
 mod standard;
 mod table;
+mod threads;
 mod tree;
 mod unseen;
 

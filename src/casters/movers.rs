@@ -4,7 +4,11 @@ use std::cell::Cell;
 
 use bevy::{camera::visibility::RenderLayers, ecs::entity::EntityIndexMap, math::Affine3A, prelude::*};
 
-use super::{Caster, Damage, box_index::BoxIndex};
+use super::{
+    Caster, Damage,
+    box_index::BoxIndex,
+    threads::{BOXES_IN_A_BATCH, in_batches},
+};
 use crate::geometry::{Bounds, WorldBox};
 
 /// A caster that has not changed for this many frames is at rest.
@@ -25,6 +29,40 @@ impl Mover {
         let (before, now) = (self.before, self.caster.bounds);
         ((now.center - before.center).abs() + (now.half_size - before.half_size).abs()).length()
     }
+
+    /// Its track stands for its damage, unless it jumps.
+    #[inline]
+    fn move_to(&mut self, world_from_local: Affine3A, track: &mut Track, frame: u64, moves: &mut Moves) {
+        let bounds = WorldBox::new(self.caster.local, &world_from_local);
+        if !bounds.is_sane() {
+            return moves.refused.push(self.caster.entity);
+        }
+        if self.caster.world_from_local == world_from_local {
+            return;
+        }
+        let before = if track.changed_in == frame { track.swept } else { self.caster.reach() };
+        self.before = std::mem::replace(&mut self.caster.bounds, bounds);
+        self.caster.world_from_local = world_from_local;
+        let (caster, has_jumped) = (&self.caster, self.step() > bounds.half_size.max_element() * 2.0);
+        if has_jumped && track.casts {
+            moves.damage.push(Damage { reach: before, ..Damage::of(caster, false) });
+        }
+        track.swept =
+            if has_jumped { caster.reach() } else { WorldBox::around_all([before, caster.reach()]) };
+        (track.changed_in, moves.any) = (frame, true);
+        moves.with_levels.extend(caster.has_levels().then_some(caster.entity));
+    }
+}
+
+/// What came of giving some movers new transforms.
+#[derive(Default)]
+pub(super) struct Moves {
+    any: bool,
+    pub damage: Vec<Damage>,
+    /// Those that moved, and have a visibility range.
+    pub with_levels: Vec<Entity>,
+    /// Those whose transform is unusable.
+    pub refused: Vec<Entity>,
 }
 
 /// All that every frame reads of every mover. It lies apart, since reading memory is what takes the time.
@@ -43,10 +81,10 @@ pub(super) struct Movers {
     table: EntityIndexMap<Mover>,
     /// In the table's order.
     tracks: Vec<Track>,
+    /// Its keys again, with nothing between them to read past.
+    entities: Vec<Entity>,
     index: BoxIndex,
     is_indexed: bool,
-    /// Movers mostly report in the same order in each frame, so this one is likely to be next.
-    expected: usize,
 }
 
 impl Movers {
@@ -64,6 +102,7 @@ impl Movers {
     pub fn insert(&mut self, caster: Caster, before: WorldBox, frame: u64) {
         let (casts, animated) = (caster.role.casts, caster.role.animated);
         self.tracks.push(Track { swept: caster.reach(), changed_in: frame, casts, animated });
+        self.entities.push(caster.entity);
         self.table.insert(caster.entity, Mover { caster, before });
         self.is_indexed = false;
     }
@@ -71,6 +110,7 @@ impl Movers {
     pub fn remove(&mut self, entity: Entity, frame: u64, damage: &mut Vec<Damage>) -> Option<Caster> {
         let (place, _, Mover { caster, .. }) = self.table.swap_remove_full(&entity)?;
         let track = self.tracks.swap_remove(place);
+        self.entities.swap_remove(place);
         if track.casts && track.changed_in == frame {
             damage.push(Damage { reach: track.swept, ..Damage::of(&caster, false) });
         }
@@ -78,35 +118,33 @@ impl Movers {
         Some(caster)
     }
 
-    /// A mover that moves on is by far the commonest change, so it is made in place, and its track
-    /// stands for its damage. `None` if it is not listed, or the transform is unusable.
-    #[inline]
-    pub fn move_on(
+    /// A mover that moves on is by far the commonest change, so it is made in place, on all cores. Also
+    /// returns the entities that are not listed.
+    pub fn move_on<'a>(
         &mut self,
-        entity: Entity,
-        world_from_local: Affine3A,
+        moved: impl Iterator<Item = (Entity, &'a GlobalTransform)>,
         frame: u64,
-        damage: &mut Vec<Damage>,
-    ) -> Option<&Caster> {
-        let is_expected = self.table.get_index(self.expected).is_some_and(|(next, _)| *next == entity);
-        let place = if is_expected { self.expected } else { self.table.get_index_of(&entity)? };
-        self.expected = place + 1;
-        let (mover, track) = (&mut self.table[place], &mut self.tracks[place]);
-        let bounds =
-            Some(WorldBox::new(mover.caster.local, &world_from_local)).filter(|bounds| bounds.is_sane())?;
-        if mover.caster.world_from_local != world_from_local {
-            let before = if track.changed_in == frame { track.swept } else { mover.caster.reach() };
-            mover.before = std::mem::replace(&mut mover.caster.bounds, bounds);
-            mover.caster.world_from_local = world_from_local;
-            let (caster, has_jumped) = (&mover.caster, mover.step() > bounds.half_size.max_element() * 2.0);
-            if has_jumped && track.casts {
-                damage.push(Damage { reach: before, ..Damage::of(caster, false) });
+    ) -> (Vec<Moves>, Vec<(Entity, &'a GlobalTransform)>) {
+        let (mut transforms, mut others, mut next) = (vec![None; self.entities.len()], Vec::new(), 0);
+        for (entity, transform) in moved {
+            // Movers mostly report in the same order in each frame.
+            let is_next = self.entities.get(next) == Some(&entity);
+            match is_next.then_some(next).or_else(|| self.table.get_index_of(&entity)) {
+                Some(place) => (transforms[place], next) = (Some(transform), place + 1),
+                None => others.push((entity, transform)),
             }
-            track.swept =
-                if has_jumped { caster.reach() } else { WorldBox::around_all([before, caster.reach()]) };
-            (track.changed_in, self.is_indexed) = (frame, false);
         }
-        Some(&mover.caster)
+        let all = transforms.into_iter().zip(self.table.values_mut().zip(&mut self.tracks));
+        let mut work = Vec::from_iter(all.filter_map(|(transform, mover)| Some((transform?, mover))));
+        let moves = in_batches(&mut work, BOXES_IN_A_BATCH, |_, batch| {
+            let mut moves = Moves::default();
+            for (transform, (mover, track)) in batch {
+                mover.move_to(transform.affine(), track, frame, &mut moves);
+            }
+            moves
+        });
+        self.is_indexed &= !moves.iter().any(|moves| moves.any);
+        (moves, others)
     }
 
     /// Whether any came, went or moved since they were last indexed.
@@ -129,7 +167,7 @@ impl Movers {
     /// Must follow the frame's changes, and come before its searches.
     pub fn index(&mut self) {
         if !std::mem::replace(&mut self.is_indexed, true) {
-            self.index.rebuild(self.tracks.iter().map(|track| track.swept));
+            self.index.rebuild(&self.tracks, |track| track.swept);
         }
     }
 
@@ -186,8 +224,10 @@ mod tests {
             let caster = Caster::new(entity(index), [Vec3::ZERO, Vec3::splat(0.5)], pose);
             let bounds = caster.bounds;
             movers.insert(Caster { role: Role { casts: true, ..default() }, ..caster }, bounds, 0);
-            movers.move_on(entity(index), Affine3A::from_translation(place(index, -0.25)), 1, &mut vec![]);
         }
+        let poses =
+            Vec::from_iter((0..10_000).map(|index| GlobalTransform::from_translation(place(index, -0.25))));
+        movers.move_on((0..).map(entity).zip(&poses), 1);
         movers.index();
 
         let looked_at = Cell::new(0);

@@ -69,14 +69,26 @@ impl Casters {
         self.add(caster, is_moving.then_some(before));
     }
 
-    /// Gives a known caster a new transform. False if it is unknown, or the transform is unusable.
-    pub fn set_transform(&mut self, entity: Entity, world_from_local: Affine3A) -> bool {
-        if let Some(caster) = self.movers.move_on(entity, world_from_local, self.frame, &mut self.damage) {
-            if caster.has_levels() {
-                self.changed_with_levels.push(entity);
-            }
-            return true;
+    /// Gives casters new transforms. Returns those that are unknown, or whose transform is unusable.
+    pub fn set_transforms<'a>(
+        &mut self,
+        moved: impl Iterator<Item = (Entity, &'a GlobalTransform)>,
+    ) -> Vec<Entity> {
+        let (batches, others) = self.movers.move_on(moved, self.frame);
+        let mut refused = Vec::new();
+        for moves in batches {
+            self.damage.extend(moves.damage);
+            self.changed_with_levels.extend(moves.with_levels);
+            refused.extend(moves.refused);
         }
+        let others =
+            others.into_iter().filter(|(entity, transform)| !self.start_moving(*entity, transform.affine()));
+        refused.extend(others.map(|(entity, _)| entity));
+        refused
+    }
+
+    /// False if it is not at rest, or the transform is unusable.
+    fn start_moving(&mut self, entity: Entity, world_from_local: Affine3A) -> bool {
         let Some(old) = self.resting.get(&entity) else { return false };
         let bounds = WorldBox::new(old.local, &world_from_local);
         if bounds.is_sane() {
@@ -141,7 +153,7 @@ impl Casters {
         self.movers.index();
         self.glass.index();
         self.trees.tighten();
-        self.damage_index.rebuild(self.damage.iter().map(|damage| damage.reach));
+        self.damage_index.rebuild(&self.damage, |damage| damage.reach);
     }
 
     pub fn get(&self, entity: Entity) -> Option<&Caster> {
