@@ -59,6 +59,8 @@ pub fn compile_hlsl(source: &str, entry_point: &str, stage: ShaderStage, file: &
         _ => "comp",
     };
     let output = Command::new("glslangValidator")
+        // A hint in bindless materials, which FXC knows and glslang does not.
+        .arg("-DNonUniformResourceIndex(index)=(index)")
         .args(["-D", "-V", "-Od", "-S", stage, "-e", entry_point, "-o"])
         .args([&file.with_extension("spv"), file])
         .output()
