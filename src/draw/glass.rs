@@ -29,11 +29,6 @@ pub(super) fn passes(capabilities: &Capabilities) -> &'static [CasterPass] {
     if capabilities.reads_depth { &[FirstPane, LastPane, AllPanes] } else { &[DitheredPanes] }
 }
 
-/// How many glass layers a layer with glass has beside it.
-pub(crate) fn glass_layers_each(capabilities: &Capabilities) -> u32 {
-    if capabilities.reads_depth { 3 } else { 1 }
-}
-
 /// What the passes over the panes draw into. All layers share it.
 #[derive(Clone)]
 pub(super) struct Scratch {
@@ -43,8 +38,8 @@ pub(super) struct Scratch {
 }
 
 impl Scratch {
-    /// Each takes as much memory as a layer.
-    pub const TEXTURES: u64 = 3;
+    /// Each of its textures takes as much memory as a layer.
+    pub const LAYERS: u32 = 3;
 
     pub fn new(size: Extent3d, device: &RenderDevice) -> Self {
         let view = |format| {

@@ -8,7 +8,9 @@ mod node;
 mod passes;
 mod plain;
 mod pyramid;
+mod recent;
 mod record;
+mod static_cache;
 mod textures;
 mod tiles;
 
@@ -20,10 +22,10 @@ use bevy::{
 };
 
 pub(crate) use batch_draws::BatchDraws;
-pub(crate) use glass::glass_layers_each;
 pub(crate) use node::{draw_maps, fill_image};
 pub(crate) use pyramid::{Pyramids, draw_pyramids, has_or_had_pyramid};
 pub(crate) use record::{Recordings, bind_joints, record_maps};
+pub(crate) use static_cache::{StaticCaches, resize_static_caches};
 pub(crate) use textures::AtlasTextures;
 
 pub(crate) fn plugin(app: &mut App) {

@@ -13,7 +13,7 @@ use bevy::{
 };
 
 use super::{
-    Recordings,
+    Recordings, StaticCaches,
     caster_draws::CasterDraws,
     passes::{Depth, begin_pass, set_viewport},
     record::LayerRecording,
@@ -32,43 +32,50 @@ pub(crate) fn draw_maps(
     let recorder = context.diagnostic_recorder();
     let recorder = recorder.as_deref();
     let span = recorder.is_some().then(|| recorder.time_span(context.command_encoder(), GPU_SPAN));
-    for layer in recordings.layers.iter().filter(|layer| layer.camera == camera.0) {
-        draw_layer(world, &mut context, layer);
+    let pools = recordings.layers.chunk_by(|a, b| (a.camera, a.pool) == (b.camera, b.pool));
+    for layers in pools.filter(|layers| layers[0].camera == camera.0) {
+        let saved = save(world, &mut context, layers, |layer| layer.save_first.clone());
+        layers.iter().for_each(|layer| draw_layer(world, &mut context, layer, saved));
     }
     if let Some(span) = span {
         span.end(context.command_encoder());
     }
 }
 
-fn draw_layer(world: &World, context: &mut RenderContext, layer: &LayerRecording) {
+/// Saves tiles of some layers of one pool, in one pass. False if any was left out.
+fn save(
+    world: &World,
+    context: &mut RenderContext,
+    layers: &[LayerRecording],
+    quads_of: fn(&LayerRecording) -> Range<u32>,
+) -> bool {
+    let has_work = layers.iter().any(|layer| !quads_of(layer).is_empty());
+    let Some(cache) = world.resource::<StaticCaches>().of(layers[0].pool).filter(|_| has_work) else {
+        return !has_work;
+    };
+    let (tiles, quads) = (world.resource::<TilePipelines>(), world.resource::<Recordings>().quads.buffer());
+    let mut pass = begin_pass(context, (&cache.target, Depth::Kept), None);
+    layers
+        .iter()
+        .all(|layer| tiles.draw(&mut pass, world.resource(), layer.source.as_ref(), (quads, quads_of(layer))))
+}
+
+fn draw_layer(world: &World, context: &mut RenderContext, layer: &LayerRecording, mut tiles_drawn: bool) {
     let (tiles, pipelines) = (world.resource::<TilePipelines>(), world.resource::<PipelineCache>());
     let quads = |range: &Range<u32>| (world.resource::<Recordings>().quads.buffer(), range.clone());
-    let save = |context: &mut RenderContext, range: &Range<u32>| {
-        layer.static_cache.as_ref().filter(|_| !range.is_empty()).is_none_or(|static_cache| {
-            tiles.draw(
-                &mut begin_pass(context, (&static_cache.target, Depth::Kept), None),
-                pipelines,
-                static_cache.from_layer.as_ref(),
-                quads(range),
-            )
-        })
-    };
-
-    let mut tiles_drawn = save(context, &layer.save_first);
     let depth = if layer.clear_target { Depth::ClearedTo(0.0) } else { Depth::Kept };
     let mut pass = begin_pass(context, (&layer.target, depth), None);
     set_viewport(&mut pass, layer.viewport, layer.viewport, 1.0);
     tiles_drawn &= tiles.draw(&mut pass, pipelines, None, quads(&layer.clear));
-    if let Some(static_cache) = &layer.static_cache {
-        tiles_drawn &=
-            tiles.draw(&mut pass, pipelines, Some(&static_cache.from_cache), quads(&layer.restore));
+    if let Some(cache) = world.resource::<StaticCaches>().of(layer.pool) {
+        tiles_drawn &= tiles.draw(&mut pass, pipelines, Some(&cache.source), quads(&layer.restore));
     }
     let resting_drawn: Vec<bool> =
         layer.maps.iter().map(|map| CasterDraws::draw_all(&map.resting, &mut pass, world, 0)).collect();
     let mut glass_drawn = true;
     if !layer.save_after.is_empty() || layer.glass.is_some() {
         drop(pass);
-        tiles_drawn &= save(context, &layer.save_after);
+        tiles_drawn &= save(world, context, std::slice::from_ref(layer), |layer| layer.save_after.clone());
         glass_drawn = layer.glass.as_ref().is_none_or(|glass| glass.draw(world, context, &layer.target));
         pass = begin_pass(context, (&layer.target, Depth::Kept), None);
     }

@@ -14,17 +14,22 @@ pub(super) enum Depth {
     ReadOnly,
 }
 
+pub(super) fn depth_attachment(view: &TextureView, depth: Depth) -> RenderPassDepthStencilAttachment<'_> {
+    let load = match depth {
+        Depth::Kept => Some(LoadOp::Load),
+        Depth::ClearedTo(depth) => Some(LoadOp::Clear(depth)),
+        Depth::ReadOnly => None,
+    };
+    let depth_ops = load.map(|load| Operations { load, store: StoreOp::Store });
+    RenderPassDepthStencilAttachment { view, depth_ops, stencil_ops: None }
+}
+
 /// A colour target begins white.
 pub(super) fn begin_pass<'a>(
     context: &'a mut RenderContext,
     (view, depth): (&TextureView, Depth),
     color: Option<&TextureView>,
 ) -> TrackedRenderPass<'a> {
-    let load = match depth {
-        Depth::Kept => Some(LoadOp::Load),
-        Depth::ClearedTo(depth) => Some(LoadOp::Clear(depth)),
-        Depth::ReadOnly => None,
-    };
     let color = color.map(|view| {
         let ops = Operations { load: LoadOp::Clear(LinearRgba::WHITE.into()), store: StoreOp::Store };
         Some(RenderPassColorAttachment { view, depth_slice: None, resolve_target: None, ops })
@@ -32,11 +37,7 @@ pub(super) fn begin_pass<'a>(
     context.begin_tracked_render_pass(RenderPassDescriptor {
         label: Some("gnomon_light_camera"),
         color_attachments: color.as_slice(),
-        depth_stencil_attachment: Some(RenderPassDepthStencilAttachment {
-            view,
-            depth_ops: load.map(|load| Operations { load, store: StoreOp::Store }),
-            stencil_ops: None,
-        }),
+        depth_stencil_attachment: Some(depth_attachment(view, depth)),
         ..default()
     })
 }

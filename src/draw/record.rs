@@ -18,7 +18,7 @@ use bevy::{
 };
 
 use super::{
-    AtlasTextures,
+    AtlasTextures, StaticCaches,
     caster_draws::{Canvas, CasterDraws, CasterRecorder, Members},
     glass::{self, GlassPipelines, GlassRecording},
     instances::{Instances, upload},
@@ -27,7 +27,7 @@ use super::{
 };
 use crate::{
     engine::{Capabilities, CasterPass, Joints},
-    maps::{LayerId, Map, MapId, MapRequest, Maps, Tiling},
+    maps::{LayerId, Map, MapId, MapRequest, Maps, Pool, Tiling},
     stopwatch::Stopwatch,
 };
 
@@ -40,20 +40,14 @@ pub(super) struct MapRecording {
     pub drawn: AtomicBool,
 }
 
-/// A layer's static cache, and the bind groups that read from the layer and from the static cache.
-pub(super) struct CacheAccess {
-    pub target: TextureView,
-    /// `None` if nothing is saved.
-    pub from_layer: Option<BindGroup>,
-    pub from_cache: BindGroup,
-}
-
 /// The work on one layer before one camera's main pass. The ranges are of [`Recordings::quads`].
 pub(super) struct LayerRecording {
     pub camera: Entity,
     pub target: TextureView,
     pub viewport: URect,
-    pub static_cache: Option<CacheAccess>,
+    pub pool: Pool,
+    /// Reads the layer. `None` if nothing is saved.
+    pub source: Option<BindGroup>,
     pub save_first: Range<u32>,
     pub clear_target: bool,
     pub clear: Range<u32>,
@@ -95,7 +89,8 @@ impl Recordings {
 #[derive(SystemParam)]
 pub(crate) struct Recorder<'w, 's> {
     recordings: ResMut<'w, Recordings>,
-    textures: ResMut<'w, AtlasTextures>,
+    textures: Res<'w, AtlasTextures>,
+    static_caches: Res<'w, StaticCaches>,
     casters: CasterRecorder<'w, 's>,
     tiles: Res<'w, TilePipelines>,
     pipelines: Res<'w, PipelineCache>,
@@ -115,12 +110,12 @@ pub(crate) fn record_maps(
     let _timed = stopwatch.time_work();
     let busy = maps.iter().filter(|(_, map)| !map.job().is_empty());
     let mut work: Vec<Work> = busy.filter_map(|(id, map)| Some((id, map, map.request()?))).collect();
-    let pass = |(_, map, request): &Work| (request.drawn_by, map.slot().layer);
+    let pass = |(_, map, request): &Work| (request.drawn_by, map.slot().pool, map.slot().layer);
     work.sort_unstable_by_key(pass);
     recorder.casters.forget_dead();
     for work in work.chunk_by(|a, b| pass(a) == pass(b)) {
-        let (camera, layer) = pass(&work[0]);
-        let recording = recorder.layer(camera, layer, work, maps.atlas().maps_in(layer));
+        let (camera, pool, layer) = pass(&work[0]);
+        let recording = recorder.layer(camera, (pool, layer), work, maps.atlas().maps_in(layer));
         recorder.recordings.layers.extend(recording);
     }
 
@@ -146,7 +141,7 @@ impl Recorder<'_, '_> {
     fn layer(
         &mut self,
         camera: Entity,
-        layer: LayerId,
+        (pool, layer): (Pool, LayerId),
         work: &[Work],
         maps_in_layer: u32,
     ) -> Option<LayerRecording> {
@@ -154,25 +149,19 @@ impl Recorder<'_, '_> {
             self.textures.target_of(layer).map(|(target, viewport)| (target.clone(), viewport))?;
         let wiped = work.iter().filter(|(_, map, _)| map.job().wipe).count() as u32;
         let clear_target = wiped == maps_in_layer && self.textures.layers_are_separate();
+        let cache_size = self.static_caches.of(pool).map_or(UVec2::ONE, |cache| cache.size);
         let quads = self.recordings.quads.values_mut();
         let mut gather = |add: &dyn Fn(&Map, &mut TileQuads)| gather_quads(work, viewport, quads, add);
-        let save_first = gather(&|map, quads| quads.save(map.job().save_first));
+        let save_first = gather(&|map, quads| quads.save(&map.job().save_first, cache_size));
         let clear = gather(&|map, quads| match map.job().wipe {
             true if !clear_target => quads.clear(Tiling::new(map.slot().size).all()),
             _ => quads.clear(map.job().clear),
         });
-        let restore = gather(&|map, quads| quads.restore(map.job().restore));
-        let save_after = gather(&|map, quads| quads.save(map.job().save_after));
+        let restore = gather(&|map, quads| quads.restore(&map.job().restore));
+        let save_after = gather(&|map, quads| quads.save(&map.job().save_after, cache_size));
 
         let saves = !(save_first.is_empty() && save_after.is_empty());
-        let bind = |view: &TextureView| self.tiles.source(view, &self.device, &self.pipelines);
-        let static_cache =
-            (saves || !restore.is_empty()).then(|| self.textures.static_cache_of(layer, &self.device, bind));
-        let static_cache = static_cache.flatten().map(|static_cache| CacheAccess {
-            target: static_cache.view.clone(),
-            from_layer: saves.then(|| bind(&target)),
-            from_cache: static_cache.source.clone(),
-        });
+        let source = saves.then(|| self.tiles.source(&target, &self.device, &self.pipelines));
         let glass = self.glass(layer, work, &target);
         let record_map = |&(id, map, request): &Work| {
             let (job, canvas) = (map.job(), canvas_of(map, request, viewport));
@@ -186,7 +175,8 @@ impl Recorder<'_, '_> {
             camera,
             target,
             viewport,
-            static_cache,
+            pool,
+            source,
             save_first,
             clear_target,
             clear,

@@ -1,4 +1,4 @@
-//! The depth texture array that every map lies in, and the static caches beside it.
+//! The depth texture array that every map lies in.
 //!
 //! Shaders have a single binding for the shadows of suns and spot lights, so Bevy's own maps must
 //! lie here too. They take the first layers, whole. The free layers follow, and then the glass layers of
@@ -13,25 +13,11 @@ use bevy::{
 };
 use slotmap::SecondaryMap;
 
-use super::{
-    glass::{self, Scratch},
-    pyramid,
-};
+use super::{glass::Scratch, pyramid, recent::RecentMost};
 use crate::{
     engine::{Capabilities, SharedTexture},
-    maps::{LayerId, Map, Maps, Pool, Slot},
+    maps::{LayerCosts, LayerId, Map, Maps, Pool, Slot},
 };
-
-/// An unused static cache, or layer of Bevy's, is kept this long in case it is needed again.
-const FRAMES_KEPT: u32 = 60;
-
-/// Keeps the resting casters of one layer's maps, each in the place that its map has.
-pub(super) struct StaticCache {
-    pub view: TextureView,
-    /// Reads it, to restore tiles.
-    pub source: BindGroup,
-    frames_unused: u32,
-}
 
 #[derive(Resource, Default)]
 pub(crate) struct AtlasTextures {
@@ -41,46 +27,46 @@ pub(crate) struct AtlasTextures {
     indices: SecondaryMap<LayerId, u32>,
     /// The first of each layer's glass layers.
     glass_layers: SecondaryMap<LayerId, u32>,
-    glass_layers_each: u32,
+    costs: LayerCosts,
     scratch: Option<Scratch>,
-    static_caches: SecondaryMap<LayerId, StaticCache>,
-    /// The most layers that Bevy needed of late, and the frames since it needed as many.
-    recent_stock: (u32, u32),
-    /// How many more frames the depth pyramid is kept for.
-    pyramid_frames: u32,
+    stock_layers: RecentMost,
+    pyramids: RecentMost,
 }
 
 impl AtlasTextures {
-    /// Whether to have the depth pyramid. A soft flash would otherwise make a new texture twice.
-    pub fn steady_pyramid(&mut self, is_needed: bool) -> bool {
-        self.pyramid_frames = if is_needed { FRAMES_KEPT } else { self.pyramid_frames.saturating_sub(1) };
-        self.pyramid_frames > 0
+    /// Once in each frame. The depth pyramid lingers, since a soft flash would otherwise make a new texture twice.
+    pub fn update_costs(&mut self, needs_pyramid: bool, capabilities: &Capabilities) {
+        let has_pyramid = self.pyramids.update(needs_pyramid.into()) > 0;
+        let (glass_layers, scratch_layers) =
+            if capabilities.reads_depth { (3, Scratch::LAYERS) } else { (1, 0) };
+        self.costs = LayerCosts { has_pyramid, glass_layers, scratch_layers };
+    }
+
+    pub fn costs(&self) -> LayerCosts {
+        self.costs
     }
 
     /// The layers to leave to Bevy. Its spot lights come into view and leave it all the time.
     pub fn steady_stock_layers(&mut self, needed: u32) -> u32 {
-        let (most, age) = self.recent_stock;
-        self.recent_stock = if needed >= most || age >= FRAMES_KEPT { (needed, 0) } else { (most, age + 1) };
-        self.recent_stock.0
+        self.stock_layers.update(needed)
     }
 
     /// How many layers can have glass layers beside them.
     pub fn room_for_glass(&self, maps: &Maps, capabilities: &Capabilities) -> usize {
-        let spare = capabilities.max_layers.saturating_sub(self.recent_stock.0 + count_layers(maps));
-        (spare / glass::glass_layers_each(capabilities)) as usize
+        let spare = capabilities.max_layers.saturating_sub(self.stock_layers.get() + count_layers(maps));
+        (spare / self.costs.glass_layers) as usize
     }
 
     /// Gives every layer its index. If that takes a new texture, the layers are copied over to it.
     pub fn update(
         &mut self,
         maps: &mut Maps,
-        has_pyramid: bool,
         capabilities: &Capabilities,
         device: &RenderDevice,
         queue: &RenderQueue,
     ) {
-        let (atlas, stock) = (maps.atlas(), self.recent_stock.0);
-        let each = glass::glass_layers_each(capabilities);
+        let (atlas, stock) = (maps.atlas(), self.stock_layers.get());
+        let each = self.costs.glass_layers;
         let first_glass = stock + atlas.layers_of(Pool::Free).count() as u32;
         let glass_layers: SecondaryMap<LayerId, u32> =
             maps.layers_with_glass().zip((first_glass..).step_by(each as usize)).collect();
@@ -91,17 +77,6 @@ impl AtlasTextures {
         let indices: SecondaryMap<LayerId, u32> =
             free.chain(atlas.layers_of(Pool::Gridded).zip((0..count).rev())).collect();
         let layer_size = atlas.layer_size();
-
-        let in_use: SecondaryMap<LayerId, ()> = maps
-            .iter()
-            .filter(|(_, map)| map.has_saved_tiles())
-            .map(|(_, map)| (map.slot().layer, ()))
-            .collect();
-        self.static_caches.retain(|layer, static_cache| {
-            static_cache.frames_unused =
-                if in_use.contains_key(layer) { 0 } else { static_cache.frames_unused + 1 };
-            indices.contains_key(layer) && static_cache.frames_unused < FRAMES_KEPT
-        });
 
         let size = match capabilities.has_arrays {
             true => Extent3d { width: layer_size, height: layer_size, depth_or_array_layers: count },
@@ -115,7 +90,7 @@ impl AtlasTextures {
                 glass_layers.iter().filter_map(|(layer, &to)| Some((*self.glass_layers.get(layer)?, to)));
             layers.chain(glass.flat_map(|(from, to)| (from..).zip(to..).take(each as usize)))
         };
-        let levels = 1 + pyramid::levels(layer_size).last().filter(|_| has_pyramid).unwrap_or(0);
+        let levels = 1 + pyramid::levels(layer_size).last().filter(|_| self.costs.has_pyramid).unwrap_or(0);
         let shape = |array: &SharedTexture| (array.texture.size(), array.texture.mip_level_count());
         if self.array.as_ref().map(shape) != Some((size, levels)) || kept().any(|(from, to)| from != to) {
             let array = new_array(size, levels, capabilities, device);
@@ -131,7 +106,7 @@ impl AtlasTextures {
         self.scratch = (capabilities.reads_depth && !glass_layers.is_empty()).then(|| {
             scratch.unwrap_or_else(|| Scratch::new(Extent3d { depth_or_array_layers: 1, ..size }, device))
         });
-        (self.glass_layers, self.glass_layers_each) = (glass_layers, each);
+        self.glass_layers = glass_layers;
         (self.indices, self.layer_size, self.has_arrays) = (indices, layer_size, capabilities.has_arrays);
     }
 
@@ -153,7 +128,7 @@ impl AtlasTextures {
     pub(super) fn glass_targets_of(&self, layer: LayerId) -> Option<(Vec<TextureView>, URect)> {
         let first = *self.glass_layers.get(layer)?;
         let views =
-            (first..first + self.glass_layers_each).map(|index| Some(self.target_at(index)?.0.clone()));
+            (first..first + self.costs.glass_layers).map(|index| Some(self.target_at(index)?.0.clone()));
         Some((views.collect::<Option<_>>()?, self.target_at(first)?.1))
     }
 
@@ -187,48 +162,35 @@ impl AtlasTextures {
         self.has_arrays
     }
 
-    /// Makes a layer's static cache when it is first needed.
-    pub(super) fn static_cache_of(
-        &mut self,
-        layer: LayerId,
-        device: &RenderDevice,
-        bind: impl Fn(&TextureView) -> BindGroup,
-    ) -> Option<&StaticCache> {
-        let size = Extent3d { width: self.layer_size, height: self.layer_size, ..default() };
-        Some(self.static_caches.entry(layer)?.or_insert_with(|| {
-            let descriptor = target_descriptor("gnomon_static_cache", size, TextureFormat::Depth32Float);
-            let view = device.create_texture(&descriptor).create_view(&default());
-            StaticCache { source: bind(&view), view, frames_unused: 0 }
-        }))
-    }
-
     pub fn bytes(&self) -> u64 {
-        let size = self.array.as_ref().map(|array| array.texture.size());
-        let texels =
-            size.map_or(0, |s| u64::from(s.width) * u64::from(s.height) * u64::from(s.depth_or_array_layers));
-        let scratch = self.scratch.as_ref().map_or(0, |_| Scratch::TEXTURES);
-        self.with_mips(texels * 4) + (self.static_caches.len() as u64 + scratch) * self.layer_bytes()
+        let Some(size) = self.array.as_ref().map(|array| array.texture.size()) else { return 0 };
+        let layers =
+            size.width / self.layer_size * (size.height / self.layer_size) * size.depth_or_array_layers;
+        // Those include the glass layers.
+        LayerCosts { glass_layers: 0, ..self.costs }.bytes(
+            self.layer_size,
+            layers,
+            self.glass_layers.len() as u32,
+        )
     }
 
-    /// Of some layers, with their static caches and glass layers.
+    /// Of some layers, with all that their glass takes.
     pub fn bytes_of(&self, layers: impl Iterator<Item = LayerId>) -> u64 {
-        let glass = |layer| self.glass_layers.get(layer).map_or(0, |_| u64::from(self.glass_layers_each));
-        let static_cache = |layer| u64::from(self.static_caches.contains_key(layer)) * self.layer_bytes();
-        layers
-            .map(|layer| self.with_mips((1 + glass(layer)) * self.layer_bytes()) + static_cache(layer))
-            .sum()
+        let has_glass: Vec<u32> = layers.map(|layer| self.glass_layers.contains_key(layer).into()).collect();
+        self.costs.bytes(self.layer_size, has_glass.len() as u32, has_glass.iter().sum())
+    }
+
+    /// What the lamps' layers add to the atlas, which is less than they take if the others have shrunk for them.
+    pub fn bytes_added_by_lamps(&self, maps: &Maps) -> u64 {
+        let atlas = maps.atlas();
+        let others = self.stock_layers.get() + atlas.layers_of(Pool::Free).count() as u32;
+        let [alone, now] =
+            [atlas.size_without_lamps(), self.layer_size].map(|size| self.costs.bytes(size, others, 0));
+        self.bytes_of(atlas.layers_of(Pool::Gridded)).saturating_sub(alone.saturating_sub(now))
     }
 
     pub fn has_pyramid(&self) -> bool {
         self.array.as_ref().is_some_and(|array| array.texture.mip_level_count() > 1)
-    }
-
-    fn with_mips(&self, bytes: u64) -> u64 {
-        if self.has_pyramid() { bytes * 4 / 3 } else { bytes }
-    }
-
-    fn layer_bytes(&self) -> u64 {
-        u64::from(self.layer_size).pow(2) * 4
     }
 }
 

@@ -1,4 +1,4 @@
-//! Clears tiles, and copies them between a map and its static cache.
+//! Clears tiles, and copies them between a map and the static cache.
 //!
 //! By drawing quads, because the GPU's own clears and depth copies only take whole layers.
 
@@ -17,7 +17,7 @@ use bevy::{
 
 use crate::{
     engine::Capabilities,
-    maps::{CachedTiles, Slot, Tiles, Tiling},
+    maps::{Slot, TileCopy, Tiles, Tiling},
 };
 
 /// See `Quad` in `tiles.wgsl`.
@@ -27,7 +27,7 @@ pub(super) type Quad = [f32; 6];
 pub(crate) struct TilePipelines {
     source_layout: BindGroupLayoutDescriptor,
     clear: CachedRenderPipelineId,
-    /// `None` on a device that cannot read depth, which therefore has no static caches.
+    /// `None` on a device that cannot read depth, which therefore has no static cache.
     copy: Option<CachedRenderPipelineId>,
 }
 
@@ -124,29 +124,34 @@ impl<'a> TileQuads<'a> {
     }
 
     pub fn clear(&mut self, tiles: Tiles) {
-        tiles.rects().for_each(|rect| self.add(rect, rect.min));
-    }
-
-    pub fn save(&mut self, CachedTiles { tiles, offset }: CachedTiles) {
-        if !tiles.is_empty() {
-            for (rect, in_cache) in self.tiling.rects_in_cache(tiles, offset) {
-                self.add(URect::from_corners(in_cache, in_cache + rect.size()), rect.min);
-            }
+        for rect in tiles.rects() {
+            self.quads.push(quad(self.texels(rect), UVec2::splat(self.layer_size), default()));
         }
     }
 
-    pub fn restore(&mut self, CachedTiles { tiles, offset }: CachedTiles) {
-        if !tiles.is_empty() {
-            self.tiling.rects_in_cache(tiles, offset).for_each(|(rect, in_cache)| self.add(rect, in_cache));
+    /// These are for a viewport around the static cache, which has this size.
+    pub fn save(&mut self, copies: &[TileCopy], size: UVec2) {
+        for &TileCopy { tiles, in_cache } in copies {
+            let texels = self.texels(tiles);
+            self.quads.push(quad(URect { min: in_cache, max: in_cache + texels.size() }, size, texels.min));
         }
     }
 
-    /// `source` is the tile from which the target's first is copied.
-    fn add(&mut self, target: URect, source: UVec2) {
-        let texels = self.tiling.texels(target);
-        let [min, max] = [texels.min, texels.max]
-            .map(|texel| (texel + self.corner).as_vec2() * 2.0 / self.layer_size as f32 - 1.0);
-        let offset = (source.as_vec2() - target.min.as_vec2()) * self.tiling.tile_size as f32;
-        self.quads.push([min.x, -min.y, max.x, -max.y, offset.x, offset.y]);
+    pub fn restore(&mut self, copies: &[TileCopy]) {
+        for &TileCopy { tiles, in_cache } in copies {
+            self.quads.push(quad(self.texels(tiles), UVec2::splat(self.layer_size), in_cache));
+        }
     }
+
+    fn texels(&self, tiles: URect) -> URect {
+        let URect { min, max } = self.tiling.texels(tiles);
+        URect { min: min + self.corner, max: max + self.corner }
+    }
+}
+
+/// Covers some texels of a viewport of this size. The first of them is copied from the texel `source`.
+pub(super) fn quad(texels: URect, size: UVec2, source: UVec2) -> Quad {
+    let [min, max] = [texels.min, texels.max].map(|texel| texel.as_vec2() * 2.0 / size.as_vec2() - 1.0);
+    let offset = source.as_vec2() - texels.min.as_vec2();
+    [min.x, -min.y, max.x, -max.y, offset.x, offset.y]
 }

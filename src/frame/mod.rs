@@ -10,7 +10,7 @@ use bevy::{
 
 use crate::{
     casters::{self, Batches, Casters, MeshChanges},
-    draw::{self, AtlasTextures, BatchDraws, Pyramids, Recordings},
+    draw::{self, AtlasTextures, BatchDraws, Pyramids, Recordings, StaticCaches},
     engine::{EngineSystems, reserve_slots},
     lamps::LampMaps,
     lights::{self, Lights, Viewers, any_lights},
@@ -32,6 +32,7 @@ pub(crate) fn plugin(app: &mut App) {
         .init_stage_state::<LampMaps>()
         .init_stage_state::<Maps>()
         .init_stage_state::<AtlasTextures>()
+        .init_stage_state::<StaticCaches>()
         .init_stage_state::<BatchDraws>()
         .init_stage_state::<Recordings>()
         .init_stage_state::<Pyramids>()
@@ -55,10 +56,14 @@ pub(crate) fn plugin(app: &mut App) {
                     .pipe(casters::update_casters)
                     .pipe(plan::finish_casters)
                     .pipe(lookup::find_readers)
+                    .pipe(plan::find_costs)
                     .pipe(sun::fit_suns)
                     .pipe(plan::place_maps)
                     .in_set(EngineSystems::Plan),
-                plan::plan_maps.pipe(draw::record_maps).in_set(EngineSystems::Record),
+                plan::plan_maps
+                    .pipe(draw::resize_static_caches)
+                    .pipe(draw::record_maps)
+                    .in_set(EngineSystems::Record),
                 lookup::write_lookup_data.in_set(RenderSystems::PrepareResources),
                 draw::bind_joints.in_set(RenderSystems::PrepareBindGroups),
                 plan::invalidate_unfinished.in_set(RenderSystems::Cleanup),

@@ -7,11 +7,11 @@ use bevy::{
 
 use crate::{
     casters::Casters,
-    draw::{AtlasTextures, Recordings, glass_layers_each},
+    draw::{AtlasTextures, Recordings},
     engine::{Capabilities, StockMaps},
     lamps::{LampMaps, Room},
     lights::{Lights, Viewers},
-    maps::{AtlasLimits, Maps},
+    maps::{AtlasLimits, LayerCosts, Maps, PageGrid, Pool, WantedLayers},
     stopwatch::Stopwatch,
     sun::SunViews,
 };
@@ -24,6 +24,15 @@ pub(super) fn finish_casters(mut casters: ResMut<Casters>, viewers: Res<Viewers>
     casters.end_frame(viewers.changed());
 }
 
+/// The lamps' budget, if the atlas must have room for lamps, and what its layers take in this frame.
+pub(super) fn find_costs(
+    mut textures: ResMut<AtlasTextures>,
+    (lights, lamps, capabilities): (Res<Lights>, Res<LampMaps>, Res<Capabilities>),
+) -> (Option<u64>, LayerCosts) {
+    textures.update_costs(lights.any_soft(), &capabilities);
+    (lamps.budget_in_force(&lights), textures.costs())
+}
+
 /// Lets the lights ask for maps, and gives every map, Bevy's own included, its place in the texture.
 pub(super) fn place_maps(
     (mut suns, mut lamps): (ResMut<SunViews>, ResMut<LampMaps>),
@@ -33,38 +42,40 @@ pub(super) fn place_maps(
     stopwatch: Res<Stopwatch>,
 ) {
     let _timed = stopwatch.time_work();
-    let has_pyramid = textures.steady_pyramid(lights.any_soft());
-    // The pyramid adds a third to the maps, which are half of what the lamps take.
-    let budget = lights.lamp_budget_bytes * if has_pyramid { 6 } else { 7 } / 7;
-    let room = Room::new(budget, lights.scale, &capabilities);
-    let has_lamps = lamps.wants_room(&lights);
+    let (budget, costs, with_glass) =
+        (lamps.budget_in_force(&lights), textures.costs(), maps.most_lamp_layers_with_glass());
+    let room = Room::new(lights.lamp_budget_bytes, costs, with_glass, lights.scale, &capabilities);
     let (stock_layers, stock_size) = stock.needed();
     let stock_layers = textures.steady_stock_layers(stock_layers);
-    let sizes = [(true, suns.layer_size()), (has_lamps, room.layer_size()), (stock_layers > 0, stock_size)];
-    let layer_size =
-        sizes.into_iter().filter(|(wanted, _)| *wanted).fold(1, |most, (_, size)| size.max(most));
-    let layer_size = layer_size.min(capabilities.max_map_size);
+    // A count that followed the spot lights in view would resize the atlas as they come and go.
+    let for_stock = WantedLayers { size: if stock_layers > 0 { stock_size } else { 0 }, count: 1 };
+    let sizes = [
+        suns.layer_size(),
+        for_stock.size_beside_lamps(budget, costs),
+        budget.map_or(1, |_| room.layer_size()),
+    ];
+    let layer_size = sizes.into_iter().fold(1, u32::max).min(capabilities.max_map_size);
 
     let mut capabilities = *capabilities;
-    let layer_bytes = u64::from(layer_size).pow(2) * if has_pyramid { 16 } else { 12 } / 3;
-    capabilities.max_layers = (LARGEST_ATLAS / layer_bytes).clamp(1, capabilities.max_layers.into()) as u32;
+    let fitting = LARGEST_ATLAS / costs.bytes(layer_size, 1, 0);
+    capabilities.max_layers = fitting.clamp(1, capabilities.max_layers.into()) as u32;
     let layers = capabilities.max_layers.saturating_sub(stock_layers);
-    let glass = (maps.most_lamp_layers_with_glass(), glass_layers_each(&capabilities));
-    let gridded_layers = if has_lamps { room.layers(layer_size, glass).min(layers / 2) } else { 0 };
+    let gridded_layers = budget.map_or(0, |_| room.layers(layer_size).min(layers / 2));
     maps.begin_frame(AtlasLimits {
         layer_size,
+        size_without_lamps: suns.wanted_layers().size.max(for_stock.size).min(capabilities.max_map_size),
         free_layers: layers - gridded_layers,
         gridded_layers,
-        is_frugal: room.is_short_of(layer_size),
         may_shrink: capabilities.copies_depth,
     });
     suns.request_maps(&mut maps, capabilities.max_layers);
     lamps.request_maps(&lights, &viewers, &casters, &room, &mut maps);
     maps.end_requests();
-    let layers_with_glass = textures.room_for_glass(&maps, &capabilities);
-    maps.find_glass(&casters, layers_with_glass);
+    let for_all = textures.room_for_glass(&maps, &capabilities);
+    let for_lamps = room.layers_with_glass(layer_size, maps.atlas().layers_of(Pool::Gridded).count() as u32);
+    maps.find_glass(&casters, for_all, for_lamps as usize);
 
-    textures.update(&mut maps, has_pyramid, &capabilities, &device, &queue);
+    textures.update(&mut maps, &capabilities, &device, &queue);
     if let Some(array) = textures.array() {
         stock.redirect(array);
     }
@@ -72,12 +83,22 @@ pub(super) fn place_maps(
 
 pub(super) fn plan_maps(
     mut maps: ResMut<Maps>,
-    casters: Res<Casters>,
-    capabilities: Res<Capabilities>,
-    stopwatch: Res<Stopwatch>,
+    (casters, lights, textures): (Res<Casters>, Res<Lights>, Res<AtlasTextures>),
+    (capabilities, stopwatch): (Res<Capabilities>, Res<Stopwatch>),
 ) {
     let _timed = stopwatch.time_work();
-    maps.plan(&casters, capabilities.reads_depth);
+    let bytes = |pool| match pool {
+        // Copying a tile takes a read of its depths.
+        _ if !capabilities.reads_depth => 0,
+        Pool::Free => LARGEST_ATLAS,
+        Pool::Gridded => {
+            let of_layers = textures.bytes_of(maps.atlas().layers_of(pool));
+            lights.lamp_budget_bytes.saturating_sub(of_layers)
+        }
+    };
+    let grid = |pool| PageGrid::new(maps.atlas().layer_size(), bytes(pool), capabilities.max_map_size);
+    let grids = Pool::ALL.map(grid);
+    maps.plan(&casters, grids);
 }
 
 /// What the GPU was not given is planned again in the next frame.

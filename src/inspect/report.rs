@@ -7,7 +7,7 @@ use bevy::prelude::*;
 use super::{AtlasPlace, CascadeStats, FaceStats, LampStats, ShadowStats};
 use crate::{
     casters::Casters,
-    draw::AtlasTextures,
+    draw::{AtlasTextures, StaticCaches},
     geometry::{LightCamera, OrthoCamera},
     lamps::LampMaps,
     lights::{Lamp, Lights},
@@ -45,7 +45,7 @@ pub(super) fn send_stats(
     mailbox: Res<Mailbox<ShadowStats>>,
     (lights, suns, lamps): (Res<Lights>, Res<SunViews>, Res<LampMaps>),
     (casters, maps, textures): (Res<Casters>, Res<Maps>, Res<AtlasTextures>),
-    stopwatch: Res<Stopwatch>,
+    (static_caches, stopwatch): (Res<StaticCaches>, Res<Stopwatch>),
 ) {
     let [scan_time, work_time] = stopwatch.take();
     mailbox.send(ShadowStats {
@@ -58,8 +58,8 @@ pub(super) fn send_stats(
         casters_cached: casters.resting_count(),
         cpu_time: scan_time + work_time,
         scan_time,
-        memory: textures.bytes(),
-        lamp_memory: textures.bytes_of(maps.atlas().layers_of(Pool::Gridded)),
+        memory: textures.bytes() + Pool::ALL.map(|pool| static_caches.bytes_of(pool)).iter().sum::<u64>(),
+        lamp_memory: textures.bytes_added_by_lamps(&maps) + static_caches.bytes_of(Pool::Gridded),
         layer_size: maps.atlas().layer_size(),
     });
 }

@@ -4,19 +4,15 @@
 //! for, and the smaller the further below. The threshold is the lowest at which all the maps fit.
 //! Only when the smallest maps alone would take half the room do the least important lamps fade out.
 
-use super::{demand::Demand, history::SETTLING_FRAMES};
-use crate::{
-    engine::Capabilities,
-    maps::{Atlas, Pool},
+use super::{
+    demand::Demand,
+    history::SETTLING_FRAMES,
+    room::{LARGEST_FACE, Room},
 };
+use crate::maps::{Atlas, Pool};
 
 /// At the default quality.
-const LARGEST_FACE: f64 = 2048.0;
 const SMALLEST_FACE: f64 = 32.0;
-/// A lookup can name this many layers.
-const MOST_LAYERS: u32 = 32;
-/// A texel takes four bytes in its map, and as many in the static cache.
-const BYTES_PER_TEXEL: u64 = 8;
 /// A face keeps its size while it is this near to what is asked for.
 const SIZE_TOLERANCE: [f64; 2] = [0.55, 1.7];
 /// The rest is for gaps between maps, and for lamps that are fading out.
@@ -29,44 +25,6 @@ const FADE_BAND: f64 = 1.2;
 /// Lamps that have just come on make do with the spare room, if it is at least this share of all.
 const LEAST_SPARE: f64 = 1.0 / 16.0;
 
-/// What the budget, the quality level and the device allow the lamps.
-pub(crate) struct Room {
-    texels: u64,
-    quality: f64,
-    pub(super) max_lamps: usize,
-    pub(super) near_plane: f32,
-}
-
-impl Room {
-    pub fn new(budget_bytes: u64, quality: f32, capabilities: &Capabilities) -> Self {
-        let Capabilities { max_lamps, near_plane, .. } = *capabilities;
-        Self { texels: budget_bytes / BYTES_PER_TEXEL, quality: quality.into(), max_lamps, near_plane }
-    }
-
-    /// The size of layer that suits the lamps: two or more fit the budget.
-    pub fn layer_size(&self) -> u32 {
-        let sizes = std::iter::successors(Some((LARGEST_FACE * self.quality) as u32), |size| Some(size / 2));
-        sizes
-            .take(8)
-            .find(|&size| u64::from(size).pow(2) * 2 <= self.texels)
-            .unwrap_or(Atlas::GRID)
-            .max(Atlas::GRID)
-    }
-
-    /// Whether a sun's maps have made layers so large that the budget cannot pay for one and its copy.
-    pub fn is_short_of(&self, layer_size: u32) -> bool {
-        self.texels < u64::from(layer_size).pow(2)
-    }
-
-    /// There is always one: all layers of a texture have one size. Up to `with_glass` of them each take
-    /// `glass_layers` more.
-    pub fn layers(&self, layer_size: u32, (with_glass, glass_layers): (u32, u32)) -> u32 {
-        let affordable = (self.texels * 2 / u64::from(layer_size).pow(2)) as u32;
-        let if_some_have_glass = affordable.saturating_sub(with_glass * glass_layers) / 2;
-        if_some_have_glass.max(affordable / (2 + glass_layers)).clamp(1, MOST_LAYERS)
-    }
-}
-
 /// The sizes that faces can have: the smallest, and each double of it up to the largest.
 #[derive(Clone, Copy)]
 pub(super) struct Sizes {
@@ -78,8 +36,7 @@ pub(super) struct Sizes {
 
 impl Sizes {
     pub fn new(room: &Room, atlas: &Atlas) -> Self {
-        let texels =
-            room.texels.min(atlas.limit(Pool::Gridded) as u64 * u64::from(atlas.layer_size()).pow(2)) as f64;
+        let texels = atlas.limit(Pool::Gridded) as f64 * f64::from(atlas.layer_size()).powi(2);
         let steps = || (0..=Atlas::GRID.ilog2()).map(|step| atlas.unit() << step);
         let smallest = steps()
             .find(|&size| f64::from(size) >= SMALLEST_FACE * room.quality.min(1.0))

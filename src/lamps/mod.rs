@@ -10,18 +10,19 @@ mod faces;
 mod history;
 mod nearest;
 mod placement;
+mod room;
 
 use std::sync::Arc;
 
 use bevy::{platform::collections::HashMap, prelude::*};
 
-pub(crate) use budget::Room;
 use budget::{Budget, Sizes};
 use demand::{Demand, LampViewer};
 pub(crate) use faces::{FaceLayout, WIDEST_SINGLE_CONE};
 use history::{History, SETTLING_FRAMES};
 use nearest::nearest_caster;
 use placement::{Standing, Want};
+pub(crate) use room::Room;
 
 use crate::{
     casters::{CasterFilter, Casters, ShownLevels},
@@ -75,10 +76,11 @@ pub(crate) struct LampMaps {
 }
 
 impl LampMaps {
-    /// Whether the atlas should keep room for lamps. A flash would otherwise reshape it twice.
-    pub fn wants_room(&self, lights: &Lights) -> bool {
-        !lights.lamps.is_empty()
-            || self.last_used.is_some_and(|last| self.frame - last < SETTLING_FRAMES.into())
+    /// In bytes, while the atlas should keep room for lamps. That lingers, since a flash would otherwise
+    /// reshape it twice.
+    pub fn budget_in_force(&self, lights: &Lights) -> Option<u64> {
+        let lingers = self.last_used.is_some_and(|last| self.frame - last < SETTLING_FRAMES.into());
+        (!lights.lamps.is_empty() || lingers).then_some(lights.lamp_budget_bytes)
     }
 
     /// `None` for a lamp past the limit.

@@ -14,7 +14,7 @@ new_key_type! {
 }
 
 /// A set of layers with a limit of its own.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Pool {
     /// The suns' maps, which have any size.
     Free,
@@ -22,14 +22,18 @@ pub(crate) enum Pool {
     Gridded,
 }
 
+impl Pool {
+    pub const ALL: [Self; 2] = [Self::Free, Self::Gridded];
+}
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct AtlasLimits {
     /// Texels along the side of a layer.
     pub layer_size: u32,
+    /// The size that the other lights ask for, which a small budget for lamps lowers.
+    pub size_without_lamps: u32,
     pub free_layers: u32,
     pub gridded_layers: u32,
-    /// The budget cannot pay for a second copy of the gridded layers.
-    pub is_frugal: bool,
     /// Whether empty layers are given back. That costs a new texture.
     pub may_shrink: bool,
 }
@@ -97,7 +101,7 @@ impl Atlas {
             layer.frames_empty < FRAMES_BEFORE_SHRINKING || !limits.may_shrink
         });
         self.order.retain(|&id| self.layers.contains_key(id));
-        for pool in [Pool::Free, Pool::Gridded] {
+        for pool in Pool::ALL {
             for excess in self.layers_of(pool).skip(self.limit(pool)).collect::<Vec<_>>() {
                 self.layers.remove(excess);
             }
@@ -143,11 +147,6 @@ impl Atlas {
         size.div_ceil(self.unit()).clamp(1, Self::GRID)
     }
 
-    /// Whether the maps of a pool may keep a copy of their tiles.
-    pub(super) fn may_save(&self, pool: Pool) -> bool {
-        pool == Pool::Free || !self.limits.is_frugal
-    }
-
     pub(super) fn holds(&self, slot: &Slot) -> bool {
         self.layers.contains_key(slot.layer)
     }
@@ -167,6 +166,10 @@ impl Atlas {
 
     pub fn layer_size(&self) -> u32 {
         self.limits.layer_size
+    }
+
+    pub fn size_without_lamps(&self) -> u32 {
+        self.limits.size_without_lamps
     }
 
     /// Oldest first.

@@ -1,19 +1,23 @@
 //! What one map already holds, and so what must be drawn into it in this frame.
 //!
 //! The *map* is what lookups read: resting and moving casters together. Before a mover is drawn
-//! over a tile, the tile is saved to the map's *static cache*, from where it is restored once the mover has
+//! over a tile, the tile is saved to the *static cache*, from where it is restored once the mover has
 //! moved on. Only a tile whose resting casters have changed is cleared and drawn again.
 
 use bevy::math::{IVec2, Vec3Swizzles};
 
 use super::{
-    CachedTiles, DrawList, DrawStyle, Footprints, MapJob, MapRequest, RefreshCause, Tiles, Tiling,
+    DrawList, DrawStyle, Footprints, MapJob, MapRequest, RefreshCause, Tiles, Tiling,
     glass::GlassCache,
+    static_cache::{FreePages, SavedTiles},
 };
 use crate::{
     casters::{CasterFilter, Casters},
     geometry::{LightCamera, OrthoCamera},
 };
+
+/// A scrolling map borrows pages for one frame, but only below this one. What does not fit is drawn again.
+const PAGES_FOR_SCROLLING: u32 = 1280;
 
 #[derive(Default)]
 pub(super) struct MapCache {
@@ -23,9 +27,8 @@ pub(super) struct MapCache {
     current: Tiles,
     /// Tiles of the map that hold the resting casters and nothing else.
     resting_only: Tiles,
-    /// Tiles of the static cache that hold the resting casters.
-    saved: Tiles,
-    cache_offset: IVec2,
+    /// Tiles whose resting casters are in the static cache.
+    pub saved: SavedTiles,
     /// The map's texels mean nothing, and why, if not just because it scrolled.
     unwiped: Option<Option<RefreshCause>>,
     /// The last frame could reuse nothing.
@@ -35,10 +38,6 @@ pub(super) struct MapCache {
 }
 
 impl MapCache {
-    pub fn has_saved_tiles(&self) -> bool {
-        !self.saved.is_empty()
-    }
-
     pub fn has_glass(&self) -> bool {
         self.glass.is_some()
     }
@@ -47,7 +46,7 @@ impl MapCache {
         self.glass = has_glass.then(|| self.glass.take().unwrap_or_default());
     }
 
-    /// The map's texels are gone, but its static cache is not.
+    /// The map's texels are gone, but its saved tiles are not.
     pub fn lose_texels(&mut self) {
         (self.current, self.resting_only) = Default::default();
         self.glass.iter_mut().for_each(|glass| **glass = GlassCache::default());
@@ -63,20 +62,22 @@ impl MapCache {
             glass.empty -= job.glass.clear;
         }
         if job.wipe {
-            self.saved = Tiles::default();
+            self.saved = SavedTiles::default();
             self.unwiped = Some(job.cause);
         }
-        self.saved -= job.save_first.tiles | job.save_after.tiles;
+        let mut unsaved = Tiles::default();
+        job.save_first.iter().chain(&job.save_after).for_each(|copy| unsaved.insert(copy.tiles));
+        self.saved.forget(unsaved);
     }
 
-    pub fn plan(&mut self, request: &MapRequest, casters: &Casters, can_save: bool) -> MapJob {
+    pub fn plan(&mut self, request: &MapRequest, casters: &Casters, free: &FreePages) -> MapJob {
         let tiling = Tiling::new(request.camera.map_size());
         let footprints = Footprints::new(&request.camera);
         let mut job = MapJob::default();
 
-        let reset = self.follow(request, tiling, can_save, &mut job);
+        let reset = self.follow(request, tiling, free, &mut job);
         // After two resets in a row, as under a carried torch, a third is likely: saving is wasted.
-        let saves = can_save && request.use_cache && !(reset && self.was_reset);
+        let saves = request.use_cache && !(reset && self.was_reset);
         self.was_reset = reset;
         let damaged = !reset && self.apply_damage(request, casters, &footprints);
         if request.needed.is_empty() {
@@ -98,13 +99,13 @@ impl MapCache {
         if job.stale.is_empty() {
             return job;
         }
-        let at_hand = self.resting_only | self.saved;
+        let at_hand = self.resting_only | self.saved.tiles();
         if request.use_cache && (saves || !reset) && !damaged && !(job.stale - at_hand).is_empty() {
             // Drawing a little ahead of the view spares the next frames a pass each.
             job.stale |= (request.needed.dilated() & tiling.all()) - self.current;
         }
         let redraw = job.stale - at_hand;
-        job.restore = self.in_cache((job.stale - self.resting_only) & self.saved);
+        job.restore = self.saved.copies(job.stale - self.resting_only, tiling.tile_size, free.grid);
         if redraw.is_empty() {
             job.cause = None;
         } else {
@@ -124,26 +125,19 @@ impl MapCache {
         self.resting_only |= job.stale;
 
         let covered = self.add_movers(request, casters, &footprints, &mut job);
-        if saves && !((covered & self.resting_only) - self.saved).is_empty() {
-            // Movers move on, so the tiles around them are saved in the same pass.
-            let unsaved = (covered.dilated() & self.resting_only) - self.saved;
-            let early = if job.wipe { Tiles::default() } else { unsaved & resting_only_before };
-            job.save_after = self.in_cache(unsaved - early);
-            if !job.wipe {
-                job.save_first = self.in_cache(early);
-            }
-            self.saved |= unsaved;
+        if saves {
+            let early = if job.wipe { Tiles::default() } else { covered & resting_only_before };
+            let mut save = |tiles| self.saved.save(tiles, tiling.tile_size, free, u32::MAX);
+            job.save_first.extend(save(early));
+            job.save_after = save(covered & self.resting_only);
         }
         self.resting_only -= covered;
+        self.saved.keep_only(request.needed.dilated() - self.resting_only);
         job
     }
 
-    fn in_cache(&self, tiles: Tiles) -> CachedTiles {
-        CachedTiles { tiles, offset: self.cache_offset }
-    }
-
     /// Carries the cache over to this frame's light camera. True if nothing could be kept.
-    fn follow(&mut self, request: &MapRequest, tiling: Tiling, can_save: bool, job: &mut MapJob) -> bool {
+    fn follow(&mut self, request: &MapRequest, tiling: Tiling, free: &FreePages, job: &mut MapJob) -> bool {
         use LightCamera::{Orthographic, Perspective};
         let before = self.drawn_with.replace((request.camera, request.filter.clone(), request.style));
         let before =
@@ -154,7 +148,7 @@ impl MapCache {
             (Some(Orthographic(old)), Orthographic(new)) if old.space != new.space => RefreshCause::Sun,
             (Some(Orthographic(old)), Orthographic(new)) => match whole_tiles_between(&old, &new, tiling) {
                 Some(shift) if !request.needed.is_empty() => {
-                    self.scroll(shift, tiling, can_save, job);
+                    self.scroll(shift, request.needed, tiling, free, job);
                     return false;
                 }
                 _ => RefreshCause::Rescale,
@@ -168,14 +162,12 @@ impl MapCache {
     }
 
     /// The tiles that stay on the map move to their new place by way of the static cache.
-    fn scroll(&mut self, shift: IVec2, tiling: Tiling, can_save: bool, job: &mut MapJob) {
-        let staying = tiling.whole() & tiling.whole().scrolled(-shift);
-        if can_save {
-            job.save_first = self.in_cache((self.resting_only & staying) - self.saved);
-        }
-        self.saved = ((self.saved | job.save_first.tiles) & staying).scrolled(shift);
-        self.cache_offset =
-            (self.cache_offset + shift).rem_euclid(IVec2::splat(tiling.whole_across() as i32));
+    fn scroll(&mut self, shift: IVec2, needed: Tiles, tiling: Tiling, free: &FreePages, job: &mut MapJob) {
+        let staying = tiling.whole() & (tiling.whole() & needed.dilated()).scrolled(-shift);
+        self.saved.keep_only(staying);
+        job.save_first =
+            self.saved.save(self.resting_only & staying, tiling.tile_size, free, PAGES_FOR_SCROLLING);
+        self.saved.scroll(shift);
         (self.current, self.resting_only) = Default::default();
         self.unwiped.get_or_insert(None);
     }
@@ -198,7 +190,7 @@ impl MapCache {
         if let Some(glass) = &mut self.glass {
             glass.current -= by_resting | by_glass;
         }
-        self.saved -= by_resting;
+        self.saved.forget(by_resting);
         self.resting_only -= by_resting;
         self.current -= by_resting | by_moving;
         !(by_resting & request.needed).is_empty()

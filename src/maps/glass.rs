@@ -5,6 +5,7 @@
 //! many panes there are. Glass is therefore drawn while a tile holds the resting casters and no movers,
 //! and a mover that passes under it or over it costs it nothing.
 
+use bevy::log::warn_once;
 use slotmap::SecondaryMap;
 
 use super::{DrawList, Footprints, LayerId, MapRequest, Maps, Pool, Tiles};
@@ -70,20 +71,25 @@ impl GlassCache {
 }
 
 impl Maps {
-    /// Gives glass layers to the layers that need them, but to no more than `most`. Glass casts solid
-    /// shadows in the rest.
-    pub fn find_glass(&mut self, casters: &Casters, most: usize) {
+    /// Gives glass layers to the layers that need them, but to no more than `most`, of which `most_for_lamps`
+    /// may be the lamps'. Glass casts solid shadows in the rest.
+    pub fn find_glass(&mut self, casters: &Casters, most: usize, most_for_lamps: usize) {
         if self.layers_with_glass.is_empty() && !casters.any_glass() {
             self.most_lamp_layers_with_glass = 0;
             return;
         }
-        let mut kept = 0;
+        let of_lamps = Vec::from_iter(self.atlas.layers_of(Pool::Gridded));
+        let (mut left, mut left_for_lamps) = (most, most_for_lamps);
+        let mut grant = |layer| {
+            let for_lamps = usize::from(of_lamps.contains(&layer));
+            let rest = left.checked_sub(1).zip(left_for_lamps.checked_sub(for_lamps));
+            rest.inspect(|&rest| (left, left_for_lamps) = rest).is_some()
+        };
         self.layers_with_glass.retain(|layer, frames_unused| {
             *frames_unused += 1;
-            let keeps = *frames_unused < FRAMES_KEPT && self.atlas.maps_in(layer) > 0 && kept < most;
-            kept += usize::from(keeps);
-            keeps
+            *frames_unused < FRAMES_KEPT && self.atlas.maps_in(layer) > 0 && grant(layer)
         });
+        let mut refused = Vec::new();
         for map in self.maps.values_mut() {
             let (layer, Some(request)) = (map.slot.layer, &mut map.request) else { continue };
             let has_glass_layers = self.layers_with_glass.contains_key(layer);
@@ -91,18 +97,25 @@ impl Maps {
                 has_glass_layers && map.cache.has_glass()
             } else if !needs_glass(request, casters) {
                 false
-            } else if has_glass_layers || self.layers_with_glass.len() < most {
+            } else if has_glass_layers || grant(layer) {
                 self.layers_with_glass.insert(layer, 0);
                 true
             } else {
+                refused.push(layer);
                 request.filter.partial = false;
                 false
             };
             map.cache.set_has_glass(holds_glass);
         }
-        let of_lamps =
-            self.atlas.layers_of(Pool::Gridded).filter(|&layer| self.layers_with_glass.contains_key(layer));
-        self.most_lamp_layers_with_glass = self.most_lamp_layers_with_glass.max(of_lamps.count() as u32);
+        let wants =
+            |layer: &&LayerId| self.layers_with_glass.contains_key(**layer) || refused.contains(layer);
+        let wanted = of_lamps.iter().filter(wants).count() as u32;
+        if wanted > most_for_lamps as u32 && wanted <= self.most_lamp_layers_with_glass {
+            warn_once!(
+                "the `LampBudget` cannot pay for glass, which therefore casts solid shadows under lamps"
+            );
+        }
+        self.most_lamp_layers_with_glass = self.most_lamp_layers_with_glass.max(wanted);
     }
 
     /// What the lamps' budget must pay for. It falls only when all glass has gone: otherwise the room that

@@ -2,7 +2,7 @@
 
 use bevy::prelude::*;
 
-use super::{GlassJob, Tiles};
+use super::{GlassJob, TileCopy, Tiles};
 use crate::casters::CasterDraw;
 
 /// Why a map's resting casters were drawn again.
@@ -32,26 +32,18 @@ pub(crate) struct DrawList {
     pub scissor: URect,
 }
 
-/// Tiles to copy between a map and its static cache.
-#[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct CachedTiles {
-    pub tiles: Tiles,
-    /// Whole tile (x, y) of the map is tile (x, y) + `offset` of the static cache, wrapping round, so
-    /// that scrolling moves nothing in the static cache.
-    pub offset: IVec2,
-}
-
 /// The steps are taken in the order of the fields.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct MapJob {
-    pub save_first: CachedTiles,
+    /// Tiles that movers are about to cover, or that are about to scroll.
+    pub save_first: Vec<TileCopy>,
     /// Clear the whole map.
     pub wipe: bool,
     pub clear: Tiles,
-    pub restore: CachedTiles,
+    pub restore: Vec<TileCopy>,
     pub resting: DrawList,
     /// Tiles that were just drawn, and that movers are about to cover.
-    pub save_after: CachedTiles,
+    pub save_after: Vec<TileCopy>,
     pub glass: GlassJob,
     pub moving: DrawList,
 

@@ -5,10 +5,12 @@
 
 mod atlas;
 mod cache;
+mod costs;
 mod footprints;
 mod glass;
 mod job;
 mod near;
+mod static_cache;
 #[cfg(test)]
 mod tests;
 mod tiles;
@@ -20,10 +22,13 @@ use slotmap::{SlotMap, new_key_type};
 
 pub(crate) use atlas::{Atlas, AtlasLimits, LayerId, Pool, Slot};
 use cache::MapCache;
+pub(crate) use costs::{LayerCosts, WantedLayers};
 pub(crate) use footprints::Footprints;
 use glass::{GlassJob, LayersWithGlass};
 pub use job::RefreshCause;
-pub(crate) use job::{CachedTiles, DrawList, MapJob};
+pub(crate) use job::{DrawList, MapJob};
+use static_cache::FreePages;
+pub(crate) use static_cache::{PageGrid, TileCopy};
 pub(crate) use tiles::{Tiles, Tiling, tile_size};
 
 use crate::{
@@ -86,10 +91,6 @@ impl Map {
     pub fn has_glass(&self) -> bool {
         self.cache.has_glass()
     }
-
-    pub fn has_saved_tiles(&self) -> bool {
-        self.cache.has_saved_tiles()
-    }
 }
 
 /// Other threads pay only when there are this many casters to find.
@@ -101,6 +102,7 @@ pub(crate) struct Maps {
     maps: SlotMap<MapId, Map>,
     layers_with_glass: LayersWithGlass,
     most_lamp_layers_with_glass: u32,
+    static_caches: Option<[(PageGrid, u32); 2]>,
 }
 
 impl Maps {
@@ -148,13 +150,14 @@ impl Maps {
         });
     }
 
-    /// Finds every map's job. `can_save` says whether the device can copy tiles.
-    pub fn plan(&mut self, casters: &Casters, can_save: bool) {
+    /// Finds every map's job. `grids` are the room that each pool has for its static cache.
+    pub fn plan(&mut self, casters: &Casters, grids: [PageGrid; 2]) {
+        let free = Pool::ALL.map(|pool| self.free_pages(pool, grids[pool as usize]));
         // A frame is usually like the last.
         let was_busy = |map: &Map| map.job.resting.casters.len() > CASTERS_WORTH_THREADS;
         let plan = |map: &mut Map| {
             if let Some(request) = &map.request {
-                map.job = map.cache.plan(request, casters, can_save && self.atlas.may_save(map.slot.pool));
+                map.job = map.cache.plan(request, casters, &free[map.slot.pool as usize]);
                 map.job.near_lamp = near::near_casters(&map.job, request, casters);
             }
         };
@@ -166,6 +169,23 @@ impl Maps {
         } else {
             busy.into_iter().for_each(plan);
         }
+        self.static_caches = Some(free.map(|free| (free.grid, free.rows_in_use())));
+    }
+
+    /// A map loses its saved tiles if the room has shrunk from under them.
+    fn free_pages(&mut self, pool: Pool, grid: PageGrid) -> FreePages {
+        let held = self.maps.values_mut().filter(|map| map.slot.pool == pool).flat_map(|map| {
+            if map.cache.saved.pages().any(|page| page >= grid.pages()) {
+                map.cache.saved = default();
+            }
+            map.cache.saved.pages()
+        });
+        FreePages::new(grid, held)
+    }
+
+    /// A pool's pages, and the rows of them that this frame's jobs need. `None` before the first plan.
+    pub fn static_cache_of(&self, pool: Pool) -> Option<(PageGrid, u32)> {
+        Some(self.static_caches?[pool as usize])
     }
 
     /// The GPU was not given all of this map's job, say because a pipeline is still compiling.

@@ -24,6 +24,7 @@ struct Model {
     id: MapId,
     request: MapRequest,
     map: Texels,
+    /// By the texel at which each tile begins.
     static_cache: Texels,
 }
 
@@ -32,7 +33,7 @@ fn limits(layer_size: u32, layers: u32) -> AtlasLimits {
         layer_size,
         free_layers: layers,
         gridded_layers: layers,
-        is_frugal: false,
+        size_without_lamps: layer_size,
         may_shrink: true,
     }
 }
@@ -120,8 +121,8 @@ impl Model {
             _ => {
                 let mover = self.entities[rng.usize(..3)];
                 if let Some(now) = self.casters.get(mover).map(|caster| caster.world_from_local) {
-                    self.casters
-                        .set_transform(mover, Affine3A::from_translation(Vec3::X * (rng.f32() - 0.5)) * now);
+                    let moved = (Affine3A::from_translation(Vec3::X * (rng.f32() - 0.5)) * now).into();
+                    self.casters.set_transforms([(mover, &moved)].into_iter());
                 }
             }
         }
@@ -144,33 +145,40 @@ impl Model {
         }
     }
 
-    fn save(&mut self, CachedTiles { tiles, offset }: CachedTiles) {
-        for tile in tiles.iter() {
-            self.static_cache
-                .insert(self.tiling().in_cache(tile, offset), self.map.get(&tile).cloned().flatten());
+    /// Each tile, and its texel in the static cache.
+    fn places(&self, copies: &[TileCopy]) -> Vec<(UVec2, UVec2)> {
+        let size = self.tiling().tile_size;
+        let of_copy = |&TileCopy { tiles, in_cache }| {
+            Tiles::of(tiles).iter().map(move |tile| (tile, in_cache + (tile - tiles.min) * size))
+        };
+        copies.iter().flat_map(of_copy).collect()
+    }
+
+    fn save(&mut self, copies: &[TileCopy]) {
+        for (tile, texel) in self.places(copies) {
+            self.static_cache.insert(texel, self.map.get(&tile).cloned().flatten());
         }
     }
 
     fn carry_out(&mut self, job: &MapJob) {
-        self.save(job.save_first);
+        self.save(&job.save_first);
         for tile in if job.wipe { self.tiling().all() } else { job.clear }.iter() {
             self.map.insert(tile, Some(default()));
         }
-        for tile in job.restore.tiles.iter() {
-            self.map.insert(
-                tile,
-                self.static_cache.get(&self.tiling().in_cache(tile, job.restore.offset)).cloned().flatten(),
-            );
+        for (tile, texel) in self.places(&job.restore) {
+            self.map.insert(tile, self.static_cache.get(&texel).cloned().flatten());
         }
         self.draw(&job.resting);
-        self.save(job.save_after);
+        self.save(&job.save_after);
         self.draw(&job.moving);
     }
 
-    fn plan(&mut self, can_save: bool) -> MapJob {
+    fn plan(&mut self, cache_bytes: u64) -> MapJob {
         self.casters.end_frame(true);
         self.maps.request(self.id, self.request.clone());
-        self.maps.plan(&self.casters, can_save);
+        self.maps.plan(&self.casters, [PageGrid::new(1024, cache_bytes, 8192); 2]);
+        let (grid, rows) = self.maps.static_cache_of(Pool::Free).unwrap();
+        self.static_cache.retain(|texel, _| texel.y < grid.size_of(rows).y);
         self.maps.get(self.id).unwrap().job().clone()
     }
 }
@@ -180,11 +188,13 @@ fn every_needed_tile_holds_just_the_casters_over_it() {
     let (mut drawn, mut uncached) = (0, 0);
     for seed in 0..40 {
         let rng = &mut Rng::with_seed(seed);
-        let (mut model, can_save) = (Model::new(rng), seed % 4 != 0);
+        let mut model = Model::new(rng);
         for frame in 0..80 {
             model.casters.begin_frame();
             (0..rng.u8(..3)).for_each(|_| model.stir(rng));
-            let mut job = model.plan(can_save);
+            // None, a row of pages that comes and goes, or plenty.
+            let cache_bytes = [0, (frame / 20 % 2) << 18, 1 << 30, 1 << 30][seed as usize % 4];
+            let mut job = model.plan(cache_bytes);
             if rng.u8(..25) == 0 && !job.is_empty() {
                 // As when a pipeline is not ready, or the camera does not run at all.
                 model.maps.invalidate_job(model.id);
@@ -210,6 +220,27 @@ fn every_needed_tile_holds_just_the_casters_over_it() {
         }
     }
     assert!(drawn * 2 < uncached, "the cache was hardly used: {drawn} of {uncached}");
+}
+
+#[test]
+fn the_static_cache_holds_only_the_tiles_under_movers() {
+    for seed in 0..20 {
+        let rng = &mut Rng::with_seed(seed);
+        let mut model = Model::new(rng);
+        for _ in 0..60 {
+            model.casters.begin_frame();
+            model.stir(rng);
+            model.request.needed = model.tiling().all();
+            model.plan(1 << 30);
+            let movers = model.entities.iter().filter(|&&entity| !model.casters.is_resting(entity));
+            let covered = movers
+                .filter_map(|&entity| model.trace(entity))
+                .fold(Tiles::default(), |all, (_, tiles)| all | tiles);
+            let saved = &model.maps.maps[model.id].cache.saved;
+            assert!((saved.tiles() - covered).is_empty(), "seed {seed}");
+            assert!(saved.pages().count() <= saved.tiles().iter().count());
+        }
+    }
 }
 
 #[test]

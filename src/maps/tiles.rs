@@ -35,31 +35,7 @@ impl Tiling {
 
     /// The tiles that are not cut short.
     pub fn whole(self) -> Tiles {
-        Tiles::of(URect::new(0, 0, self.whole_across(), self.whole_across()))
-    }
-
-    pub fn whole_across(self) -> u32 {
-        self.map_size / self.tile_size
-    }
-
-    /// Where a tile lies in the static cache. Tiles that are cut short never scroll, and keep their place.
-    pub fn in_cache(self, tile: UVec2, offset: IVec2) -> UVec2 {
-        let whole = self.whole_across();
-        if tile.max_element() < whole { (tile + offset.as_uvec2()) % whole } else { tile }
-    }
-
-    /// Some tiles as rectangles that stay whole in the static cache, each with its corner there.
-    pub fn rects_in_cache(self, tiles: Tiles, offset: IVec2) -> impl Iterator<Item = (URect, UVec2)> {
-        let whole = self.whole_across();
-        let wrap = whole - offset.as_uvec2();
-        let quarters = [(0, 0), (whole, 0), (0, whole), (whole, whole)]
-            .map(|(x, y)| URect::from_corners(wrap, UVec2::new(x, y)));
-        let parts = quarters
-            .into_iter()
-            .filter(|quarter| !quarter.is_empty())
-            .map(move |quarter| tiles & Tiles::of(quarter));
-        let rects = parts.chain([tiles - self.whole()]).flat_map(Tiles::rects);
-        rects.map(move |rect| (rect, self.in_cache(rect.min, offset)))
+        Tiles::of(URect { min: UVec2::ZERO, max: UVec2::splat(self.map_size / self.tile_size) })
     }
 
     /// The tiles that a rectangle of texels touches. Empty if it lies off the map.
@@ -94,6 +70,8 @@ fn columns(rect: URect) -> u32 {
 }
 
 impl Tiles {
+    pub const MOST: UVec2 = UVec2::splat(MAX_TILES);
+
     pub fn of(rect: URect) -> Self {
         let mut tiles = Self::default();
         tiles.insert(rect);
@@ -215,21 +193,13 @@ mod tests {
     }
 
     #[test]
-    fn rectangles_take_each_tile_once_to_its_place_in_the_store() {
+    fn rectangles_take_each_tile_once() {
         let rng = &mut fastrand::Rng::with_seed(0);
         for _ in 0..200 {
-            let tiling = Tiling::new(rng.u32(16..3000));
-            let offset =
-                UVec2::new(rng.u32(..tiling.whole_across()), rng.u32(..tiling.whole_across())).as_ivec2();
-            let mut left = Tiles(array::from_fn(|_| rng.u32(..) | rng.u32(..))) & tiling.all();
-            for (rect, corner) in tiling.rects_in_cache(left, offset) {
+            let mut left = Tiles(array::from_fn(|_| rng.u32(..) | rng.u32(..)));
+            for rect in left.rects() {
                 assert!((Tiles::of(rect) - left).is_empty());
                 left -= Tiles::of(rect);
-                assert!(
-                    Tiles::of(rect)
-                        .iter()
-                        .all(|tile| tiling.in_cache(tile, offset) == corner + tile - rect.min)
-                );
             }
             assert!(left.is_empty());
         }

@@ -271,9 +271,7 @@ impl SunView {
 
     /// The largest map that it has, or may soon need.
     pub(super) fn layer_size(&self) -> u32 {
-        self.evidence
-            .as_ref()
-            .map_or(1, |Evidence { sizes, .. }| sizes.fitted.max(sizes.fallback.unwrap_or(0)))
+        self.evidence.as_ref().map_or(1, |evidence| evidence.sizes.largest())
     }
 
     pub(super) fn wants_surveys(&self) -> bool {

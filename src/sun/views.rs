@@ -15,12 +15,12 @@ use crate::{
     casters::Casters,
     engine::{Capabilities, LightUniform},
     lights::{Lights, Sun, Viewer, Viewers},
-    maps::{Maps, Pool},
+    maps::{LayerCosts, Maps, Pool, WantedLayers},
     settings::{ShadowFit, SunShadows},
     stopwatch::Stopwatch,
 };
 
-/// The most texels in the suns' maps: 1 GiB. The static caches can take as much again.
+/// The most texels in the suns' maps: 1 GiB. The static cache can take as much again.
 const MAX_TEXELS: u64 = 1 << 28;
 /// Quality and a camera's scale raise a map to no more than this. Every layer of the atlas has its size.
 const LARGEST_SCALED: u32 = 6144;
@@ -45,6 +45,7 @@ pub(crate) struct SunViews {
     /// In the cameras' drawing order.
     views: Vec<SunView>,
     motions: EntityHashMap<SunMotion>,
+    wanted_layers: WantedLayers,
 }
 
 impl SunViews {
@@ -56,6 +57,10 @@ impl SunViews {
     /// The size that the atlas's layers must have.
     pub fn layer_size(&self) -> u32 {
         self.views.iter().map(SunView::layer_size).max().unwrap_or(1)
+    }
+
+    pub fn wanted_layers(&self) -> WantedLayers {
+        self.wanted_layers
     }
 
     /// When layers run out, the smallest viewports go without.
@@ -87,13 +92,14 @@ impl SunViews {
 }
 
 pub(crate) fn fit_suns(
+    In((lamp_budget, costs)): In<(Option<u64>, LayerCosts)>,
     (mut views, mut surveyors): (ResMut<SunViews>, ResMut<Surveyors>),
     (lights, viewers, casters): (Res<Lights>, Res<Viewers>, Res<Casters>),
     (capabilities, uniform): (Res<Capabilities>, LightUniform),
     (frozen, readers, stopwatch): (Res<FrozenFit>, Res<ShadowReaders>, Res<Stopwatch>),
 ) {
     let _timed = stopwatch.time_work();
-    let SunViews { views, motions, .. } = &mut *views;
+    let SunViews { views, motions, wanted_layers } = &mut *views;
     motions.retain(|&light, _| lights.suns.iter().any(|sun| sun.light == light));
     for sun in &lights.suns {
         let to_sun = sun.to_sun.as_dvec3();
@@ -114,7 +120,12 @@ pub(crate) fn fit_suns(
             );
         }
     }
-    cap_texels(pairs.iter_mut().map(|(.., (settings, sizes))| (settings.cascades, sizes)).collect());
+    let mut sizes: Vec<_> =
+        pairs.iter_mut().map(|(.., (settings, sizes))| (settings.cascades, sizes)).collect();
+    cap_texels(&mut sizes);
+    *wanted_layers = layers_for(&sizes);
+    let largest = wanted_layers.size_beside_lamps(lamp_budget, costs);
+    sizes.into_iter().for_each(|(_, sizes)| sizes.limit_to(largest));
 
     let mut previous = std::mem::take(views);
     for (sun, viewer, (settings, sizes)) in pairs {
@@ -185,7 +196,7 @@ fn limited(
 }
 
 /// Halves the largest maps until all fit. Each size comes with the number of maps that have it.
-fn cap_texels(mut sizes: Vec<(u32, &mut MapSizes)>) {
+fn cap_texels(sizes: &mut [(u32, &mut MapSizes)]) {
     loop {
         let texels: u64 =
             sizes.iter().map(|(count, sizes)| u64::from(*count) * u64::from(sizes.fitted).pow(2)).sum();
@@ -194,11 +205,15 @@ fn cap_texels(mut sizes: Vec<(u32, &mut MapSizes)>) {
             return;
         }
         warn_once!("shadow maps need {texels} texels, above the limit of {MAX_TEXELS}; using smaller maps");
-        for (_, sizes) in &mut sizes {
-            (sizes.fitted, sizes.fallback) =
-                (sizes.fitted.min(largest / 2), sizes.fallback.map(|size| size.min(largest / 2)));
-        }
+        sizes.iter_mut().for_each(|(_, sizes)| sizes.limit_to(largest / 2));
     }
+}
+
+/// Only the cascades of one view are counted, since other views come and go.
+fn layers_for(sizes: &[(u32, &mut MapSizes)]) -> WantedLayers {
+    let size = sizes.iter().map(|(_, sizes)| sizes.largest()).max().unwrap_or(0);
+    let counts = sizes.iter().map(|(cascades, sizes)| cascades.div_ceil((size / sizes.fitted).pow(2)));
+    WantedLayers { size, count: counts.max().unwrap_or(0) }
 }
 
 #[cfg(test)]
@@ -208,7 +223,7 @@ mod tests {
     #[test]
     fn too_many_texels_shrink_the_largest_maps() {
         let mut sizes = [16384, 1024].map(|fitted| MapSizes { fitted, fallback: None, most_maps: 8 });
-        cap_texels([8, 4].into_iter().zip(&mut sizes).collect());
+        cap_texels(&mut Vec::from_iter([8, 4].into_iter().zip(&mut sizes)));
         assert_eq!(sizes.map(|sizes| sizes.fitted), [4096, 1024]);
     }
 }

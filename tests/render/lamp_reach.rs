@@ -4,6 +4,7 @@ use bevy::{
     camera::{ShadowLodOrigin, visibility::VisibilityRange},
     ecs::entity_disabling::Disabled,
     prelude::*,
+    render::renderer::RenderDevice,
 };
 use bevy_gnomon::prelude::*;
 
@@ -79,23 +80,28 @@ fn a_disabled_light_keeps_its_shadow_while_it_shines() {
 }
 
 #[test]
-fn beside_a_sun_lamps_keep_to_any_budget_that_holds_one_layer() {
+fn beside_our_sun_or_bevys_lamps_add_no_more_than_any_budget() {
+    let held = |rig: &mut Rig| {
+        rig.step(70);
+        rig.world().resource::<RenderDevice>().wgpu_device().get_internal_counters().hal.texture_memory.read()
+    };
     let mut rig = Rig::base();
     rig.edit::<DirectionalLight>(rig.sun, |light| light.illuminance = 1.0);
     let card = rig.add_card(Vec3::ZERO);
+    // It makes the static cache keep a copy of what lies under it.
+    rig.insert(card, CasterMotion::Moving);
     rig.despawn(rig.cube);
-    rig.add_lamp(Kind::Point, LAMP, LampShadows::default());
-    for mebibytes in [16, 31, 32, 70] {
-        rig.world().insert_resource(LampBudget::new(mebibytes));
-        let before = rig.shadows();
-        // A mover makes the cache keep a copy of what lies under it.
-        let stats =
-            rig.stats_of_next(4, |rig| rig.edit::<Transform>(card, |card| card.translation.z += 0.01));
-        assert!(
-            stats[3].lamp_memory <= u64::from(mebibytes) << 20,
-            "{} of {mebibytes}",
-            stats[3].lamp_memory
-        );
-        assert_base(&rig.next_shadows(&before), Vec3::ZERO);
+    for (sun_is_ours, budgets) in [(true, &[1, 9, 16, 31, 70][..]), (false, &[1])] {
+        rig.set(SunShadows::default().with_enabled(sun_is_ours).with_map_size(2048));
+        let without_lamps = held(&mut rig);
+        let lamp = rig.add_lamp(Kind::Point, LAMP, LampShadows::default());
+        for &mebibytes in budgets {
+            rig.world().insert_resource(LampBudget::new(mebibytes));
+            assert_base(&rig.shadows(), Vec3::ZERO);
+            let (added, reported) = (held(&mut rig) - without_lamps, rig.stats().lamp_memory);
+            let budget = u64::from(mebibytes) << 20;
+            assert!(added <= budget as isize && reported <= budget, "{added} and {reported} of {budget}");
+        }
+        rig.despawn(lamp);
     }
 }

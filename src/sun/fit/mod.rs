@@ -45,6 +45,15 @@ pub(super) struct MapSizes {
 }
 
 impl MapSizes {
+    pub fn largest(self) -> u32 {
+        self.fitted.max(self.fallback.unwrap_or(0))
+    }
+
+    pub fn limit_to(&mut self, largest: u32) {
+        (self.fitted, self.fallback) =
+            (self.fitted.min(largest), self.fallback.map(|size| size.min(largest)));
+    }
+
     /// A small viewport's own maps are too small to match Bevy's texels, which ignore the viewport.
     pub fn fallback_for(fitted: u32) -> u32 {
         if fitted >= fallback::AMPLE_MAP { fitted } else { (fitted * 3).min(2048) }
