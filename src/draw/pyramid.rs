@@ -1,7 +1,8 @@
-//! Keeps the depth pyramid, which tells a soft shadow how far it must search, and where it need not.
+//! Keeps the edge pyramid, which tells a soft shadow where it must search. Each of its texels, a cell, holds
+//! the least and the greatest depth on either side of the edges under it. `lookup/edges.wgsl` reads it.
 //!
-//! It lies in some of the atlas's mip levels, so it needs no room of its own, and a map's cells lie where the
-//! map does. Only the cells over the redrawn tiles of soft lights' maps are made again.
+//! It lies in some of the atlas's mip levels, so a map's cells lie where the map does. Only the cells over
+//! the redrawn tiles of soft lights' maps are made again.
 
 use std::collections::BTreeMap;
 
@@ -28,6 +29,19 @@ const FIRST_LEVEL: u32 = 3;
 const LEVEL_STEP: u32 = 2;
 const LAST_LEVEL: u32 = 9;
 
+/// A step in depth is an edge if it widens a penumbra by this many texels.
+const LEAST_EDGE: f32 = 0.4;
+
+/// Texels whose cells must be made again.
+struct Stale {
+    texels: URect,
+    map: URect,
+    least_step: f32,
+}
+
+/// See `Quad` in `pyramid.wgsl`.
+type Quad = [f32; 9];
+
 /// Those that a layer of this size has room for.
 pub(super) fn levels(layer_size: u32) -> impl Iterator<Item = u32> {
     (FIRST_LEVEL..=LAST_LEVEL.min(layer_size.max(1).ilog2())).step_by(LEVEL_STEP as usize)
@@ -51,8 +65,8 @@ pub(crate) struct Pyramids {
     texture: Option<TextureId>,
     /// For each layer of that texture that has needed them: each level's source and target.
     steps: BTreeMap<u32, Vec<(BindGroup, TextureView)>>,
-    /// The maps whose cells were right at the end of the last frame.
-    built: SecondaryMap<MapId, ()>,
+    /// The maps whose cells were right at the end of the last frame, each with its least step.
+    built: SecondaryMap<MapId, f32>,
 }
 
 pub(crate) fn has_or_had_pyramid(textures: Res<AtlasTextures>, pyramids: Res<Pyramids>) -> bool {
@@ -79,19 +93,29 @@ pub(crate) fn draw_pyramids(
         (pyramids.steps, pyramids.built) = Default::default();
     }
 
-    let mut stale: BTreeMap<u32, Vec<URect>> = default();
+    let mut stale: BTreeMap<u32, Vec<Stale>> = default();
     for (id, map) in maps.iter() {
-        let Some(request) = map.request().filter(|request| request.is_soft) else {
+        let Some(request) = map.request().filter(|request| request.light_size > 0.0) else {
             pyramids.built.remove(id);
             continue;
         };
         if request.drawn_by == camera.0 {
             let (tiling, corner) = (Tiling::new(map.slot().size), textures.corner_of(map.slot()));
-            let is_new = pyramids.built.insert(id, ()).is_none() || map.job().wipe;
+            let least_step = LEAST_EDGE / request.camera.penumbra_per_depth(request.light_size);
+            // In halvings, so that a light whose size flickers keeps its cells.
+            let least_step = least_step.log2().floor().exp2();
+            let is_new = pyramids.built.insert(id, least_step) != Some(least_step) || map.job().wipe;
             let tiles = if is_new { tiling.all() } else { map.job().stale };
             for texels in tiles.rects().map(|tiles| tiling.texels(tiles)) {
-                let rect = URect::from_corners(corner + texels.min, corner + texels.max);
-                stale.entry(textures.index_of(map.slot().layer)).or_default().push(rect);
+                stale.entry(textures.index_of(map.slot().layer)).or_default().push(Stale {
+                    // The edges before its first row and column belong to the texels there.
+                    texels: URect {
+                        min: corner + texels.min.saturating_sub(UVec2::ONE),
+                        max: corner + texels.max,
+                    },
+                    map: URect { min: corner, max: corner + tiling.map_size },
+                    least_step,
+                });
             }
         }
     }
@@ -101,7 +125,7 @@ pub(crate) fn draw_pyramids(
 
     let size = atlas.width();
     let of_layer = |rects| levels(size).flat_map(move |level| cells_over(rects, level, size));
-    let quads: Vec<[f32; 4]> = stale.values().map(Vec::as_slice).flat_map(of_layer).collect();
+    let quads: Vec<Quad> = stale.values().map(Vec::as_slice).flat_map(of_layer).collect();
     let quads = device.create_buffer_with_data(&BufferInitDescriptor {
         label: Some("gnomon_pyramid"),
         contents: bytemuck::cast_slice(&quads),
@@ -121,14 +145,15 @@ pub(crate) fn draw_pyramids(
     }
 }
 
-/// In clip space: the cells of a level that hold some rectangles of texels.
-fn cells_over(rects: &[URect], level: u32, layer_size: u32) -> impl Iterator<Item = [f32; 4]> {
+/// The cells of a level that hold some rectangles of texels.
+fn cells_over(stale: &[Stale], level: u32, layer_size: u32) -> impl Iterator<Item = Quad> {
     let cells = layer_size >> level;
-    rects.iter().map(move |rect| {
+    stale.iter().map(move |&Stale { texels, map, least_step }| {
         let [first, last] =
-            [rect.min, rect.max - 1].map(|texel| (texel >> level).min(UVec2::splat(cells - 1)));
+            [texels.min, texels.max - 1].map(|texel| (texel >> level).min(UVec2::splat(cells - 1)));
         let [min, max] = [first, last + 1].map(|cell| cell.as_vec2() * 2.0 / cells as f32 - 1.0);
-        [min.x, -min.y, max.x, -max.y]
+        let [first, last] = [map.min, map.max - 1].map(|texel| texel.as_vec2());
+        [min.x, -min.y, max.x, -max.y, first.x, first.y, last.x, last.y, least_step]
     })
 }
 
@@ -162,7 +187,8 @@ fn source_layout() -> BindGroupLayoutDescriptor {
 
 fn queue(from_map: bool, cache: &PipelineCache, assets: &AssetServer) -> CachedRenderPipelineId {
     let shader: Handle<Shader> = load_embedded_asset!(assets, "pyramid.wgsl");
-    let quads = VertexBufferLayout::from_vertex_formats(VertexStepMode::Instance, [VertexFormat::Float32x4]);
+    let formats = [VertexFormat::Float32x4, VertexFormat::Float32x4, VertexFormat::Float32];
+    let quads = VertexBufferLayout::from_vertex_formats(VertexStepMode::Instance, formats);
     let shader_defs = Vec::from_iter(from_map.then(|| "FROM_MAP".into()));
     cache.queue_render_pipeline(RenderPipelineDescriptor {
         label: Some("gnomon_pyramid".into()),

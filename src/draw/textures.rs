@@ -34,7 +34,7 @@ pub(crate) struct AtlasTextures {
 }
 
 impl AtlasTextures {
-    /// Once in each frame. The depth pyramid lingers, since a soft flash would otherwise make a new texture twice.
+    /// Once in each frame. The edge pyramid lingers, since a soft flash would otherwise make a new texture twice.
     pub fn update_costs(&mut self, needs_pyramid: bool, capabilities: &Capabilities) {
         let has_pyramid = self.pyramids.update(needs_pyramid.into()) > 0;
         let (glass_layers, scratch_layers) =
@@ -112,6 +112,12 @@ impl AtlasTextures {
 
     pub fn array(&self) -> Option<&SharedTexture> {
         self.array.as_ref()
+    }
+
+    /// In texture coordinates.
+    pub fn texel(&self) -> Vec2 {
+        let size = self.array.as_ref().map(|array| UVec2::new(array.texture.width(), array.texture.height()));
+        size.unwrap_or(UVec2::ONE).as_vec2().recip()
     }
 
     /// A layer's index in the texture, as lookups count them.

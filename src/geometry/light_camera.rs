@@ -23,6 +23,16 @@ impl LightCamera {
         matches!(self, Self::Perspective(_))
     }
 
+    /// The most texels by which a unit of depth between a blocker and a receiver widens a penumbra. `light_size` is
+    /// a lamp's radius, or the tangent of a sun's.
+    pub fn penumbra_per_depth(&self, light_size: f32) -> f32 {
+        let per_size = match self {
+            Self::Orthographic(camera) => camera.extent.z / camera.texel().min_element(),
+            Self::Perspective(camera) => f64::from(camera.map_size) / 2.0 / camera.spread / camera.near,
+        };
+        per_size as f32 * light_size
+    }
+
     /// The three rows of `clip_from_world` that depend on the position. They are x, y and z for an
     /// orthographic camera, whose w is 1, and x, y and w for a perspective one, whose z is constant.
     pub fn varying_rows(&self) -> DAffine3 {

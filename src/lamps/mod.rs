@@ -156,7 +156,7 @@ impl LampMaps {
                     },
                     own_damage: own_damage.clone(),
                     style: DrawStyle { two_sided: settings.two_sided, near_planes: lamp.near_planes },
-                    is_soft: settings.radius > 0.0,
+                    light_size: settings.radius,
                     use_cache: settings.cache,
                     drawn_by: demand.first_camera[index].unwrap_or(Entity::PLACEHOLDER),
                 };

@@ -1,6 +1,6 @@
 //! Turns the lamps' budget into layers of the atlas.
 //!
-//! Maps take up to half of it. The rest pays for the depth pyramid and for glass, and what those leave
+//! Maps take up to half of it. The rest pays for the edge pyramid and for glass, and what those leave
 //! is for the static cache.
 
 use crate::{

@@ -9,11 +9,16 @@
     glass::{blur_of, through_glass, through_glass_in_fog},
     records::{CASCADE_SLOTS, CascadeRecord, SUN_SLOTS, SunRecord, read_cascade, read_sun},
     screen::{half_view_height, view_depth},
-    soft::{Cone, count_sectors, end_walk, is_unknown, is_walking, narrow, new_search, new_walk, no_heights, seen_share, take_step, tap, tap_beyond, with_map},
     storage::first_slot_of_sun,
     surface::{Receiver, is_turned_away, receiver_in_air, toward_light},
 }
 #import bevy_pbr::mesh_view_bindings::lights
+#ifdef GNOMON_SOFT
+#import bevy_gnomon::{
+    edges::{Cone, NARROWEST, area_of, find_edges, highest_edge, is_narrowing, widening_of},
+    soft::{count_sectors, end_walk, is_unknown, is_walking, new_search, new_walk, seen_share, take_step, tap, tap_beyond},
+}
+#endif
 
 const MOST_CASCADES = #{GNOMON_MOST_CASCADES}u;
 // Shadows fade over this last part of the maximum distance.
@@ -47,6 +52,10 @@ fn cascade_of(slot: u32, index: u32) -> CascadeRecord {
     return read_cascade(slot + SUN_SLOTS + index * CASCADE_SLOTS);
 }
 
+fn slice_end(sun: SunRecord, index: u32) -> f32 {
+    return select(sun.slice_ends[0], sun.slice_ends[1], index >= 4u)[index % 4u];
+}
+
 fn along_cascade(cascade: CascadeRecord, vector: vec3<f32>) -> vec3<f32> {
     return vec3(dot(vector, cascade.rows[0].xyz), dot(vector, cascade.rows[1].xyz), dot(vector, cascade.rows[2].xyz));
 }
@@ -58,9 +67,7 @@ fn inner_of(cascade: CascadeRecord) -> f32 {
 
 // World units for each texel along x and y, and for the whole range of depth.
 fn units_of(cascade: CascadeRecord) -> vec3<f32> {
-    let rows = cascade.rows;
-    let squares = vec3(dot(rows[0].xyz, rows[0].xyz), dot(rows[1].xyz, rows[1].xyz), dot(rows[2].xyz, rows[2].xyz));
-    return inverseSqrt(squares * vec3(vec2(inner_of(cascade) * inner_of(cascade)), 1.0));
+    return vec3(cascade.texel_depth, 1.0) * inverseSqrt(dot(cascade.rows[2].xyz, cascade.rows[2].xyz));
 }
 
 fn texel_in(cascade: CascadeRecord, point: vec2<f32>) -> vec2<f32> {
@@ -91,7 +98,7 @@ fn find_cascade(slot: u32, sun: SunRecord, world_position: vec3<f32>, depth: f32
         let cascade = cascade_of(slot, index);
         if distance_out(vec2(dot(offset, cascade.rows[0]), dot(offset, cascade.rows[1]))) <= 1.0 && index >= first {
             let point = offset * cascade.rows;
-            let in_slice = !sun.by_interval || depth < cascade.far || index + 1u == sun.cascade_count;
+            let in_slice = !sun.by_interval || depth < slice_end(sun, index) || index + 1u == sun.cascade_count;
             if abs(point.z - 0.5) < 0.5 && in_slice {
                 found = Found(index, point);
                 break;
@@ -104,14 +111,13 @@ fn find_cascade(slot: u32, sun: SunRecord, world_position: vec3<f32>, depth: f32
 // `reach` is the filter's, in texels.
 fn probe_for(sun: SunRecord, cascade: CascadeRecord, receiver: Receiver, point: vec3<f32>, reach: f32) -> Probe {
     let room = (1.0 - distance_out(point.xy)) * inner_of(cascade) + MARGIN;
-    let units = units_of(cascade);
-    let texel_depth = units.xy / units.z;
+    let texel_depth = cascade.texel_depth;
     let layer = i32(cascade.map.layer);
     if sun.epsilon >= 0.0 {
-        return plain_probe(texel_in(cascade, point.xy), point.z + sun.epsilon / units.z, layer, sun.texel, room);
+        return plain_probe(texel_in(cascade, point.xy), point.z + sun.epsilon / units_of(cascade).z, layer, sun.texel, room);
     }
     if receiver.is_cut_out {
-        let lifted = point + along_cascade(cascade, receiver.normal) * (CUT_OUT_LIFT * max(units.x, units.y) + 2.0 * receiver.error);
+        let lifted = point + along_cascade(cascade, receiver.normal) * (CUT_OUT_LIFT * max(units_of(cascade).x, units_of(cascade).y) + 2.0 * receiver.error);
         let position = texel_in(cascade, clamp(lifted.xy, vec2(-1.0), vec2(1.0)));
         return plain_probe(position, lifted.z + CUT_OUT_SLACK * max(texel_depth.x, texel_depth.y), layer, sun.texel, room);
     }
@@ -119,7 +125,7 @@ fn probe_for(sun: SunRecord, cascade: CascadeRecord, receiver: Receiver, point: 
     let slope = slope_of(vec3(face.xy * inner_of(cascade) * texel_depth, face.z));
     var lifted = point;
     if receiver.lift > 0.0 {
-        lifted = clamp(point + face * (receiver.lift * reach * sqrt(units.x * units.y)), vec3(-1.0), vec3(1.0));
+        lifted = clamp(point + face * (receiver.lift * reach * sqrt(units_of(cascade).x * units_of(cascade).y)), vec3(-1.0), vec3(1.0));
     }
     let depth_row = abs(cascade.rows[2].xyz);
     let error = receiver.error * 1.3 * max(depth_row.x, max(depth_row.y, depth_row.z));
@@ -138,10 +144,11 @@ fn probe_for(sun: SunRecord, cascade: CascadeRecord, receiver: Receiver, point: 
 }
 
 // A cascade's weight at a point, from 0 to 1. `margin` is the room that the filter needs there.
-fn weight_of(sun: SunRecord, cascade: CascadeRecord, point: vec3<f32>, margin: vec2<f32>, depth: f32) -> f32 {
-    var weight = (1.0 - distance_out(abs(point.xy) + margin)) / max(sun.blend, 1e-6);
+fn weight_of(sun: SunRecord, found: Found, margin: vec2<f32>, depth: f32) -> f32 {
+    var weight = (1.0 - distance_out(abs(found.point.xy) + margin)) * sun.inverse_blend;
     if sun.by_interval {
-        weight = min(weight, (cascade.far - depth) / max(abs(cascade.far) * sun.blend, 1e-6));
+        let end = slice_end(sun, found.index);
+        weight = min(weight, (end - depth) * sun.inverse_blend / max(abs(end), 1e-6));
     }
     return saturate(weight);
 }
@@ -151,6 +158,7 @@ fn longest_ray(sun: SunRecord, world_position: vec3<f32>) -> f32 {
     return max(dot(sun.longest_ray, vec4(world_position - sun.eye, 1.0)), 0.0);
 }
 
+#ifdef GNOMON_SOFT
 // The rays from a receiver to the sun's disc. `texel` is the receiver's, from the map's middle.
 fn cone_in(sun: SunRecord, cascade: CascadeRecord, texel: vec2<f32>, depth: f32) -> Cone {
     let units = units_of(cascade);
@@ -168,22 +176,37 @@ fn cone_beyond(slot: u32, sun: SunRecord, index: u32, world_position: vec3<f32>)
 fn soften(slot: u32, sun: SunRecord, index: u32, probe: Probe, position: vec3<f32>, sharp: f32) -> f32 {
     let cascade = cascade_of(slot, index);
     let cone = cone_in(sun, cascade, probe.position - cascade.map.middle, probe.depth);
-    var search = new_search(cone, probe, longest_ray(sun, position), sharp);
-    while !search.is_settled {
-        var heights = with_map(no_heights(), cone, search);
-        for (var other = index + 1u; other < sun.cascade_count && !heights.is_complete; other++) {
-            heights = with_map(heights, cone_beyond(slot, sun, other, position), search);
+    let widening = widening_of(cone);
+    var reach = longest_ray(sun, position);
+    var beyond = 0.0;
+    for (var goes_on = reach * widening >= NARROWEST; goes_on;) {
+        var area = area_of(cone, reach);
+        let own = highest_edge(cone, area);
+        beyond = 0.0;
+        for (var other = index + 1u; !area.is_complete && other < sun.cascade_count; other++) {
+            let coarser = cone_beyond(slot, sun, other, position);
+            area = area_of(coarser, reach);
+            beyond = max(beyond, highest_edge(coarser, area));
         }
-        narrow(&search, heights);
+        goes_on = is_narrowing(max(own, beyond), reach, widening);
+        reach = min(max(own, beyond), reach);
     }
+    if !(reach * widening >= NARROWEST) {
+        return sharp;
+    }
+    let edges = find_edges(cone, reach, widening, beyond);
+    if edges.highest * widening < NARROWEST {
+        return sharp;
+    }
+    var search = new_search(cone, edges, widening, probe, sharp);
     let sectors = count_sectors(&search, probe, sun.sectors);
     for (var sector = 0u; sector < sectors; sector++) {
-        var walk = new_walk(search, sector, sectors, false);
-        while is_walking(search, walk) {
+        var walk = new_walk(cone, search, sector, sectors, false);
+        while is_walking(walk) {
             var found = tap(cone, walk);
             for (var other = index + 1u; is_unknown(found) && other < sun.cascade_count; other++) {
-                let beyond = cone_beyond(slot, sun, other, position);
-                found = tap_beyond(beyond, search, walk, max(cone.right.x / beyond.right.x, cone.up.y / beyond.up.y));
+                let coarser = cone_beyond(slot, sun, other, position);
+                found = tap_beyond(coarser, search, walk, max(cone.right.x / coarser.right.x, cone.up.y / coarser.up.y));
             }
             take_step(&search, &walk, found);
         }
@@ -191,6 +214,7 @@ fn soften(slot: u32, sun: SunRecord, index: u32, probe: Probe, position: vec3<f3
     }
     return seen_share(search);
 }
+#endif
 
 // The light that one cascade lets through, and in w its weight.
 fn in_one_map(slot: u32, sun: SunRecord, found: Found, receiver: Receiver, depth: f32, blur: f32) -> vec4<f32> {
@@ -204,7 +228,7 @@ fn in_one_map(slot: u32, sun: SunRecord, found: Found, receiver: Receiver, depth
         scale = select(scale, min(typical / texel, vec2(3.0)), sun.filter_width > 3u && typical > 0.0);
         margin = (max(f32(sun.filter_width) * 0.5 * scale - MARGIN, vec2(0.0)) + blur / texel) / inner_of(cascade);
     }
-    let weight = select(weight_of(sun, cascade, found.point, margin, depth), 1.0, found.index + 1u == sun.cascade_count);
+    let weight = select(weight_of(sun, found, margin, depth), 1.0, found.index + 1u == sun.cascade_count);
     if weight == 0.0 {
         return vec4(0.0);
     }
@@ -279,13 +303,11 @@ fn sun_at(light: u32, receiver: Receiver, depth: f32) -> vec3<f32> {
 fn sun_at_surface(light: u32, receiver: Receiver, depth: f32) -> vec3<f32> {
     let slot = first_slot_of_sun(light);
     let to_sun = lights.directional_lights[light].direction_to_light;
-#ifndef GNOMON_SOFT
 #if MAX_CASCADES_PER_LIGHT != 1
     // The same call, but at fixed addresses, which a GPU reads faster. A lone sun of ours has this slot.
     if slot == 0u {
         return look_up(0u, to_sun, receiver, depth, true);
     }
-#endif
 #endif
     return look_up(slot, to_sun, receiver, depth, true);
 }

@@ -4,14 +4,19 @@
 #define_import_path bevy_gnomon::faces
 
 #import bevy_gnomon::{
-    filters::{Probe, bias_for, compare, filtered, slope_of, texel_of_layer},
+    filters::{Probe, bias_for, compare_at_uv, filtered, slope_of},
     glass::{blur_of, through_glass, through_glass_in_fog},
     records::{FACE_SLOTS, FaceRecord, LAMP_SLOTS, LampRecord, read_face, read_lamp},
-    soft::{Cone, count_sectors, end_walk, is_unknown, is_walking, narrow, new_search, new_walk, no_heights, place_of, seen_share, take_step, tap, tap_beyond, with_map},
     storage::{cone_factor, first_slot_of_lamp},
     surface::{Receiver, is_turned_away, receiver_by_normal, toward_light},
 }
 #import bevy_pbr::mesh_view_bindings::clustered_lights
+#ifdef GNOMON_SOFT
+#import bevy_gnomon::{
+    edges::{Cone, NARROWEST, area_of, find_edges, highest_edge, is_narrowing, widening_of},
+    soft::{count_sectors, end_walk, is_unknown, is_walking, new_search, new_walk, seen_share, take_step, tap, tap_beyond},
+}
+#endif
 
 // A map holds this over the distance along its axis.
 const NEAR = f32(#{GNOMON_NEAR_MILLIONTHS}) * 1e-6;
@@ -92,7 +97,7 @@ fn probe_for(lamp: LampRecord, face: Face, receiver: Receiver, offset: vec3<f32>
         true,
         slope * texel_depth,
         i32(face.record.map.layer),
-        texel_of_layer(),
+        lamp.texel,
         texel_depth,
         (right.xy - local.xy * inverse_z * right.z) * scale,
         (down.xy - local.xy * inverse_z * down.z) * scale,
@@ -124,6 +129,7 @@ fn weight_of_patch(emitter: Emitter, offset: vec3<f32>, normal: vec3<f32>) -> f3
     return (max(leaving, 0.0) + least) * (max(arriving, 0.0) + least) / (square * square + 1e-20);
 }
 
+#ifdef GNOMON_SOFT
 fn cone_in(face: Face, emitter: Emitter, offset: vec3<f32>) -> Cone {
     let scale = vec3(face.record.zoom, -face.record.zoom, 1.0);
     return Cone(offset * face.axes * scale, emitter.right * face.axes * scale, emitter.up * face.axes * scale, 1.0 / NEAR, 1.0, face.record.map);
@@ -137,27 +143,40 @@ fn soften(slot: u32, lamp: LampRecord, emitter: Emitter, face: Face, probe: Prob
     let size = sqrt(max(dot(emitter.right, emitter.right), dot(emitter.up, emitter.up)));
     // A blocker lies on a ray to some point of the light, so it is at least this far from that point.
     let nearest = max(lamp.nearest_caster - 1.5 * size, size / WIDEST_SEARCH);
-    var search = new_search(cone, probe, (length(offset) + size) / nearest, sharp);
-    while !search.is_settled {
-        var heights = with_map(no_heights(), cone, search);
-        for (var side = 0; side < 4 && lamp.is_cube && !heights.is_complete; side++) {
+    let widening = widening_of(cone);
+    var reach = (length(offset) + size) / nearest;
+    var beyond = 0.0;
+    for (var goes_on = reach * widening >= NARROWEST; goes_on;) {
+        let area = area_of(cone, reach);
+        let own = highest_edge(cone, area);
+        beyond = 0.0;
+        for (var side = 0; side < 4 && lamp.is_cube && !area.is_complete; side++) {
             let toward = select(face.axes[0], face.axes[1], side > 1) * select(1.0, -1.0, (side & 1) == 1);
-            let sway = (abs(dot(emitter.right, toward)) + abs(dot(emitter.up, toward)) + abs(cone.right.z) + abs(cone.up.z)) * search.reach;
+            let sway = (abs(dot(emitter.right, toward)) + abs(dot(emitter.up, toward)) + abs(cone.right.z) + abs(cone.up.z)) * reach;
             if dot(offset, toward) + sway > cone.origin.z {
-                heights = with_map(heights, cone_in(face_at(slot, lamp, toward), emitter, offset), search);
-                heights.is_complete = false;
+                let next = cone_in(face_at(slot, lamp, toward), emitter, offset);
+                beyond = max(beyond, highest_edge(next, area_of(next, reach)));
             }
         }
-        narrow(&search, heights);
+        goes_on = is_narrowing(max(own, beyond), reach, widening);
+        reach = min(max(own, beyond), reach);
     }
+    if !(reach * widening >= NARROWEST) {
+        return sharp;
+    }
+    let edges = find_edges(cone, reach, widening, beyond);
+    if edges.highest * widening < NARROWEST {
+        return sharp;
+    }
+    var search = new_search(cone, edges, widening, probe, sharp);
     let sectors = count_sectors(&search, probe, lamp.sectors);
     for (var sector = 0u; sector < sectors; sector++) {
-        var walk = new_walk(search, sector, sectors, emitter.is_square);
-        while is_walking(search, walk) {
+        var walk = new_walk(cone, search, sector, sectors, emitter.is_square);
+        while is_walking(walk) {
             var found = tap(cone, walk);
             if is_unknown(found) && lamp.is_cube {
-                let beyond = face_at(slot, lamp, offset + mat2x3(emitter.right, emitter.up) * place_of(walk));
-                found = tap_beyond(cone_in(beyond, emitter, offset), search, walk, 2.0 * face.record.zoom / max(beyond.record.zoom, 1.0));
+                let next = face_at(slot, lamp, offset + mat2x3(emitter.right, emitter.up) * walk.rim * walk.at);
+                found = tap_beyond(cone_in(next, emitter, offset), search, walk, 2.0 * face.record.zoom / max(next.record.zoom, 1.0));
             }
             take_step(&search, &walk, found);
         }
@@ -167,6 +186,7 @@ fn soften(slot: u32, lamp: LampRecord, emitter: Emitter, face: Face, probe: Prob
     }
     return seen_share(search);
 }
+#endif
 
 fn visibility(slot: u32, lamp: LampRecord, emitter: Emitter, receiver: Receiver, origin: vec3<f32>) -> vec3<f32> {
     let offset = receiver.position - origin;
@@ -250,6 +270,6 @@ fn lamp_in_fog(light: u32, position: vec3<f32>) -> vec3<f32> {
     }
     let map = face.record.map;
     let texel = project(face.record, local) + map.middle;
-    let lit = compare(texel, i32(map.layer), NEAR / local.z);
+    let lit = compare_at_uv(texel * lamp.texel, i32(map.layer), NEAR / local.z);
     return weakened(lamp, lit * through_glass_in_fog(map, texel, NEAR / local.z));
 }

@@ -44,10 +44,6 @@ fn luminance(light: vec3<f32>) -> f32 {
     return light.g + dot(light.rb - light.g, vec2(0.2126, 0.0722));
 }
 
-fn texel_of_layer() -> vec2<f32> {
-    return 1.0 / vec2<f32>(textureDimensions(bindings::directional_shadow_textures));
-}
-
 fn plain_probe(position: vec2<f32>, depth: f32, layer: i32, texel: vec2<f32>, room: f32) -> Probe {
     return Probe(position, depth, false, vec2(0.0), layer, texel, vec2(0.0), vec2(0.0), vec2(0.0), room);
 }
@@ -65,12 +61,8 @@ fn bias_for(slope: vec2<f32>, texel_depth: vec2<f32>, error: f32) -> f32 {
     return BEND_TEXELS * sqrt(texel_depth.x * texel_depth.y + 1e-36) + snapping + error * (1.0 + abs(slope.x) + abs(slope.y));
 }
 
-// The share of the four texels around `position` that hold nothing nearer the light than `depth`.
+// The share of the four texels around `uv` that hold nothing nearer the light than `depth`.
 // The sampler compares first and then blends; blending depths would mean nothing.
-fn compare(position: vec2<f32>, layer: i32, depth: f32) -> f32 {
-    return compare_at_uv(position * texel_of_layer(), layer, depth);
-}
-
 fn compare_at_uv(uv: vec2<f32>, layer: i32, depth: f32) -> f32 {
 #ifdef NO_ARRAY_TEXTURES_SUPPORT
     // ANGLE on Windows miscompiles the other form.

@@ -74,6 +74,7 @@ fn append_lamp(
         is_cube: layout == FaceLayout::Cube,
         right: axes.x_axis,
         forward: axes.z_axis,
+        texel: textures.texel(),
         tint: settings.tint.to_linear().to_vec3().saturate(),
     };
     record.append_to(slots);

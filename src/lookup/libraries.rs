@@ -43,11 +43,11 @@ pub(crate) fn load_libraries(app: &mut App, capabilities: Capabilities) {
     embedded_asset!(app, "material.wgsl");
     load_shader_library!(app, "blur.wgsl");
     load_shader_library!(app, "cascades.wgsl");
+    load_shader_library!(app, "edges.wgsl");
     load_shader_library!(app, "faces.wgsl");
     load_shader_library!(app, "filters.wgsl");
     load_shader_library!(app, "glass.wgsl");
     load_shader_library!(app, "lamp.wgsl");
-    load_shader_library!(app, "pyramid.wgsl");
     load_shader_library!(app, "rect.wgsl");
     load_shader_library!(app, "rect_parts.wgsl");
     load_shader_library!(app, "screen.wgsl");

@@ -18,9 +18,9 @@ records! {
         middle: Vec2,
         /// 0 if there is no map.
         half_size: f32,
-        layer: u32,
+        layer: u8,
         /// The first of its glass layers, or its own layer if it holds no glass.
-        glass_layer: u32,
+        glass_layer: u8,
     }
 
     struct SunRecord {
@@ -29,7 +29,7 @@ records! {
         cascade_count: u32,
         /// One over the size of a layer.
         texel: Vec2,
-        blend: f32,
+        inverse_blend: f32,
         strength: f32,
         inverse_max_distance: f32,
         filter_width: u32,
@@ -49,14 +49,16 @@ records! {
         typical_texel: Vec2,
         /// The widest penumbra of glass, in the same way.
         widest_blur: Vec2,
+        /// The view depth at which each cascade's slice ends.
+        slice_ends: [Vec4; 2],
     }
 
     struct CascadeRecord {
         /// An offset from the eye, times this, runs from -1 to 1 across the map less its margin, and
         /// gives its depth.
         rows: [Vec4; 3],
-        /// The view depth at which its slice ends.
-        far: f32,
+        /// The depth of one texel's width, and of its height.
+        texel_depth: Vec2,
         map: MapRecord,
     }
 
@@ -72,6 +74,8 @@ records! {
         is_cube: bool,
         right: Vec3,
         forward: Vec3,
+        /// One over the size of a layer.
+        texel: Vec2,
         tint: Vec3,
     }
 
@@ -101,10 +105,10 @@ impl MapRecord {
         let slot = map.slot();
         let (half_size, layer) = (slot.size as f32 / 2.0, textures.index_of(slot.layer));
         Self {
-            glass_layer: textures.glass_layer_of(map).unwrap_or(layer),
+            glass_layer: textures.glass_layer_of(map).unwrap_or(layer) as u8,
             middle: textures.corner_of(slot).as_vec2() + half_size,
             half_size,
-            layer,
+            layer: layer as u8,
         }
     }
 }

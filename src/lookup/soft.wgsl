@@ -3,18 +3,13 @@
 // The light is cut into sectors, and each sector into rings. A walk goes out through the map along one
 // sector, and each blocker that it meets hides the rings whose rays pass through it. `cascades.wgsl` and
 // `faces.wgsl` run the loops, since only they know which map lies beyond this one. Not public.
-//
-// Take a point `on_light`, in units of the light's half size. The ray to it, when it has climbed to a
-// height t, is over the place `on_light * t` of the map. So a blocker of height h at a place q hides the
-// point q / h. Heights are in world units for a sun. For a lamp, a height is the distance climbed over the
-// distance left.
+// `edges.wgsl` says what places and heights are.
 
 #define_import_path bevy_gnomon::soft
 
 #import bevy_gnomon::{
-    filters::{Probe, compare_at_uv, stored_depth},
-    pyramid::depth_range,
-    records::MapRecord,
+    edges::{Cone, Edges, NARROWEST, crossing, texels_of},
+    filters::{Probe, compare_at_uv, level_spline, stored_depth},
 }
 
 // Each step of a walk is a texel, and this share of the way so far. So every penumbra gets as many steps
@@ -28,66 +23,21 @@ const RINGS = 31.0;
 const BEND_SLOPE = 0.15;
 // A surface that is this many times higher or lower than at the last step is another one.
 const STEEPEST_RISE = 2.5;
-// A penumbra with a smaller radius, in texels, is no wider than the filter.
-const NARROWEST = 0.6;
-// Within this many texels, this many taps look for a blocker, a golden angle apart.
-const PROBED = 8.0;
-const PROBES = 16.0;
+// A penumbra of only a few texels shows their steps in the walks. This many taps, a golden angle apart, smooth
+// it instead, and give way to the walks between these radii.
+const DISC_TAPS = 16.0;
+const DISC_RADII = vec2(4.0, 5.5);
 const SPIRAL = mat2x2(-0.7373689, 0.6754903, -0.6754903, -0.7373689);
 // The height of a place that no map holds.
 const UNKNOWN = -1e30;
 
-// The rays from a point to a light, as one map sees them. `origin + right * q.x + up * q.y` is a place
-// in texels from the map's middle, times w, and then w. A depth there has the height `w * depth * scale - base`.
-struct Cone {
-    origin: vec3<f32>,
-    right: vec3<f32>,
-    up: vec3<f32>,
-    scale: f32,
-    base: f32,
-    map: MapRecord,
-}
-
-// The lowest and the highest surface, and whether the map holds all the places that were asked about.
-struct Heights {
-    lowest: f32,
-    highest: f32,
-    is_complete: bool,
-}
-
-fn no_heights() -> Heights {
-    return Heights(-UNKNOWN, UNKNOWN, false);
-}
-
-// Adds the surfaces of one map that lie within the search's reach.
-fn with_map(heights: Heights, cone: Cone, search: Search) -> Heights {
-    let extent = (abs(cone.right) + abs(cone.up)) * search.reach;
-    let least = cone.origin - extent;
-    let most = cone.origin + extent;
-    let inverse_w = 1.0 / max(vec2(least.z, most.z), vec2(1e-12));
-    let low = min(least.xy * inverse_w.x, least.xy * inverse_w.y) - 1.5;
-    let high = max(most.xy * inverse_w.x, most.xy * inverse_w.y) + 1.5;
-    let edge = vec2(cone.map.half_size - 0.5);
-    if most.z <= 0.0 || edge.x < 0.0 || any(low > edge) || any(high < -edge) {
-        return heights;
-    }
-    let depths = depth_range(max(low, -edge) + cone.map.middle, min(high, edge) + cone.map.middle, i32(cone.map.layer), search.sharp == 0.0);
-    return Heights(
-        min(heights.lowest, max(least.z, 0.0) * depths.x * cone.scale - cone.base),
-        max(heights.highest, most.z * depths.y * cone.scale - cone.base),
-        all(low >= -edge) && all(high <= edge),
-    );
-}
-
 // What all the walks from one point share.
 struct Search {
-    // No blocker is higher, so none can matter at a place that is farther out.
-    reach: f32,
-    // The reach is as narrow as it will get.
-    is_settled: bool,
-    // The filter's answer, and whether that is the whole answer.
+    edges: Edges,
+    // The filter's answer, and then the disc's.
     sharp: f32,
-    is_sharp: bool,
+    // How much of the answer is left to the walks.
+    walked_share: f32,
     // From a place to texels, near the point.
     texels: mat2x2<f32>,
     // A penumbra's radius in texels, for each unit of its blocker's height.
@@ -102,63 +52,57 @@ struct Search {
     // The highest blocker that hid any.
     tallest: f32,
     // A map shows only the highest surface, so under a blocker it cannot say whether a lower one lies over
-    // the point too. These are the distances, in texels, at which a walk first came out onto open ground
-    // and onto a lower blocker; 1 if this one hid its whole sector; and the rings so hidden.
-    nearest_open: f32,
-    nearest_lower: f32,
-    lower_share: f32,
+    // the point too. The walks vote on that, and the sooner one comes out the more it counts. These are the votes
+    // for open ground, for a lower blocker, and for one that hides a whole sector; and the rings so hidden.
+    votes: vec3<f32>,
     guessed: f32,
 }
 
-fn new_search(cone: Cone, probe: Probe, reach: f32, sharp: f32) -> Search {
+fn new_search(cone: Cone, edges: Edges, widening: f32, probe: Probe, sharp: f32) -> Search {
     let w = cone.origin.z;
-    let texel = cone.origin.xy / w;
-    let texels = mat2x2(cone.right.xy - texel * cone.right.z, cone.up.xy - texel * cone.up.z) * (1.0 / w);
+    let texels = texels_of(cone);
     let plane_per_texel = probe.slope * w * cone.scale;
     let plane = plane_per_texel * texels + vec2(cone.right.z, cone.up.z) * (cone.base / w);
     let texel_height = max(probe.texel_depth.x, probe.texel_depth.y) * w * cone.scale;
-    let widening = sqrt(max(dot(texels[0], texels[0]), dot(texels[1], texels[1])));
-    let is_sharp = reach * widening < NARROWEST;
-    let is_settled = reach * widening < PROBED;
-    return Search(reach, is_settled, sharp, is_sharp, texels, widening, plane, plane_per_texel, texel_height, vec2(0.0), 0.0, 1e9, 1e9, 0.0, 0.0);
+    return Search(edges, sharp, 1.0, texels, widening, plane, plane_per_texel, texel_height, vec2(0.0), 0.0, vec3(0.0), 0.0);
 }
 
-// Takes in the heights of all that lies within its reach.
-fn narrow(search: ptr<function, Search>, heights: Heights) {
-    let before = (*search).reach;
-    let reach = clamp(heights.highest, 0.0, before);
-    let texels = reach * (*search).widening;
-    let horizon = dot(abs((*search).plane), vec2(reach)) + dot(abs((*search).plane_per_texel), vec2(2.0));
-    let is_umbra = heights.lowest > horizon + BEND_SLOPE * texels * (*search).texel_height;
-    (*search).reach = reach;
-    (*search).is_sharp = texels < NARROWEST || is_umbra;
-    (*search).is_settled = is_umbra || texels < PROBED || !(reach < 0.5 * before);
-}
-
-// Whether all within some texels of the point is as lit, or as dark, as the point is. A spiral of the
-// sampler's own comparisons covers so small a disc, and costs less than the pyramid does.
-fn is_plain(search: Search, probe: Probe, radius: f32) -> bool {
-    // A low blocker far to the side hides no part of the light.
-    let height_per_depth = search.texel_height / max(probe.texel_depth.x, probe.texel_depth.y);
-    let climb = max(length(probe.slope), search.sharp * 0.5 / (search.widening * height_per_depth));
+// The light over the disc that the highest edge blurs. The sampler's own comparisons find it, between texels too.
+fn over_disc(search: Search, probe: Probe, radius: f32) -> f32 {
+    let depth_per_height = max(probe.texel_depth.x, probe.texel_depth.y) / search.texel_height;
+    let halfway = 0.5 * search.edges.highest * depth_per_height;
     let depth = probe.depth + abs(probe.slope.x) + abs(probe.slope.y);
+    // A low blocker to the side of a lit point hides no part of the light.
+    let climb = max(length(probe.slope) * radius, search.sharp * halfway);
+    // The sampler blurs too.
+    let axes = search.texels * (sqrt(max(radius * radius - 1.0, 0.33)) / search.widening);
     var offset = vec2(1.0, 0.0);
     var lit = 0.0;
-    for (var i = 1.0; i <= PROBES; i += 1.0) {
-        let distance = radius * sqrt(i / PROBES);
-        lit += compare_at_uv((probe.position + offset * distance) * probe.texel, probe.layer, depth + climb * distance);
+    for (var i = 0.5; i < DISC_TAPS; i += 1.0) {
+        let distance = sqrt(i / DISC_TAPS);
+        lit += compare_at_uv((probe.position + axes * (offset * distance)) * probe.texel, probe.layer, depth + climb * distance);
         offset = SPIRAL * offset;
     }
-    return lit == search.sharp * PROBES;
+    // A low blocker over the point keeps its sharp shadow.
+    var raised = probe;
+    raised.depth = max(probe.depth + halfway, depth);
+    return min(lit / DISC_TAPS, 1.0 + search.sharp - level_spline(raised));
 }
 
 // How many walks the point needs, of the `most` that the quality allows.
 fn count_sectors(search: ptr<function, Search>, probe: Probe, most: u32) -> u32 {
-    let radius = (*search).reach * (*search).widening;
-    if !(*search).is_sharp && radius < min(PROBED, probe.room - 2.0) && fract((*search).sharp) == 0.0 && probe.has_plane {
-        (*search).is_sharp = is_plain(*search, probe, radius + 0.5);
+    let edges = (*search).edges;
+    let radius = edges.highest * (*search).widening;
+    let horizon = dot(abs((*search).plane), vec2(edges.highest)) + dot(abs((*search).plane_per_texel), vec2(2.0));
+    if (*search).sharp == 0.0 && edges.lowest > horizon + BEND_SLOPE * radius * (*search).texel_height {
+        // No edge opens onto anything as low as the point.
+        (*search).walked_share = 0.0;
+    } else if radius < min(DISC_RADII.y, probe.room - 1.0) && probe.has_plane {
+        let disc = over_disc(*search, probe, radius);
+        (*search).walked_share = saturate((radius - DISC_RADII.x) / (DISC_RADII.y - DISC_RADII.x)) * f32(fract(disc) > 0.0);
+        (*search).sharp = mix((*search).sharp, disc, saturate(2.0 * (radius - NARROWEST)));
     }
-    return select(select(most, min(most, 8u), radius < PROBED), 0u, (*search).is_sharp);
+    return select(most, 0u, (*search).walked_share == 0.0);
 }
 
 // The way out through one sector. Distances are along `rim`.
@@ -169,6 +113,12 @@ struct Walk {
     shift: vec2<f32>,
     // The distance that one texel takes.
     texel: f32,
+    // How fast the receiver's plane rises on the way, and how fast the surface may rise from that.
+    rise: vec2<f32>,
+    // Only between these distances are there edges to meet.
+    span: vec2<f32>,
+    // The distance of the next tap.
+    at: f32,
     // This step's start and end, and the blockers' heights there, which are 0 where there is none.
     ends: vec2<f32>,
     heights: vec2<f32>,
@@ -183,8 +133,8 @@ struct Walk {
     dither: f32,
     hidden: u32,
     guessed: u32,
-    // Where, in texels, it first came out onto a lower blocker.
-    lower: f32,
+    // For open ground, and for a lower blocker.
+    vote: vec2<f32>,
     above_horizon: u32,
 }
 
@@ -194,9 +144,10 @@ fn rings_within(walk: Walk, share: f32) -> u32 {
 }
 
 // `count` is a multiple of 4.
-fn new_walk(search: Search, index: u32, count: u32, is_square: bool) -> Walk {
+fn new_walk(cone: Cone, search: Search, index: u32, count: u32, is_square: bool) -> Walk {
     var walk: Walk;
-    let turn = (f32(index) + 0.5) / f32(count);
+    // Off the middle of a disc's sectors, no two walks cross an upright or a level edge alike.
+    let turn = (f32(index) + select(0.25, 0.5, is_square)) / f32(count);
     let angle = 6.2831853 * select(turn, floor(turn * 4.0) / 4.0, is_square);
     let axis = vec2(cos(angle), sin(angle));
     walk.rim = axis + vec2(-axis.y, axis.x) * select(0.0, fract(turn * 4.0) * 2.0 - 1.0, is_square);
@@ -204,25 +155,34 @@ fn new_walk(search: Search, index: u32, count: u32, is_square: bool) -> Walk {
     // Irrational steps spread any number of walks evenly, with no noise from pixel to pixel.
     let spread = fract(0.5 + f32(index) * vec4(0.7548777, 0.5698403, 0.618034, 0.4142136));
     walk.shift = (spread.xy - 0.5) * 1.6;
-    walk.lower = 1e9;
     walk.dither = spread.w * 0.999;
-    walk.texel = inverseSqrt(dot(search.texels * walk.rim, search.texels * walk.rim) + 1e-12);
+    let step = search.texels * walk.rim;
+    walk.texel = inverseSqrt(dot(step, step) + 1e-12);
     walk.ends = vec2(-walk.texel * (0.5 + spread.z), 0.0);
-    walk.above_horizon = rings_within(walk, 1.0 / max(dot(search.plane, walk.rim), 1.0));
+    walk.rise = vec2(dot(search.plane, walk.rim), BEND_SLOPE * search.texel_height / walk.texel);
+    walk.above_horizon = rings_within(walk, 1.0 / max(walk.rise.x, 1.0));
+
+    // Under perspective, texels come closer together or farther apart on the way.
+    let even = crossing(search.edges, step);
+    let span = even / max(1.0 - even * (dot(vec2(cone.right.z, cone.up.z), walk.rim) / cone.origin.z), vec2(1e-6));
+    walk.span = vec2(span.x, select(0.0, min(span.y, search.edges.highest), even.x < even.y && span.x < search.edges.highest));
+    walk.span.y = max(walk.span.y, 0.0);
     return walk;
 }
 
-fn is_walking(search: Search, walk: Walk) -> bool {
-    return walk.ends.x < search.reach && !(walk.behind.x == 0.0 && walk.behind.y >= 1.0);
+fn is_walking(walk: Walk) -> bool {
+    return walk.ends.x < walk.span.y && !(walk.behind.x == 0.0 && walk.behind.y >= 1.0);
 }
 
-// Of the next tap.
-fn distance_of(walk: Walk) -> f32 {
-    return select(walk.ends.y, 0.5 * (walk.edge.x + walk.edge.y), walk.bisections > 0u);
-}
-
-fn place_of(walk: Walk) -> vec2<f32> {
-    return walk.rim * distance_of(walk);
+// The end of the step after the one that has just been taken.
+fn next_end(walk: Walk) -> f32 {
+    if walk.ends.x >= 0.0 {
+        return walk.ends.y * (1.0 + STEP_GROWTH) + walk.texel;
+    }
+    // From the point itself, it goes straight to the last of its steps that ends before the edges.
+    let start = walk.texel / STEP_GROWTH;
+    let skipped = floor(log2(max((walk.span.x + start) / (start - walk.ends.x), 1.0)) / log2(1.0 + STEP_GROWTH));
+    return (start - walk.ends.x) * exp2(skipped * log2(1.0 + STEP_GROWTH)) - start;
 }
 
 // What a map shows at a place.
@@ -237,8 +197,7 @@ fn is_unknown(found: Tap) -> bool {
 }
 
 fn tap(cone: Cone, walk: Walk) -> Tap {
-    let place = place_of(walk);
-    let point = cone.origin + cone.right * place.x + cone.up * place.y;
+    let point = cone.origin + (cone.right * walk.rim.x + cone.up * walk.rim.y) * walk.at;
     if max(abs(point.x), abs(point.y)) >= (cone.map.half_size - 1.0) * point.z || cone.map.half_size == 0.0 {
         return Tap(UNKNOWN, vec2(0.0));
     }
@@ -256,8 +215,7 @@ fn tap_beyond(cone: Cone, search: Search, walk: Walk, coarseness: f32) -> Tap {
 // The height of the blocker at a tap. 0 if it shows the receiver's own surface, or anything lower.
 fn blocker_at(search: Search, walk: Walk, found: Tap) -> f32 {
     let last = walk.heights.x;
-    let plane = dot(search.plane, place_of(walk)) + dot(search.plane_per_texel, found.miss);
-    let ground = max(plane, 0.0) + BEND_SLOPE * search.texel_height * distance_of(walk) / walk.texel;
+    let ground = max(walk.rise.x * walk.at + dot(search.plane_per_texel, found.miss), 0.0) + walk.rise.y * walk.at;
     // A blocker that goes on at its height is still one where the plane passes through it.
     let least = select(ground, min(ground, 0.75 * last), last > 0.0);
     return select(select(0.0, found.height, found.height > least), last, is_unknown(found));
@@ -273,13 +231,16 @@ fn cross_edge(search: ptr<function, Search>, walk: ptr<function, Walk>) {
     let next = (*walk).heights.y;
     let edge = max(0.5 * ((*walk).edge.x + (*walk).edge.y), 0.0);
     let covers_point = (*walk).run_start == 0.0 && last > 0.0;
+    if covers_point && next < last && all((*walk).vote == vec2(0.0)) {
+        let distance = edge / (*walk).texel + 1.0;
+        (*walk).vote = vec2(f32(next == 0.0), f32(next > 0.0)) / (distance * distance);
+    }
     if last > 0.0 {
         (*walk).hidden |= rings_between(*walk, vec2((*walk).behind.x, max((*walk).behind.y, edge / last)));
     } else {
         (*walk).run_start = edge;
     }
     if next == 0.0 {
-        (*search).nearest_open = min((*search).nearest_open, select(1e9, edge / (*walk).texel, covers_point));
         (*walk).behind = vec2(0.0);
         return;
     }
@@ -288,7 +249,6 @@ fn cross_edge(search: ptr<function, Search>, walk: ptr<function, Walk>) {
     (*search).tallest = max((*search).tallest, select(0.0, next, (*walk).behind.x < 1.0));
     if covers_point && next < last {
         (*walk).guessed |= rings_within(*walk, edge / next) & ~(*walk).hidden;
-        (*walk).lower = min((*walk).lower, edge / (*walk).texel);
     } else if covers_point {
         // And one over the point that goes in under another is taken to run on.
         (*walk).behind = vec2(0.0, 1.0);
@@ -302,7 +262,7 @@ fn take_step(search: ptr<function, Search>, walk: ptr<function, Walk>, found: Ta
     let ends = (*walk).ends;
     if (*walk).bisections > 0u || max(height, last) > STEEPEST_RISE * min(height, last) {
         if (*walk).bisections > 0u {
-            let middle = distance_of(*walk);
+            let middle = (*walk).at;
             let is_past_edge = abs(height - (*walk).heights.y) < abs(height - last);
             (*walk).edge = select(vec2(middle, (*walk).edge.y), vec2((*walk).edge.x, middle), is_past_edge);
             (*walk).bisections--;
@@ -314,6 +274,7 @@ fn take_step(search: ptr<function, Search>, walk: ptr<function, Walk>, found: Ta
             (*walk).bisections = select(0u, BISECTIONS, shows);
         }
         if (*walk).bisections > 0u {
+            (*walk).at = 0.5 * ((*walk).edge.x + (*walk).edge.y);
             return;
         }
         cross_edge(search, walk);
@@ -324,27 +285,29 @@ fn take_step(search: ptr<function, Search>, walk: ptr<function, Walk>, found: Ta
         (*search).tallest = max((*search).tallest, select(0.0, height, share < 1.0));
         (*walk).heights.x = height;
     }
-    (*walk).ends = vec2(ends.y, ends.y + select(ends.y * STEP_GROWTH + (*walk).texel, -ends.x, ends.x < 0.0));
+    (*walk).at = next_end(*walk);
+    (*walk).ends = vec2(ends.y, (*walk).at);
 }
 
 fn end_walk(search: ptr<function, Search>, walk: Walk, weight: f32) {
-    let counts = weight * vec3<f32>(countOneBits(vec3(~(walk.hidden | rings_between(walk, walk.behind)), ~0u, walk.guessed) & vec3(walk.above_horizon)));
+    // Past the last edge, a surface goes on until every ray has passed through it.
+    let hidden = walk.hidden | select(0u, ~rings_within(walk, walk.behind.x), walk.heights.x > 0.0);
+    let counts = weight * vec3<f32>(countOneBits(vec3(~hidden, ~0u, walk.guessed) & vec3(walk.above_horizon)));
     (*search).rings += counts.xy;
     (*search).guessed += counts.z;
-    if walk.lower < (*search).nearest_lower {
-        (*search).nearest_lower = walk.lower;
-        (*search).lower_share = f32(counts.x == 0.0);
-    }
+    (*search).votes += vec3(walk.vote, walk.vote.y * f32(counts.x == 0.0));
 }
 
-// The share of the light that is seen. The filter's answer is better where no penumbra is wider than the filter.
+// The share of the light that is seen.
 fn seen_share(search: Search) -> f32 {
-    if search.is_sharp {
+    if search.walked_share == 0.0 {
         return search.sharp;
     }
-    // Whichever came out nearer is taken to lie at the point, and near a tie the walks decide.
-    // So a wire over a roof lets no light into the house, and a post beside a tree's shadow casts none inside it.
-    let octaves = log2((search.nearest_lower + 1.0) / (search.nearest_open + 1.0));
-    let seen = (search.rings.x + saturate(octaves * 1.5) * search.guessed) * (1.0 - saturate(-2.0 * octaves - 0.5) * search.lower_share);
-    return mix(search.sharp, seen / max(search.rings.y, 1e-20), saturate(search.tallest * search.widening - NARROWEST));
+    // What the vote favours is taken to lie at the point, and near a tie the walks decide. So a wire over a
+    // roof lets no light into the house, and a post beside a tree's shadow casts none inside it.
+    let octaves = 0.5 * log2((search.votes.x + 1e-12) / (search.votes.y + 1e-12));
+    let covered = saturate(-2.0 * octaves - 0.5) * search.votes.z / (search.votes.y + 1e-12);
+    let seen = (search.rings.x + saturate(octaves * 1.5) * search.guessed) * (1.0 - covered);
+    // The filter's answer is better where no penumbra is wider than the filter.
+    return mix(search.sharp, seen / max(search.rings.y, 1e-20), search.walked_share * saturate(search.tallest * search.widening - NARROWEST));
 }

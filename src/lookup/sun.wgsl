@@ -85,8 +85,7 @@ fn sun_visibility_rgb_at(sun: u32, world_position: vec3<f32>) -> vec3<f32> {
     }
     let local = shadows::world_to_directional_light_local(sun, cascade, vec4(world_position, 1.0));
     let layer = i32(lights.directional_lights[sun].depth_texture_base_index + cascade);
-    let size = vec2<f32>(textureDimensions(bevy_pbr::mesh_view_bindings::directional_shadow_textures));
-    return vec3(select(1.0, filters::compare(local.xy * size, layer, local.z), local.w != 0.0));
+    return vec3(select(1.0, filters::compare_at_uv(local.xy, layer, local.z), local.w != 0.0));
 }
 
 // The same as one number.

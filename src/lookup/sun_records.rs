@@ -20,24 +20,20 @@ pub(super) const MARGIN: f64 = 1.5;
 pub(super) fn sun_slots(view: &SunView, maps: &Maps, textures: &AtlasTextures, quality: f32) -> Vec<Slot> {
     let (settings, shape) = (view.settings(), &view.viewer().shape);
     let cascades = view.cascades().filter_map(|(cascade, id)| {
-        Some(cascade_record(
-            &cascade.camera,
-            shape.eye(),
-            cascade.far,
-            MapRecord::of(maps.get(id)?, textures),
-        ))
+        Some(cascade_record(&cascade.camera, shape.eye(), MapRecord::of(maps.get(id)?, textures)))
     });
     let cascades: Vec<_> = cascades.collect();
+    let mut ends = view.cascades().map(|(cascade, _)| cascade.far.min(1e30) as f32);
+    let slice_ends = [(); 2].map(|()| Vec4::from([(); 4].map(|()| ends.next().unwrap_or_default())));
 
     // A lone map has no border to step at.
     let keeps_width_on_screen = settings.cascades > 1;
     let depth = settings.fixed_box().map_or(NOMINAL_DEPTH, |fixed| fixed.far - fixed.near);
-    let layer_size = textures.array().map(|array| UVec2::new(array.texture.width(), array.texture.height()));
     let sun = SunRecord {
         eye: shape.eye().as_vec3(),
         cascade_count: cascades.len() as u32,
-        texel: layer_size.unwrap_or(UVec2::ONE).as_vec2().recip(),
-        blend: settings.blend,
+        texel: textures.texel(),
+        inverse_blend: settings.blend.max(1e-6).recip(),
         strength: settings.strength,
         inverse_max_distance: settings.fade_distance().map_or(0.0, f32::recip),
         filter_width: settings.filter_width(),
@@ -53,6 +49,7 @@ pub(super) fn sun_slots(view: &SunView, maps: &Maps, textures: &AtlasTextures, q
             if keeps_width_on_screen { view.pixels_per_texel() } else { 0.0 },
         ),
         widest_blur: screen_length(shape, WIDEST_PENUMBRA * f64::from(shape.viewport.y) / 2.0),
+        slice_ends,
     };
     let mut slots = Vec::new();
     sun.append_to(&mut slots);
@@ -72,14 +69,14 @@ fn screen_length(view: &ViewShape, pixels: f64) -> Vec2 {
     (view.pixel_size_at(1.0) * pixels) as f32 * if view.is_perspective() { Vec2::Y } else { Vec2::X }
 }
 
-fn cascade_record(camera: &OrthoCamera, eye: DVec3, far: f64, map: MapRecord) -> CascadeRecord {
+fn cascade_record(camera: &OrthoCamera, eye: DVec3, map: MapRecord) -> CascadeRecord {
     let half = f64::from(camera.map_size) / 2.0;
     let inner = half - MARGIN;
     let (clip_from_world, scale) = (camera.clip_from_world(), DVec3::new(half / inner, -half / inner, 1.0));
     let offset = clip_from_world.transform_point3(eye);
     CascadeRecord {
         rows: [0, 1, 2].map(|i| (clip_from_world.matrix3.row(i).extend(offset[i]) * scale[i]).as_vec4()),
-        far: far.min(1e30) as f32,
+        texel_depth: (camera.texel() / camera.extent.z).as_vec2(),
         map,
     }
 }

@@ -2,7 +2,7 @@
 
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct LayerCosts {
-    /// Every layer has mip levels for the depth pyramid.
+    /// Every layer has mip levels for the edge pyramid.
     pub has_pyramid: bool,
     /// Beside each layer that holds glass.
     pub glass_layers: u32,

@@ -58,8 +58,8 @@ pub(crate) struct MapRequest {
     /// Damage that only this map's viewers see, from levels of detail that came or went.
     pub own_damage: Arc<[Damage]>,
     pub style: DrawStyle,
-    /// Lookups search it for blockers, with the help of the depth pyramid.
-    pub is_soft: bool,
+    /// A lamp's radius, or the tangent of a sun's. Above 0, lookups need the map's edge pyramid.
+    pub light_size: f32,
     pub use_cache: bool,
     /// The render-world camera before whose main pass it is drawn.
     pub drawn_by: Entity,

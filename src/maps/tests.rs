@@ -83,7 +83,7 @@ impl Model {
             filter: default(),
             own_damage: default(),
             style: default(),
-            is_soft: false,
+            light_size: 0.0,
             use_cache: true,
             drawn_by: Entity::PLACEHOLDER,
         };

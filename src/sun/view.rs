@@ -261,7 +261,7 @@ impl SunView {
                 filter: self.filter.clone(),
                 own_damage: self.level_damage.clone(),
                 style: DrawStyle { two_sided: self.settings.two_sided, ..default() },
-                is_soft: self.settings.angular_diameter > 0.0,
+                light_size: (self.settings.angular_diameter / 2.0).tan(),
                 use_cache: self.settings.cache,
                 drawn_by: self.viewer.camera,
             };

@@ -74,8 +74,11 @@ impl Entry {
 
     /// A slot takes every float, and leaves the two integers.
     fn of_slot(slot: &Slot) -> Self {
-        let parts = [&slot[..12], &[0.0], &slot[12..17], &[0.0], &slot[17..]];
-        bytemuck::pod_read_unaligned(bytemuck::cast_slice(&parts.concat()))
+        let mut words = [0.0; size_of::<Self>() / 4];
+        words[..12].copy_from_slice(&slot[..12]);
+        words[13..18].copy_from_slice(&slot[12..17]);
+        words[19] = slot[17];
+        bytemuck::cast(words)
     }
 }
 

@@ -20,7 +20,7 @@ use bevy::{ecs::system::SystemParam, prelude::*, shader::ShaderDefVal};
 use clustered_lights::ClusteredLights;
 pub(crate) use growth::reserve_slots;
 pub(crate) use light_uniform::{LightUniform, MOST_CASCADES};
-pub(crate) use record::{Field, Half, Record, Slot, Words, records};
+pub(crate) use record::{Field, Half, Places, Record, Slot, records};
 
 /// The slots of a sun's own record, and of each of its cascades'. They decide how many cascades fit.
 pub(crate) const SUN_SLOTS: usize = 2;

@@ -2,7 +2,8 @@
 
 use bevy::prelude::*;
 
-pub(crate) type Slot = [f32; 18];
+const SLOT_FLOATS: usize = 18;
+pub(crate) type Slot = [f32; SLOT_FLOATS];
 
 /// Which lights' slots a record lies among.
 #[derive(Clone, Copy)]
@@ -11,28 +12,58 @@ pub(crate) enum Half {
     Lamps,
 }
 
-/// Hands out the WGSL expression for each float of a record in turn.
-pub(crate) type Words<'a> = &'a mut dyn FnMut() -> String;
+/// Hands out the floats of a record to its fields, in the same way for writing and for reading.
+#[derive(Default)]
+pub(crate) struct Places {
+    next: usize,
+    /// A float that has room for a second byte.
+    half_full: Option<usize>,
+}
+
+impl Places {
+    fn float(&mut self) -> usize {
+        self.next += 1;
+        self.next - 1
+    }
+
+    /// A float, and the byte's first bit in it.
+    fn byte(&mut self) -> (usize, u32) {
+        match self.half_full.take() {
+            Some(float) => (float, 8),
+            None => {
+                let float = self.float();
+                self.half_full = Some(float);
+                (float, 0)
+            }
+        }
+    }
+}
+
+/// The WGSL expression for a float of a record.
+fn wgsl_float(float: usize) -> String {
+    let (slot, float) = (float / SLOT_FLOATS, float % SLOT_FLOATS);
+    format!("s{slot}x[{}][{}]", float / 4, float % 4)
+}
 
 /// A type that a record can hold.
 pub(crate) trait Field {
     const WGSL: &str;
-    const FLOATS: usize;
-    fn write(&self, floats: &mut Vec<f32>);
+    /// Its size, in halves of a float.
+    const HALVES: usize;
+    fn write(&self, places: &mut Places, floats: &mut [f32]);
     /// The WGSL expression that undoes `write`.
-    fn read(words: Words) -> String;
+    fn read(places: &mut Places) -> String;
 }
 
 pub(crate) trait Record: Field {
     /// Each field's name and WGSL type.
     const FIELDS: &[(&str, &str)];
-    const SLOTS: usize = Self::FLOATS.div_ceil(size_of::<Slot>() / 4);
+    const SLOTS: usize = Self::HALVES.div_ceil(SLOT_FLOATS * 2);
 
     fn append_to(&self, slots: &mut Vec<Slot>) {
-        let mut floats = Vec::with_capacity(Self::SLOTS * size_of::<Slot>() / 4);
-        self.write(&mut floats);
-        floats.resize(Self::SLOTS * size_of::<Slot>() / 4, 0.0);
-        slots.extend_from_slice(floats.as_chunks().0);
+        let first = slots.len();
+        slots.resize(first + Self::SLOTS, Slot::default());
+        self.write(&mut Places::default(), slots[first..].as_flattened_mut());
     }
 
     fn wgsl_struct() -> String {
@@ -47,11 +78,7 @@ pub(crate) trait Record: Field {
             Half::Lamps => "bevy_gnomon::storage::lamp_slot",
         };
         let loads = (0..Self::SLOTS).map(|slot| format!("let s{slot}x = {load}(slot + {slot}u);"));
-        let mut places = (0..).flat_map(|slot| (0..size_of::<Slot>() / 4).map(move |float| (slot, float)));
-        let record = Self::read(&mut || {
-            let (slot, float) = places.next().unwrap_or_default();
-            format!("s{slot}x[{}][{}]", float / 4, float % 4)
-        });
+        let record = Self::read(&mut Places::default());
         format!(
             "const {}_SLOTS = {}u;\nfn read_{name}(slot: u32) -> {} {{ {} return {record}; }}\n",
             name.to_uppercase(),
@@ -71,14 +98,14 @@ macro_rules! records {
 
         impl $crate::engine::Field for $name {
             const WGSL: &str = stringify!($name);
-            const FLOATS: usize = 0 $(+ <$kind as $crate::engine::Field>::FLOATS)*;
+            const HALVES: usize = 0 $(+ <$kind as $crate::engine::Field>::HALVES)*;
 
-            fn write(&self, floats: &mut Vec<f32>) {
-                $($crate::engine::Field::write(&self.$field, floats);)*
+            fn write(&self, places: &mut $crate::engine::Places, floats: &mut [f32]) {
+                $($crate::engine::Field::write(&self.$field, places, floats);)*
             }
 
-            fn read(words: $crate::engine::Words) -> String {
-                let fields = [$(<$kind as $crate::engine::Field>::read(words)),*];
+            fn read(places: &mut $crate::engine::Places) -> String {
+                let fields = [$(<$kind as $crate::engine::Field>::read(places)),*];
                 format!("{}({})", stringify!($name), fields.join(", "))
             }
         }
@@ -94,14 +121,16 @@ macro_rules! vectors {
     ($($kind:ty: $wgsl:literal, $count:literal;)*) => {$(
         impl Field for $kind {
             const WGSL: &str = $wgsl;
-            const FLOATS: usize = $count;
+            const HALVES: usize = $count * 2;
 
-            fn write(&self, floats: &mut Vec<f32>) {
-                floats.extend(bytemuck::cast::<Self, [f32; $count]>(*self));
+            fn write(&self, places: &mut Places, floats: &mut [f32]) {
+                for value in bytemuck::cast::<Self, [f32; $count]>(*self) {
+                    floats[places.float()] = value;
+                }
             }
 
-            fn read(words: Words) -> String {
-                format!("{}({})", $wgsl, [(); $count].map(|()| words()).join(", "))
+            fn read(places: &mut Places) -> String {
+                format!("{}({})", $wgsl, [(); $count].map(|()| wgsl_float(places.float())).join(", "))
             }
         }
     )*};
@@ -112,32 +141,49 @@ vectors! {
     Vec2: "vec2<f32>", 2;
     Vec3: "vec3<f32>", 3;
     Vec4: "vec4<f32>", 4;
+    [Vec4; 2]: "mat2x4<f32>", 8;
     [Vec4; 3]: "mat3x4<f32>", 12;
 }
 
 /// Up to 2²³ - 1. It travels as the mantissa of an ordinary float, since a GPU may flush a subnormal one.
 impl Field for u32 {
     const WGSL: &str = "u32";
-    const FLOATS: usize = 1;
+    const HALVES: usize = 2;
 
-    fn write(&self, floats: &mut Vec<f32>) {
-        floats.push(f32::from_bits(1.0_f32.to_bits() | (*self).min(0x7f_ffff)));
+    fn write(&self, places: &mut Places, floats: &mut [f32]) {
+        floats[places.float()] = f32::from_bits(1.0_f32.to_bits() | (*self).min(0x7f_ffff));
     }
 
-    fn read(words: Words) -> String {
-        format!("(bitcast<u32>({}) & 0x7fffffu)", words())
+    fn read(places: &mut Places) -> String {
+        format!("(bitcast<u32>({}) & 0x7fffffu)", wgsl_float(places.float()))
+    }
+}
+
+/// Two share a mantissa.
+impl Field for u8 {
+    const WGSL: &str = "u32";
+    const HALVES: usize = 1;
+
+    fn write(&self, places: &mut Places, floats: &mut [f32]) {
+        let (float, bit) = places.byte();
+        floats[float] = f32::from_bits(floats[float].max(1.0).to_bits() | u32::from(*self) << bit);
+    }
+
+    fn read(places: &mut Places) -> String {
+        let (float, bit) = places.byte();
+        format!("((bitcast<u32>({}) >> {bit}u) & 0xffu)", wgsl_float(float))
     }
 }
 
 impl Field for bool {
     const WGSL: &str = "bool";
-    const FLOATS: usize = 1;
+    const HALVES: usize = 2;
 
-    fn write(&self, floats: &mut Vec<f32>) {
-        floats.push(f32::from(*self));
+    fn write(&self, places: &mut Places, floats: &mut [f32]) {
+        floats[places.float()] = f32::from(*self);
     }
 
-    fn read(words: Words) -> String {
-        format!("({} != 0.0)", words())
+    fn read(places: &mut Places) -> String {
+        format!("({} != 0.0)", wgsl_float(places.float()))
     }
 }
