@@ -216,6 +216,9 @@ impl<'a> Trial<'a> {
         };
         app.settle(3);
         let unshadowed = app.read(&stage.target);
+        if truth.judged(&unshadowed).next().is_none() {
+            return Err(format!("{name} has no pixel to judge: it is black even without shadows").into());
+        }
         Ok(Self { app, args, folder, name, stage, truth, unshadowed })
     }
 

@@ -35,20 +35,21 @@ pub(crate) struct AtlasTextures {
 
 impl AtlasTextures {
     /// Once in each frame. The edge pyramid lingers, since a soft flash would otherwise make a new texture twice.
-    pub fn update_costs(&mut self, needs_pyramid: bool, capabilities: &Capabilities) {
+    pub fn update_costs(&mut self, needs_pyramid: bool, capabilities: &Capabilities) -> LayerCosts {
         let has_pyramid = self.pyramids.update(needs_pyramid.into()) > 0;
         let (glass_layers, scratch_layers) =
             if capabilities.reads_depth { (3, Scratch::LAYERS) } else { (1, 0) };
         self.costs = LayerCosts { has_pyramid, glass_layers, scratch_layers };
-    }
-
-    pub fn costs(&self) -> LayerCosts {
         self.costs
     }
 
     /// The layers to leave to Bevy. Its spot lights come into view and leave it all the time.
-    pub fn steady_stock_layers(&mut self, needed: u32) -> u32 {
-        self.stock_layers.update(needed)
+    pub fn update_stock_layers(&mut self, needed: u32) {
+        self.stock_layers.update(needed);
+    }
+
+    pub fn stock_layers(&self) -> u32 {
+        self.stock_layers.get()
     }
 
     /// How many layers can have glass layers beside them.
@@ -181,18 +182,18 @@ impl AtlasTextures {
     }
 
     /// Of some layers, with all that their glass takes.
-    pub fn bytes_of(&self, layers: impl Iterator<Item = LayerId>) -> u64 {
+    fn bytes_of(&self, layers: impl Iterator<Item = LayerId>) -> u64 {
         let has_glass: Vec<u32> = layers.map(|layer| self.glass_layers.contains_key(layer).into()).collect();
         self.costs.bytes(self.layer_size, has_glass.len() as u32, has_glass.iter().sum())
     }
 
-    /// What the lamps' layers add to the atlas, which is less than they take if the others have shrunk for them.
+    /// What lamps add to the atlas: their own layers, and what the others have grown or shrunk for them.
     pub fn bytes_added_by_lamps(&self, maps: &Maps) -> u64 {
-        let atlas = maps.atlas();
+        let (atlas, wanted) = (maps.atlas(), maps.atlas().without_lamps());
         let others = self.stock_layers.get() + atlas.layers_of(Pool::Free).count() as u32;
-        let [alone, now] =
-            [atlas.size_without_lamps(), self.layer_size].map(|size| self.costs.bytes(size, others, 0));
-        self.bytes_of(atlas.layers_of(Pool::Gridded)).saturating_sub(alone.saturating_sub(now))
+        let [alone, now] = [wanted.size, self.layer_size].map(|size| self.costs.bytes(size, others, 0));
+        (self.bytes_of(atlas.layers_of(Pool::Gridded)) + wanted.growth_at(self.layer_size, self.costs))
+            .saturating_sub(alone.saturating_sub(now))
     }
 
     pub fn has_pyramid(&self) -> bool {

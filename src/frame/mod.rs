@@ -15,7 +15,7 @@ use crate::{
     lamps::LampMaps,
     lights::{self, Lights, Viewers, any_lights},
     lookup,
-    maps::Maps,
+    maps::{Maps, Sharing},
     sun::{self, SunViews, Surveyors},
 };
 
@@ -23,6 +23,7 @@ use crate::{
 pub(crate) fn plugin(app: &mut App) {
     app.sub_app_mut(RenderApp)
         .init_resource::<Lights>()
+        .init_resource::<Sharing>()
         .init_stage_state::<Viewers>()
         .init_stage_state::<MeshChanges>()
         .init_stage_state::<Batches>()
@@ -56,7 +57,7 @@ pub(crate) fn plugin(app: &mut App) {
                     .pipe(casters::update_casters)
                     .pipe(plan::finish_casters)
                     .pipe(lookup::find_readers)
-                    .pipe(plan::find_costs)
+                    .pipe(plan::find_sharing)
                     .pipe(sun::fit_suns)
                     .pipe(plan::place_maps)
                     .in_set(EngineSystems::Plan),

@@ -11,7 +11,7 @@ use crate::{
     engine::{Capabilities, StockMaps},
     lamps::{LampMaps, Room},
     lights::{Lights, Viewers},
-    maps::{AtlasLimits, LayerCosts, Maps, PageGrid, Pool, WantedLayers},
+    maps::{AtlasLimits, Maps, PageGrid, Pool, Sharing},
     stopwatch::Stopwatch,
     sun::SunViews,
 };
@@ -24,13 +24,18 @@ pub(super) fn finish_casters(mut casters: ResMut<Casters>, viewers: Res<Viewers>
     casters.end_frame(viewers.changed());
 }
 
-/// The lamps' budget, if the atlas must have room for lamps, and what its layers take in this frame.
-pub(super) fn find_costs(
-    mut textures: ResMut<AtlasTextures>,
-    (lights, lamps, capabilities): (Res<Lights>, Res<LampMaps>, Res<Capabilities>),
-) -> (Option<u64>, LayerCosts) {
-    textures.update_costs(lights.any_soft(), &capabilities);
-    (lamps.budget_in_force(&lights), textures.costs())
+pub(super) fn find_sharing(
+    (mut textures, mut sharing, stock): (ResMut<AtlasTextures>, ResMut<Sharing>, StockMaps),
+    (lights, lamps, maps, capabilities): (Res<Lights>, Res<LampMaps>, Res<Maps>, Res<Capabilities>),
+) {
+    let (stock_layers, stock_size) = stock.needed();
+    textures.update_stock_layers(stock_layers);
+    *sharing = Sharing {
+        costs: textures.update_costs(lights.any_soft(), &capabilities),
+        stock_size: if textures.stock_layers() > 0 { stock_size.min(capabilities.max_map_size) } else { 0 },
+        lamp_budget: lamps.budget_in_force(&lights),
+        lamps_have_glass: maps.most_lamp_layers_with_glass() > 0,
+    };
 }
 
 /// Lets the lights ask for maps, and gives every map, Bevy's own included, its place in the texture.
@@ -39,31 +44,23 @@ pub(super) fn place_maps(
     (mut maps, mut textures, mut stock): (ResMut<Maps>, ResMut<AtlasTextures>, StockMaps),
     (lights, viewers, casters): (Res<Lights>, Res<Viewers>, Res<Casters>),
     (capabilities, device, queue): (Res<Capabilities>, Res<RenderDevice>, Res<RenderQueue>),
-    stopwatch: Res<Stopwatch>,
+    (sharing, stopwatch): (Res<Sharing>, Res<Stopwatch>),
 ) {
     let _timed = stopwatch.time_work();
-    let (budget, costs, with_glass) =
-        (lamps.budget_in_force(&lights), textures.costs(), maps.most_lamp_layers_with_glass());
-    let room = Room::new(lights.lamp_budget_bytes, costs, with_glass, lights.scale, &capabilities);
-    let (stock_layers, stock_size) = stock.needed();
-    let stock_layers = textures.steady_stock_layers(stock_layers);
-    // A count that followed the spot lights in view would resize the atlas as they come and go.
-    let for_stock = WantedLayers { size: if stock_layers > 0 { stock_size } else { 0 }, count: 1 };
-    let sizes = [
-        suns.layer_size(),
-        for_stock.size_beside_lamps(budget, costs),
-        budget.map_or(1, |_| room.layer_size()),
-    ];
+    let (Sharing { costs, lamp_budget: budget, .. }, others) = (*sharing, suns.wanted_layers());
+    let (with_glass, largest_face) = (maps.most_lamp_layers_with_glass(), lamps.largest_face(&lights));
+    let room = Room::new(&lights, costs, others, with_glass, largest_face, &capabilities);
+    let sizes = [suns.layer_size(), sharing.layer_size_for(others), budget.map_or(1, |_| room.layer_size())];
     let layer_size = sizes.into_iter().fold(1, u32::max).min(capabilities.max_map_size);
 
     let mut capabilities = *capabilities;
     let fitting = LARGEST_ATLAS / costs.bytes(layer_size, 1, 0);
     capabilities.max_layers = fitting.clamp(1, capabilities.max_layers.into()) as u32;
-    let layers = capabilities.max_layers.saturating_sub(stock_layers);
+    let layers = capabilities.max_layers.saturating_sub(textures.stock_layers());
     let gridded_layers = budget.map_or(0, |_| room.layers(layer_size).min(layers / 2));
     maps.begin_frame(AtlasLimits {
         layer_size,
-        size_without_lamps: suns.wanted_layers().size.max(for_stock.size).min(capabilities.max_map_size),
+        without_lamps: others,
         free_layers: layers - gridded_layers,
         gridded_layers,
         may_shrink: capabilities.copies_depth,
@@ -91,10 +88,7 @@ pub(super) fn plan_maps(
         // Copying a tile takes a read of its depths.
         _ if !capabilities.reads_depth => 0,
         Pool::Free => LARGEST_ATLAS,
-        Pool::Gridded => {
-            let of_layers = textures.bytes_of(maps.atlas().layers_of(pool));
-            lights.lamp_budget_bytes.saturating_sub(of_layers)
-        }
+        Pool::Gridded => lights.lamp_budget_bytes.saturating_sub(textures.bytes_added_by_lamps(&maps)),
     };
     let grid = |pool| PageGrid::new(maps.atlas().layer_size(), bytes(pool), capabilities.max_map_size);
     let grids = Pool::ALL.map(grid);

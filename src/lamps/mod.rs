@@ -73,6 +73,8 @@ pub(crate) struct LampMaps {
     frame: u64,
     /// The last frame in which there were lamps.
     last_used: Option<u64>,
+    /// The largest face that a lamp has had a claim to, since the atlas made room for lamps.
+    largest_claim: u32,
 }
 
 impl LampMaps {
@@ -81,6 +83,21 @@ impl LampMaps {
     pub fn budget_in_force(&self, lights: &Lights) -> Option<u64> {
         let lingers = self.last_used.is_some_and(|last| self.frame - last < SETTLING_FRAMES.into());
         (!lights.lamps.is_empty() || lingers).then_some(lights.lamp_budget_bytes)
+    }
+
+    /// The size of Bevy's maps, unless a lamp has a `map_size`, or would have larger faces under Bevy.
+    pub fn largest_face(&mut self, lights: &Lights) -> u32 {
+        let Some(stock) = self.budget_in_force(lights).and(lights.stock_map_size) else {
+            self.largest_claim = 0;
+            return u32::MAX;
+        };
+        let claim = |lamp: &Lamp| match lamp.settings.map_size {
+            Some(size) => (size.next_power_of_two() as f32 * lights.scale) as u32,
+            None if lamp.cone.is_none() => lights.stock_face_size,
+            None => 0,
+        };
+        self.largest_claim = lights.lamps.iter().map(claim).fold(self.largest_claim, u32::max);
+        stock.max(self.largest_claim)
     }
 
     /// `None` for a lamp past the limit.

@@ -3,6 +3,7 @@
 use bevy::{
     camera::{ShadowLodOrigin, visibility::RenderLayers},
     ecs::{entity::EntityHashMap, entity_disabling::Disabled, query::Allow},
+    light::{DirectionalLightShadowMap, PointLightShadowMap},
     prelude::*,
     render::{Extract, sync_world::RenderEntity},
 };
@@ -88,6 +89,11 @@ pub(crate) struct Lights {
     /// The factor on the width of every map.
     pub scale: f32,
     pub lamp_budget_bytes: u64,
+    /// The size of Bevy's maps, while a sun or a spot light keeps them. They would grow with the atlas's
+    /// layers, so only a `map_size` makes a map of ours larger.
+    pub stock_map_size: Option<u32>,
+    /// The size of the faces that Bevy would give a point light.
+    pub stock_face_size: u32,
     /// Where the game wants lamps to choose levels of detail from.
     pub lod_origin: Option<Vec3>,
     /// Every 3D camera, active or not, by its entity in the main world.
@@ -109,6 +115,8 @@ pub(crate) fn any_lights(lights: Res<Lights>) -> bool {
 pub(crate) fn extract_lights(
     mut lights: ResMut<Lights>,
     settings: Extract<(Res<ShadowQuality>, Res<LampBudget>)>,
+    stock_sizes: Extract<(Res<DirectionalLightShadowMap>, Res<PointLightShadowMap>)>,
+    stock_lights: Extract<Query<AnyOf<(&DirectionalLight, &SpotLight)>, Without<ReplacedShadows>>>,
     suns: Extract<
         Query<(Entity, RenderEntity, &ActiveSun, &DirectionalLight, Option<&RenderLayers>), Allow<Disabled>>,
     >,
@@ -137,6 +145,12 @@ pub(crate) fn extract_lights(
     if !replaced.iter().any(|light| light.is_drawn) {
         return;
     }
+    // In view or not, so that our maps do not change size as the camera turns.
+    let has_stock_maps = stock_lights.iter().any(|(sun, spot)| {
+        sun.is_some_and(|sun| sun.shadow_maps_enabled) || spot.is_some_and(|spot| spot.shadow_maps_enabled)
+    });
+    lights.stock_map_size = has_stock_maps.then_some(stock_sizes.0.size as u32);
+    lights.stock_face_size = stock_sizes.1.size as u32;
     for (main_entity, light, sun, directional, layers) in suns.iter().sort::<Entity>() {
         if directional.shadow_maps_enabled {
             let is_dark = directional.color.to_linear().to_vec3() * directional.illuminance == Vec3::ZERO;

@@ -6,6 +6,8 @@
 use bevy::prelude::*;
 use slotmap::{SlotMap, new_key_type};
 
+use super::WantedLayers;
+
 /// An empty layer is kept this long, in case it is needed again.
 const FRAMES_BEFORE_SHRINKING: u32 = 60;
 
@@ -30,8 +32,7 @@ impl Pool {
 pub(crate) struct AtlasLimits {
     /// Texels along the side of a layer.
     pub layer_size: u32,
-    /// The size that the other lights ask for, which a small budget for lamps lowers.
-    pub size_without_lamps: u32,
+    pub without_lamps: WantedLayers,
     pub free_layers: u32,
     pub gridded_layers: u32,
     /// Whether empty layers are given back. That costs a new texture.
@@ -168,8 +169,8 @@ impl Atlas {
         self.limits.layer_size
     }
 
-    pub fn size_without_lamps(&self) -> u32 {
-        self.limits.size_without_lamps
+    pub fn without_lamps(&self) -> WantedLayers {
+        self.limits.without_lamps
     }
 
     /// Oldest first.

@@ -1,5 +1,9 @@
 //! What the layers of the atlas take in memory.
 
+use bevy::prelude::*;
+
+use super::Atlas;
+
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct LayerCosts {
     /// Every layer has mip levels for the edge pyramid.
@@ -19,8 +23,8 @@ impl LayerCosts {
     }
 }
 
-/// The layers that some lights would have by themselves.
-#[derive(Clone, Copy, Debug, Default)]
+/// The layers that our suns and Bevy's lights would have without lamps.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct WantedLayers {
     pub size: u32,
     /// They need at least so many.
@@ -28,14 +32,36 @@ pub(crate) struct WantedLayers {
 }
 
 impl WantedLayers {
+    /// The bytes that they take in addition, if lamps make the layers larger.
+    pub fn growth_at(self, layer_size: u32, costs: LayerCosts) -> u64 {
+        if !(1..layer_size).contains(&self.size) {
+            return 0;
+        }
+        let count = self.count.div_ceil(1 << (2 * (layer_size / self.size).ilog2()));
+        costs.bytes(layer_size, count, 0).saturating_sub(costs.bytes(self.size, self.count, 0))
+    }
+}
+
+/// What the suns' maps must share the atlas with in this frame.
+#[derive(Resource, Clone, Copy, Default)]
+pub(crate) struct Sharing {
+    pub costs: LayerCosts,
+    /// Of Bevy's maps, or 0 if it has none.
+    pub stock_size: u32,
+    pub lamp_budget: Option<u64>,
+    pub lamps_have_glass: bool,
+}
+
+impl Sharing {
     /// All layers have one size. So if the lamps' budget cannot pay for one of these, they all shrink
     /// until one more adds no more than that.
-    pub fn size_beside_lamps(self, budget: Option<u64>, costs: LayerCosts) -> u32 {
-        let Some(budget) = budget.filter(|&budget| budget < costs.bytes(self.size, 1, 0)) else {
-            return self.size;
-        };
-        let allowed = costs.bytes(self.size, self.count, 0) + budget;
-        let mut sizes = (1..self.size).rev().filter(|size| size % 16 == 0);
-        sizes.find(|&size| costs.bytes(size, self.count + 1, 0) <= allowed).unwrap_or(self.size)
+    pub fn layer_size_for(self, wanted: WantedLayers) -> u32 {
+        let Some(budget) = self.lamp_budget else { return wanted.size };
+        let allowed = self.costs.bytes(wanted.size, wanted.count, 0) + budget;
+        let fits =
+            |&size: &u32| self.costs.bytes(size, wanted.count + 1, self.lamps_have_glass.into()) <= allowed;
+        // Whole cells, so that maps which shared a layer still do.
+        let smaller = (1..=wanted.size / Atlas::GRID).rev().map(|unit| unit * Atlas::GRID);
+        [wanted.size].into_iter().chain(smaller).find(fits).unwrap_or(wanted.size)
     }
 }

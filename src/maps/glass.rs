@@ -5,7 +5,6 @@
 //! many panes there are. Glass is therefore drawn while a tile holds the resting casters and no movers,
 //! and a mover that passes under it or over it costs it nothing.
 
-use bevy::log::warn_once;
 use slotmap::SecondaryMap;
 
 use super::{DrawList, Footprints, LayerId, MapRequest, Maps, Pool, Tiles};
@@ -72,7 +71,8 @@ impl GlassCache {
 
 impl Maps {
     /// Gives glass layers to the layers that need them, but to no more than `most`, of which `most_for_lamps`
-    /// may be the lamps'. Glass casts solid shadows in the rest.
+    /// may be the lamps'. Past the first limit, glass casts solid shadows. Past the second it casts none, but only
+    /// for one frame: the lamps then make do with fewer layers.
     pub fn find_glass(&mut self, casters: &Casters, most: usize, most_for_lamps: usize) {
         if self.layers_with_glass.is_empty() && !casters.any_glass() {
             self.most_lamp_layers_with_glass = 0;
@@ -102,7 +102,7 @@ impl Maps {
                 true
             } else {
                 refused.push(layer);
-                request.filter.partial = false;
+                request.filter.partial = self.layers_with_glass.len() < most;
                 false
             };
             map.cache.set_has_glass(holds_glass);
@@ -110,11 +110,6 @@ impl Maps {
         let wants =
             |layer: &&LayerId| self.layers_with_glass.contains_key(**layer) || refused.contains(layer);
         let wanted = of_lamps.iter().filter(wants).count() as u32;
-        if wanted > most_for_lamps as u32 && wanted <= self.most_lamp_layers_with_glass {
-            warn_once!(
-                "the `LampBudget` cannot pay for glass, which therefore casts solid shadows under lamps"
-            );
-        }
         self.most_lamp_layers_with_glass = self.most_lamp_layers_with_glass.max(wanted);
     }
 

@@ -22,7 +22,7 @@ use slotmap::{SlotMap, new_key_type};
 
 pub(crate) use atlas::{Atlas, AtlasLimits, LayerId, Pool, Slot};
 use cache::MapCache;
-pub(crate) use costs::{LayerCosts, WantedLayers};
+pub(crate) use costs::{LayerCosts, Sharing, WantedLayers};
 pub(crate) use footprints::Footprints;
 use glass::{GlassJob, LayersWithGlass};
 pub use job::RefreshCause;
@@ -172,10 +172,12 @@ impl Maps {
         self.static_caches = Some(free.map(|free| (free.grid, free.rows_in_use())));
     }
 
-    /// A map loses its saved tiles if the room has shrunk from under them.
+    /// A map loses its saved tiles if the room has shrunk from under them, or is full while nobody sees the map.
     fn free_pages(&mut self, pool: Pool, grid: PageGrid) -> FreePages {
+        let is_full = self.static_cache_of(pool).is_some_and(|(_, rows)| rows >= grid.most_rows);
         let held = self.maps.values_mut().filter(|map| map.slot.pool == pool).flat_map(|map| {
-            if map.cache.saved.pages().any(|page| page >= grid.pages()) {
+            let is_unseen = map.request.as_ref().is_none_or(|request| request.needed.is_empty());
+            if (is_full && is_unseen) || map.cache.saved.pages().any(|page| page >= grid.pages()) {
                 map.cache.saved = default();
             }
             map.cache.saved.pages()

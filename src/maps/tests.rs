@@ -33,7 +33,7 @@ fn limits(layer_size: u32, layers: u32) -> AtlasLimits {
         layer_size,
         free_layers: layers,
         gridded_layers: layers,
-        size_without_lamps: layer_size,
+        without_lamps: default(),
         may_shrink: true,
     }
 }

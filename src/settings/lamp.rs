@@ -92,7 +92,7 @@ setters!(LampShadows {
     with_two_sided => two_sided: bool,
 });
 
-/// The GPU memory that all lamps share, for their maps and their cache.
+/// The most GPU memory that all lamps take together, for their maps, their glass and their cache.
 ///
 /// When it is short, far and dim lamps get coarser shadows, and then fade them out.
 /// [`ShadowQuality`](super::ShadowQuality) scales it.

@@ -15,7 +15,7 @@ use crate::{
     casters::Casters,
     engine::{Capabilities, LightUniform},
     lights::{Lights, Sun, Viewer, Viewers},
-    maps::{LayerCosts, Maps, Pool, WantedLayers},
+    maps::{Maps, Pool, Sharing, WantedLayers},
     settings::{ShadowFit, SunShadows},
     stopwatch::Stopwatch,
 };
@@ -92,10 +92,9 @@ impl SunViews {
 }
 
 pub(crate) fn fit_suns(
-    In((lamp_budget, costs)): In<(Option<u64>, LayerCosts)>,
     (mut views, mut surveyors): (ResMut<SunViews>, ResMut<Surveyors>),
     (lights, viewers, casters): (Res<Lights>, Res<Viewers>, Res<Casters>),
-    (capabilities, uniform): (Res<Capabilities>, LightUniform),
+    (capabilities, sharing, uniform): (Res<Capabilities>, Res<Sharing>, LightUniform),
     (frozen, readers, stopwatch): (Res<FrozenFit>, Res<ShadowReaders>, Res<Stopwatch>),
 ) {
     let _timed = stopwatch.time_work();
@@ -116,16 +115,23 @@ pub(crate) fn fit_suns(
         {
             let room = uniform.room_for_records(viewer.camera, sun.light) as u32;
             pairs.extend(
-                (room > 0).then(|| (sun, viewer, limited(sun, viewer, room, lights.scale, &capabilities))),
+                (room > 0).then(|| (sun, viewer, limited(sun, viewer, room, &lights, &capabilities))),
             );
         }
     }
+    let has_idle_view = views.iter().any(|view| {
+        !pairs
+            .iter()
+            .any(|(sun, viewer, _)| (view.viewer().camera, view.light()) == (viewer.camera, sun.light))
+    });
     let mut sizes: Vec<_> =
         pairs.iter_mut().map(|(.., (settings, sizes))| (settings.cascades, sizes)).collect();
     cap_texels(&mut sizes);
-    *wanted_layers = layers_for(&sizes);
-    let largest = wanted_layers.size_beside_lamps(lamp_budget, costs);
-    sizes.into_iter().for_each(|(_, sizes)| sizes.limit_to(largest));
+    // A camera that skips this frame still holds its maps.
+    let held = if has_idle_view { *wanted_layers } else { default() };
+    *wanted_layers = held.max(layers_for(&sizes, sharing.stock_size));
+    let layer_size = sharing.layer_size_for(*wanted_layers);
+    sizes.into_iter().for_each(|(_, sizes)| sizes.scale(layer_size, wanted_layers.size));
 
     let mut previous = std::mem::take(views);
     for (sun, viewer, (settings, sizes)) in pairs {
@@ -170,22 +176,23 @@ pub(crate) fn fit_suns(
         .keep_only(|camera| views.iter().any(|view| view.viewer().camera == camera && view.wants_surveys()));
 }
 
-/// A sun's settings and map sizes, as a camera, the quality level and the device limit them.
+/// A sun's settings and map sizes, as a camera, the quality level, Bevy's maps and the device limit them.
 fn limited(
     sun: &Sun,
     viewer: &Viewer,
     room: u32,
-    quality: f32,
+    lights: &Lights,
     capabilities: &Capabilities,
 ) -> (SunShadows, MapSizes) {
     let mut settings = sun.settings.clone();
     settings.max_distance =
         settings.max_distance.into_iter().chain(viewer.settings.max_distance).reduce(f32::min);
     settings.cascades = settings.cascades.min(room);
-    let scale = quality * viewer.settings.scale;
+    let scale = lights.scale * viewer.settings.scale;
+    let largest = lights.stock_map_size.filter(|_| settings.map_size.is_none()).unwrap_or(u32::MAX).max(16);
     let scaled = |size: u32| {
         let scaled = if scale == 1.0 { size } else { ((size as f32 * scale) as u32 / 16 * 16).max(16) };
-        scaled.min(size.max(LARGEST_SCALED)).min(capabilities.max_map_size)
+        scaled.min(size.max(LARGEST_SCALED)).min(largest).min(capabilities.max_map_size)
     };
     let size = settings.map_size.unwrap_or_else(|| automatic_map_size(viewer.shape.viewport));
     // A lone cascade covers all that could be in view, whatever the survey says.
@@ -209,11 +216,11 @@ fn cap_texels(sizes: &mut [(u32, &mut MapSizes)]) {
     }
 }
 
-/// Only the cascades of one view are counted, since other views come and go.
-fn layers_for(sizes: &[(u32, &mut MapSizes)]) -> WantedLayers {
-    let size = sizes.iter().map(|(_, sizes)| sizes.largest()).max().unwrap_or(0);
+/// Only the cascades of one view are counted, or one map of Bevy's, since the rest come and go.
+fn layers_for(sizes: &[(u32, &mut MapSizes)], stock_size: u32) -> WantedLayers {
+    let size = sizes.iter().map(|(_, sizes)| sizes.largest()).fold(stock_size, u32::max);
     let counts = sizes.iter().map(|(cascades, sizes)| cascades.div_ceil((size / sizes.fitted).pow(2)));
-    WantedLayers { size, count: counts.max().unwrap_or(0) }
+    WantedLayers { size, count: counts.fold(stock_size.min(1), u32::max) }
 }
 
 #[cfg(test)]

@@ -116,3 +116,23 @@ fn the_lamps_budget_pays_for_their_glass() {
         assert!(rig.stats().lamp_memory <= 24 << 20, "{}", rig.stats().lamp_memory);
     }
 }
+
+#[test]
+fn a_lamps_first_glass_is_never_solid_and_gets_its_colour_under_any_budget() {
+    for (sun_size, mebibytes) in [(None, 64), (Some(2048), 16), (Some(4096), 256)] {
+        let (mut rig, _) = lamp_scene(Kind::Point);
+        rig.world().insert_resource(LampBudget::new(mebibytes));
+        if let Some(size) = sun_size {
+            let sun = rig.add_sun(Vec3::NEG_Y, SunShadows::default().with_map_size(size).with_cascades(1));
+            rig.edit::<DirectionalLight>(sun, |light| light.illuminance = 1.0);
+        }
+        let before = rig.shadows();
+        let globe = rig.add_mesh(Sphere::new(0.3), LAMP);
+        rig.set_material(globe, stained(AMBER));
+        for frame in 0..8 {
+            assert!(rig.next_shadows(&before).at(LIT) > 0.2, "frame {frame} under {mebibytes} MiB");
+        }
+        rig.next_shadows(&before).assert_passes(LIT, AMBER);
+        assert!(rig.stats().lamp_memory <= u64::from(mebibytes) << 20, "{}", rig.stats().lamp_memory);
+    }
+}

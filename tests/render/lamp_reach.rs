@@ -91,8 +91,17 @@ fn beside_our_sun_or_bevys_lamps_add_no_more_than_any_budget() {
     // It makes the static cache keep a copy of what lies under it.
     rig.insert(card, CasterMotion::Moving);
     rig.despawn(rig.cube);
-    for (sun_is_ours, budgets) in [(true, &[1, 9, 16, 31, 70][..]), (false, &[1])] {
-        rig.set(SunShadows::default().with_enabled(sun_is_ours).with_map_size(2048));
+    let sized = |size| SunShadows::default().with_map_size(size);
+    let suns = [
+        (sized(2048), &[1, 9, 16, 31, 70][..]),
+        // Its cascades share a layer.
+        (SunShadows::default(), &[4, 15]),
+        // The lamps would like larger layers than these.
+        (sized(1104).with_cascades(8), &[64]),
+        (sized(2048).with_enabled(false), &[1]),
+    ];
+    for (sun, budgets) in suns {
+        rig.set(sun);
         let without_lamps = held(&mut rig);
         let lamp = rig.add_lamp(Kind::Point, LAMP, LampShadows::default());
         for &mebibytes in budgets {

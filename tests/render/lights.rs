@@ -76,6 +76,26 @@ fn stock_lights_follow_bevys_map_size() {
 }
 
 #[test]
+fn stock_lights_take_the_memory_that_they_take_without_the_plugin() {
+    for (size, quality) in [(1024, ShadowQuality::High), (2048, ShadowQuality::Ultra)] {
+        let mut rig = Rig::base();
+        rig.world().insert_resource(DirectionalLightShadowMap { size });
+        rig.world().insert_resource(quality);
+        rig.insert(rig.cube, CasterMotion::Static);
+        rig.add_lamp(lamps::Kind::Point, Vec3::new(-3.0, 2.0, 2.0), LampShadows::default());
+        let mut add_spot = || {
+            let spot = SpotLight { intensity: 1.0, shadow_maps_enabled: true, ..default() };
+            rig.spawn((spot, Transform::from_xyz(4.0, 2.0, 0.0).looking_at(Vec3::ZERO, Vec3::Y)));
+            rig.shadows().assert_dark(D).assert_lit(L);
+            rig.step(125);
+            rig.stats().memory
+        };
+        let (one, two) = (add_spot(), add_spot());
+        assert_eq!(two - one, (size * size * 4) as u64, "{size} under {quality:?}");
+    }
+}
+
+#[test]
 fn two_suns_are_each_as_they_are_alone() {
     let suns = [(Vec3::new(1.0, -1.0, 0.0), 512, RED), (Vec3::new(-1.0, -1.0, 0.5), 2048, GREEN)];
     let mut rig = Rig::base();

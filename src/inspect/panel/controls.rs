@@ -166,7 +166,7 @@ pub(super) fn two_sided(ui: &mut Ui, two_sided: &mut bool) {
 
 pub(super) fn keep(ui: &mut Ui, cache: &mut bool) {
     ui.checkbox(cache, "cache").on_hover_text(
-        "Off: every caster is drawn in every frame.\nOn: only what changed, for up to twice the memory.",
+        "Off: every caster is drawn in every frame.\nOn: only what changed, for some more memory.",
     );
 }
 

@@ -54,6 +54,12 @@ impl MapSizes {
             (self.fitted.min(largest), self.fallback.map(|size| size.min(largest)));
     }
 
+    /// As layers shrink from one size to another.
+    pub fn scale(&mut self, to: u32, from: u32) {
+        let scaled = |size: u32| if to == from { size } else { (size * to / from / 16 * 16).max(16) };
+        (self.fitted, self.fallback) = (scaled(self.fitted), self.fallback.map(scaled));
+    }
+
     /// A small viewport's own maps are too small to match Bevy's texels, which ignore the viewport.
     pub fn fallback_for(fitted: u32) -> u32 {
         if fitted >= fallback::AMPLE_MAP { fitted } else { (fitted * 3).min(2048) }
