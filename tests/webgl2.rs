@@ -6,6 +6,8 @@ mod support;
 #[path = "translation/variants.rs"]
 mod variants;
 
+use std::{fs, path::Path, process::Command};
+
 use bevy::{
     log::Level,
     prelude::*,
@@ -16,7 +18,7 @@ use bevy::{
     shader::ShaderDefVal,
 };
 use bevy_gnomon::prelude::*;
-use naga::{Expression, SampleLevel, back::glsl};
+use naga::{Expression, SampleLevel, ShaderStage, back::glsl};
 use support::{lamps::*, props::*, *};
 use variants::Variant;
 
@@ -134,6 +136,7 @@ fn translate_to_glsl(rig: &mut Rig) {
         let written = glsl::Writer::new(&mut source, module, info, &options, &pipeline, default())
             .and_then(|mut w| w.write());
         assert!(written.is_ok(), "{variant}: {:?}", written.err());
+        compile_glsl(&source, variant);
         for lookup in ["sun_at_surface", "lamp_for_lighting"] {
             assert!(variant.file != "pbr.wgsl" || source.contains(lookup), "{lookup} is not in {variant}");
         }
@@ -151,6 +154,16 @@ fn translate_to_glsl(rig: &mut Rig) {
             "{name} was never used"
         );
     }
+}
+
+/// naga writes some functions that this version of GLSL lacks, such as `bitCount`.
+fn compile_glsl(source: &str, variant: &Variant) {
+    let name = if variant.entry_point().stage == ShaderStage::Vertex { "webgl2.vert" } else { "webgl2.frag" };
+    let file = Path::new(env!("CARGO_TARGET_TMPDIR")).join(name);
+    fs::write(&file, source).unwrap();
+    let output = Command::new("glslangValidator").arg(&file).output();
+    let output = output.expect("glslangValidator runs; scripts/test installs it");
+    assert!(output.status.success(), "{variant}: {}", String::from_utf8_lossy(&output.stdout));
 }
 
 fn compares_at_a_level(expression: &Expression) -> bool {

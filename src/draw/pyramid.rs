@@ -11,7 +11,7 @@ use bevy::{
     mesh::VertexBufferLayout,
     prelude::*,
     render::{
-        render_resource::{binding_types::texture_depth_2d, *},
+        render_resource::*,
         renderer::{CurrentView, RenderContext, RenderDevice},
     },
     shader::{ShaderDefVal, load_shader_library},
@@ -21,6 +21,7 @@ use slotmap::SecondaryMap;
 use super::{
     AtlasTextures, depth_state,
     passes::{Depth, begin_pass},
+    tiles::{source, source_layout},
 };
 use crate::maps::{MapId, Maps, Tiling};
 
@@ -173,16 +174,9 @@ fn steps_of(
             ..default()
         })
     };
-    let layout = cache.get_bind_group_layout(&source_layout());
-    let source =
-        |level| device.create_bind_group("gnomon_pyramid", &layout, &BindGroupEntries::single(&view(level)));
-    let sources = [0].into_iter().chain(levels(atlas.width()));
-    sources.zip(levels(atlas.width())).map(|(below, level)| (source(below), view(level))).collect()
-}
-
-fn source_layout() -> BindGroupLayoutDescriptor {
-    let entries = BindGroupLayoutEntries::single(ShaderStages::FRAGMENT, texture_depth_2d());
-    BindGroupLayoutDescriptor::new("gnomon_pyramid", &entries)
+    let sources =
+        [0].into_iter().chain(levels(atlas.width())).map(|below| source(&view(below), device, cache));
+    levels(atlas.width()).zip(sources).map(|(level, source)| (source, view(level))).collect()
 }
 
 fn queue(from_map: bool, cache: &PipelineCache, assets: &AssetServer) -> CachedRenderPipelineId {

@@ -23,7 +23,7 @@ use super::{
     glass::{self, GlassPipelines, GlassRecording},
     instances::{Instances, upload},
     plain::PlainPipelines,
-    tiles::{Quad, TilePipelines, TileQuads},
+    tiles::{Quad, TileQuads, source},
 };
 use crate::{
     engine::{Capabilities, CasterPass, Joints},
@@ -92,7 +92,6 @@ pub(crate) struct Recorder<'w, 's> {
     textures: Res<'w, AtlasTextures>,
     static_caches: Res<'w, StaticCaches>,
     casters: CasterRecorder<'w, 's>,
-    tiles: Res<'w, TilePipelines>,
     pipelines: Res<'w, PipelineCache>,
     device: Res<'w, RenderDevice>,
     glass: Res<'w, GlassPipelines>,
@@ -161,7 +160,7 @@ impl Recorder<'_, '_> {
         let save_after = gather(&|map, quads| quads.save(&map.job().save_after, cache_size));
 
         let saves = !(save_first.is_empty() && save_after.is_empty());
-        let source = saves.then(|| self.tiles.source(&target, &self.device, &self.pipelines));
+        let source = saves.then(|| source(&target, &self.device, &self.pipelines));
         let glass = self.glass(layer, work, &target);
         let record_map = |&(id, map, request): &Work| {
             let (job, canvas) = (map.job(), canvas_of(map, request, viewport));

@@ -13,7 +13,7 @@ use super::{
     passes::{Depth, depth_attachment},
     recent::RecentMost,
     textures::target_descriptor,
-    tiles::{TilePipelines, quad},
+    tiles::{TilePipelines, quad, source},
 };
 use crate::maps::{Maps, Pool};
 
@@ -59,7 +59,7 @@ pub(crate) fn resize_static_caches(
             let extent = Extent3d { width: size.x, height: size.y, ..default() };
             let descriptor = target_descriptor("gnomon_static_cache", extent, TextureFormat::Depth32Float);
             let target = device.create_texture(&descriptor).create_view(&default());
-            CacheTexture { size, source: tiles.source(&target, &device, &pipelines), target }
+            CacheTexture { size, source: source(&target, &device, &pipelines), target }
         });
         let (Some(old), Some(new)) = (old, texture) else { continue };
         let shared = device.create_buffer_with_data(&BufferInitDescriptor {

@@ -16,7 +16,7 @@ use slotmap::SecondaryMap;
 use super::{glass::Scratch, pyramid, recent::RecentMost};
 use crate::{
     engine::{Capabilities, SharedTexture},
-    maps::{LayerCosts, LayerId, Map, Maps, Pool, Slot},
+    maps::{LayerCosts, LayerId, Map, Maps, Pool, Slot, WantedLayers},
 };
 
 #[derive(Resource, Default)]
@@ -35,11 +35,16 @@ pub(crate) struct AtlasTextures {
 
 impl AtlasTextures {
     /// Once in each frame. The edge pyramid lingers, since a soft flash would otherwise make a new texture twice.
-    pub fn update_costs(&mut self, needs_pyramid: bool, capabilities: &Capabilities) -> LayerCosts {
-        let has_pyramid = self.pyramids.update(needs_pyramid.into()) > 0;
+    pub fn update_costs(
+        &mut self,
+        has_soft_sun: bool,
+        has_soft_lamp: bool,
+        capabilities: &Capabilities,
+    ) -> LayerCosts {
+        let has_pyramid = self.pyramids.update((has_soft_sun || has_soft_lamp).into()) > 0;
         let (glass_layers, scratch_layers) =
             if capabilities.reads_depth { (3, Scratch::LAYERS) } else { (1, 0) };
-        self.costs = LayerCosts { has_pyramid, glass_layers, scratch_layers };
+        self.costs = LayerCosts { has_pyramid, has_soft_sun, glass_layers, scratch_layers };
         self.costs
     }
 
@@ -191,9 +196,11 @@ impl AtlasTextures {
     pub fn bytes_added_by_lamps(&self, maps: &Maps) -> u64 {
         let (atlas, wanted) = (maps.atlas(), maps.atlas().without_lamps());
         let others = self.stock_layers.get() + atlas.layers_of(Pool::Free).count() as u32;
-        let [alone, now] = [wanted.size, self.layer_size].map(|size| self.costs.bytes(size, others, 0));
-        (self.bytes_of(atlas.layers_of(Pool::Gridded)) + wanted.growth_at(self.layer_size, self.costs))
-            .saturating_sub(alone.saturating_sub(now))
+        let alone = self.costs.without_lamps().bytes(wanted.size, others, 0);
+        let now = self.costs.bytes(self.layer_size, others, 0);
+        let growth =
+            WantedLayers { count: wanted.count.max(others), ..wanted }.growth_at(self.layer_size, self.costs);
+        (self.bytes_of(atlas.layers_of(Pool::Gridded)) + growth).saturating_sub(alone.saturating_sub(now))
     }
 
     pub fn has_pyramid(&self) -> bool {

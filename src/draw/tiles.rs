@@ -25,7 +25,6 @@ pub(super) type Quad = [f32; 6];
 
 #[derive(Resource)]
 pub(crate) struct TilePipelines {
-    source_layout: BindGroupLayoutDescriptor,
     clear: CachedRenderPipelineId,
     /// `None` on a device that cannot read depth, which therefore has no static cache.
     copy: Option<CachedRenderPipelineId>,
@@ -33,36 +32,34 @@ pub(crate) struct TilePipelines {
 
 impl FromWorld for TilePipelines {
     fn from_world(world: &mut World) -> Self {
-        let entries = BindGroupLayoutEntries::single(ShaderStages::FRAGMENT, texture_depth_2d());
-        let source_layout = BindGroupLayoutDescriptor::new("gnomon_tile_source", &entries);
         let clear = quad_pipeline(world);
         let shader = clear.vertex.shader.clone();
         let copy = RenderPipelineDescriptor {
-            layout: vec![source_layout.clone()],
+            layout: vec![source_layout()],
             fragment: Some(FragmentState { shader, shader_defs: vec!["COPY".into()], ..default() }),
             ..clear.clone()
         };
         let cache = world.resource::<PipelineCache>();
         let reads_depth = world.resource::<Capabilities>().reads_depth;
         Self {
-            source_layout,
             clear: cache.queue_render_pipeline(clear),
             copy: reads_depth.then(|| cache.queue_render_pipeline(copy)),
         }
     }
 }
 
-impl TilePipelines {
-    pub(super) fn source(
-        &self,
-        view: &TextureView,
-        device: &RenderDevice,
-        cache: &PipelineCache,
-    ) -> BindGroup {
-        let layout = cache.get_bind_group_layout(&self.source_layout);
-        device.create_bind_group("gnomon_tile_source", &layout, &BindGroupEntries::single(view))
-    }
+pub(super) fn source_layout() -> BindGroupLayoutDescriptor {
+    let entries = BindGroupLayoutEntries::single(ShaderStages::FRAGMENT, texture_depth_2d());
+    BindGroupLayoutDescriptor::new("gnomon_source", &entries)
+}
 
+/// Binds depths to be read.
+pub(super) fn source(view: &TextureView, device: &RenderDevice, cache: &PipelineCache) -> BindGroup {
+    let layout = cache.get_bind_group_layout(&source_layout());
+    device.create_bind_group("gnomon_source", &layout, &BindGroupEntries::single(view))
+}
+
+impl TilePipelines {
     /// Copies from `source`, or clears if there is none. False if the pipeline is not ready.
     pub(super) fn draw<'w>(
         &self,

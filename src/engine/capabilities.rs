@@ -69,7 +69,10 @@ impl Capabilities {
     fn log_losses(&self) {
         let losses = [
             (self.surveys_depth, "fitting to the visible pixels (the scene's bounds are used)"),
-            (self.reads_depth, "soft shadows, blocker distances, the shadow mask and caching under movers"),
+            (
+                self.reads_depth,
+                "soft shadows, coloured glass, blocker distances, the shadow mask and caching under movers",
+            ),
             (self.has_arrays, "cascades past the fourth, and Bevy's own sun and spot shadows beside ours"),
         ];
         let lost: Vec<_> = losses.iter().filter(|(kept, _)| !kept).map(|(_, what)| *what).collect();

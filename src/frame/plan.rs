@@ -30,9 +30,10 @@ pub(super) fn find_sharing(
 ) {
     let (stock_layers, stock_size) = stock.needed();
     textures.update_stock_layers(stock_layers);
+    let has_stock_maps = lights.stock_map_size.is_some() || textures.stock_layers() > 0;
     *sharing = Sharing {
-        costs: textures.update_costs(lights.any_soft(), &capabilities),
-        stock_size: if textures.stock_layers() > 0 { stock_size.min(capabilities.max_map_size) } else { 0 },
+        costs: textures.update_costs(lights.has_soft_sun(), lights.has_soft_lamp(), &capabilities),
+        stock_size: if has_stock_maps { stock_size.min(capabilities.max_map_size) } else { 0 },
         lamp_budget: lamps.budget_in_force(&lights),
         lamps_have_glass: maps.most_lamp_layers_with_glass() > 0,
     };
@@ -50,8 +51,8 @@ pub(super) fn place_maps(
     let (Sharing { costs, lamp_budget: budget, .. }, others) = (*sharing, suns.wanted_layers());
     let (with_glass, largest_face) = (maps.most_lamp_layers_with_glass(), lamps.largest_face(&lights));
     let room = Room::new(&lights, costs, others, with_glass, largest_face, &capabilities);
-    let sizes = [suns.layer_size(), sharing.layer_size_for(others), budget.map_or(1, |_| room.layer_size())];
-    let layer_size = sizes.into_iter().fold(1, u32::max).min(capabilities.max_map_size);
+    let for_lamps = budget.map_or(1, |_| room.layer_size());
+    let layer_size = sharing.layer_size_for(others).max(for_lamps).min(capabilities.max_map_size);
 
     let mut capabilities = *capabilities;
     let fitting = LARGEST_ATLAS / costs.bytes(layer_size, 1, 0);

@@ -89,7 +89,12 @@ mod tests {
             let quality = f64::from(rng.choice([0.5, 0.75, 1.0, 1.5_f32]).unwrap());
             let most = 1 << rng.u32(..=10);
             let bytes = (f64::from(rng.u32(1..=most) << 20) * quality * quality) as u64;
-            let costs = LayerCosts { has_pyramid: rng.bool(), glass_layers: 3, scratch_layers: 3 };
+            let costs = LayerCosts {
+                has_pyramid: rng.bool(),
+                has_soft_sun: false,
+                glass_layers: 3,
+                scratch_layers: 3,
+            };
             let room = Room {
                 bytes,
                 costs,

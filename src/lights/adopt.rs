@@ -213,15 +213,18 @@ pub(super) fn check_settings(
     mut warnings: ResMut<Warnings>,
     (budget, capabilities): (Res<LampBudget>, Res<Capabilities>),
     cameras: Query<(Entity, &CameraShadows)>,
-    lamps: Query<(), With<ActiveLamp>>,
+    lamps: Query<(&ActiveLamp, Option<&RectLight>, &GlobalTransform)>,
 ) {
     for (camera, settings) in &cameras {
         warnings.report("camera", Some(camera), settings.validated().1);
     }
     let (mut problems, limit) = (budget.validated().1, capabilities.max_lamps);
-    if lamps.count() > limit {
+    let parts = lamps.iter().map(|(lamp, light, pose)| {
+        light.map_or(1, |light| rect::parts_of(light, pose, lamp.0.radius > 0.0).len())
+    });
+    if parts.sum::<usize>() > limit {
         let message = format!(
-            "LampShadows is on more than the limit of {limit} lamps; the least important cast no shadows"
+            "LampShadows is on more than the limit of {limit} lamps, of which a rect light is two or four; the least important cast no shadows"
         );
         problems.push(Problem { field: "lamps", message });
     }

@@ -101,9 +101,12 @@ pub(crate) struct Lights {
 }
 
 impl Lights {
-    pub fn any_soft(&self) -> bool {
+    pub fn has_soft_sun(&self) -> bool {
         self.suns.iter().any(|sun| sun.settings.angular_diameter > 0.0)
-            || self.lamps.iter().any(|lamp| lamp.settings.radius > 0.0)
+    }
+
+    pub fn has_soft_lamp(&self) -> bool {
+        self.lamps.iter().any(|lamp| lamp.settings.radius > 0.0)
     }
 }
 
@@ -116,7 +119,9 @@ pub(crate) fn extract_lights(
     mut lights: ResMut<Lights>,
     settings: Extract<(Res<ShadowQuality>, Res<LampBudget>)>,
     stock_sizes: Extract<(Res<DirectionalLightShadowMap>, Res<PointLightShadowMap>)>,
-    stock_lights: Extract<Query<AnyOf<(&DirectionalLight, &SpotLight)>, Without<ReplacedShadows>>>,
+    stock_lights: Extract<
+        Query<(AnyOf<(&DirectionalLight, &SpotLight)>, &InheritedVisibility), Without<ReplacedShadows>>,
+    >,
     suns: Extract<
         Query<(Entity, RenderEntity, &ActiveSun, &DirectionalLight, Option<&RenderLayers>), Allow<Disabled>>,
     >,
@@ -146,7 +151,7 @@ pub(crate) fn extract_lights(
         return;
     }
     // In view or not, so that our maps do not change size as the camera turns.
-    let has_stock_maps = stock_lights.iter().any(|(sun, spot)| {
+    let has_stock_maps = stock_lights.iter().filter(|(_, shown)| shown.get()).any(|((sun, spot), _)| {
         sun.is_some_and(|sun| sun.shadow_maps_enabled) || spot.is_some_and(|spot| spot.shadow_maps_enabled)
     });
     lights.stock_map_size = has_stock_maps.then_some(stock_sizes.0.size as u32);

@@ -4,7 +4,7 @@
 
 mod adopt;
 mod extract;
-mod rect;
+pub(crate) mod rect;
 pub(crate) mod softness;
 mod switch;
 mod viewers;

@@ -20,6 +20,11 @@ pub(crate) struct RectPart {
     pub half_up: Vec3,
 }
 
+/// Nothing that is closer than this to the plane of a light with this area casts.
+pub(crate) fn stand_off(area: f32) -> f32 {
+    (STAND_OFF * area.sqrt()).min(MOST_STAND_OFF)
+}
+
 /// In world units, as Bevy's light has them. `None` if it has no area.
 pub(super) fn size_of(light: &RectLight, pose: &GlobalTransform) -> Option<Vec2> {
     let axes = pose.affine().matrix3;
@@ -31,8 +36,7 @@ pub(super) fn size_of(light: &RectLight, pose: &GlobalTransform) -> Option<Vec2>
 pub(super) fn parts_of(light: &RectLight, pose: &GlobalTransform, is_soft: bool) -> Vec<RectPart> {
     let Some(size) = size_of(light, pose) else { return Vec::new() };
     let (right, up) = (pose.right() * size.x, pose.up() * size.y);
-    let stand_off = (STAND_OFF * size.element_product().sqrt()).min(MOST_STAND_OFF);
-    let middle = pose.translation() + up.cross(right).normalize_or_zero() * stand_off;
+    let middle = pose.translation() + up.cross(right).normalize_or_zero() * stand_off(size.element_product());
     let is_cut = size.cmpgt(Vec2::splat(WIDE)) | BVec2::new(size.x >= size.y, size.x < size.y);
     let grid = UVec2::ONE + UVec2::from(is_cut) * u32::from(is_soft);
     let part = |index: u32| {

@@ -12,7 +12,7 @@ mod sun_records;
 
 use std::cmp::Reverse;
 
-use bevy::{prelude::*, render::RenderApp};
+use bevy::{math::FloatOrd, prelude::*, render::RenderApp};
 
 pub(crate) use libraries::load_libraries;
 pub use mask::ShadowMask;
@@ -54,10 +54,12 @@ pub(crate) fn write_lookup_data(
     (table, stopwatch): (LightTable, Res<Stopwatch>),
 ) {
     let _timed = stopwatch.time_work();
-    // Where the table cannot grow, those with the smallest maps go without.
+    // Where the table cannot grow, those with the smallest maps for their priority go without.
     let mut by_importance: Vec<_> = lights.lamps.chunk_by(|a, b| a.light == b.light).collect();
     let texels = |lamp| lamps.faces(lamp).filter_map(|(_, id, _)| Some(maps.get(id)?.slot().size)).max();
-    by_importance.sort_by_cached_key(|parts| Reverse(texels(&parts[0])));
+    by_importance.sort_by_cached_key(|parts| {
+        Reverse(FloatOrd(texels(&parts[0]).unwrap_or(0) as f32 * parts[0].settings.priority))
+    });
     let of_sun = |sun| sun_records::sun_slots(sun, &maps, &textures, lights.scale);
     let of_light = |parts| lamp_records::light_slots(parts, &lamps, &maps, &textures, lights.scale);
     table.write(

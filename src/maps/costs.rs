@@ -8,6 +8,8 @@ use super::Atlas;
 pub(crate) struct LayerCosts {
     /// Every layer has mip levels for the edge pyramid.
     pub has_pyramid: bool,
+    /// A sun would need those without the lamps.
+    pub has_soft_sun: bool,
     /// Beside each layer that holds glass.
     pub glass_layers: u32,
     /// What all layers that hold glass share to draw it in.
@@ -15,6 +17,10 @@ pub(crate) struct LayerCosts {
 }
 
 impl LayerCosts {
+    pub fn without_lamps(self) -> Self {
+        Self { has_pyramid: self.has_pyramid && self.has_soft_sun, ..self }
+    }
+
     /// Of some layers, of which `with_glass` hold glass.
     pub fn bytes(self, layer_size: u32, layers: u32, with_glass: u32) -> u64 {
         let thirds = (layers + with_glass * self.glass_layers) * if self.has_pyramid { 4 } else { 3 }
@@ -32,13 +38,15 @@ pub(crate) struct WantedLayers {
 }
 
 impl WantedLayers {
-    /// The bytes that they take in addition, if lamps make the layers larger.
+    /// The bytes that they take in addition, if lamps make the layers larger or give them a pyramid.
     pub fn growth_at(self, layer_size: u32, costs: LayerCosts) -> u64 {
-        if !(1..layer_size).contains(&self.size) {
+        if self.size == 0 {
             return 0;
         }
-        let count = self.count.div_ceil(1 << (2 * (layer_size / self.size).ilog2()));
-        costs.bytes(layer_size, count, 0).saturating_sub(costs.bytes(self.size, self.count, 0))
+        let count = self.count.div_ceil(1 << (2 * (layer_size / self.size).max(1).ilog2()));
+        costs
+            .bytes(layer_size, count, 0)
+            .saturating_sub(costs.without_lamps().bytes(self.size, self.count, 0))
     }
 }
 
@@ -57,7 +65,7 @@ impl Sharing {
     /// until one more adds no more than that.
     pub fn layer_size_for(self, wanted: WantedLayers) -> u32 {
         let Some(budget) = self.lamp_budget else { return wanted.size };
-        let allowed = self.costs.bytes(wanted.size, wanted.count, 0) + budget;
+        let allowed = self.costs.without_lamps().bytes(wanted.size, wanted.count, 0) + budget;
         let fits =
             |&size: &u32| self.costs.bytes(size, wanted.count + 1, self.lamps_have_glass.into()) <= allowed;
         // Whole cells, so that maps which shared a layer still do.

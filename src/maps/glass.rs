@@ -7,7 +7,7 @@
 
 use slotmap::SecondaryMap;
 
-use super::{DrawList, Footprints, LayerId, MapRequest, Maps, Pool, Tiles};
+use super::{DrawList, Footprints, LayerId, Map, MapRequest, Maps, Pool, Tiles};
 use crate::casters::Casters;
 
 /// A layer keeps its glass layers this long without glass, since smoke comes and goes.
@@ -74,47 +74,49 @@ impl Maps {
     /// may be the lamps'. Past the first limit, glass casts solid shadows. Past the second it casts none, but only
     /// for one frame: the lamps then make do with fewer layers.
     pub fn find_glass(&mut self, casters: &Casters, most: usize, most_for_lamps: usize) {
-        if self.layers_with_glass.is_empty() && !casters.any_glass() {
+        let is_idle = self.layers_with_glass.is_empty() && !casters.any_glass();
+        if is_idle || self.atlas.limit(Pool::Gridded) == 0 {
             self.most_lamp_layers_with_glass = 0;
+        }
+        if is_idle {
             return;
         }
+        let in_need = |map: &Map| map.request.as_ref().is_some_and(|request| needs_glass(request, casters));
+        let needs = Vec::from_iter(self.maps.values().map(in_need));
+        let before = std::mem::take(&mut self.layers_with_glass);
+        let mut asking: LayersWithGlass = (before.iter())
+            .map(|(layer, frames_unused)| (layer, frames_unused + 1))
+            .filter(|&(layer, frames_unused)| frames_unused < FRAMES_KEPT && self.atlas.maps_in(layer) > 0)
+            .collect();
+        asking.extend(
+            self.maps.values().zip(&needs).filter_map(|(map, needs)| needs.then_some((map.slot.layer, 0))),
+        );
+
         let of_lamps = Vec::from_iter(self.atlas.layers_of(Pool::Gridded));
-        let (mut left, mut left_for_lamps) = (most, most_for_lamps);
-        let mut grant = |layer| {
-            let for_lamps = usize::from(of_lamps.contains(&layer));
-            let rest = left.checked_sub(1).zip(left_for_lamps.checked_sub(for_lamps));
-            rest.inspect(|&rest| (left, left_for_lamps) = rest).is_some()
-        };
-        self.layers_with_glass.retain(|layer, frames_unused| {
-            *frames_unused += 1;
-            *frames_unused < FRAMES_KEPT && self.atlas.maps_in(layer) > 0 && grant(layer)
-        });
-        let mut refused = Vec::new();
-        for map in self.maps.values_mut() {
-            let (layer, Some(request)) = (map.slot.layer, &mut map.request) else { continue };
-            let has_glass_layers = self.layers_with_glass.contains_key(layer);
-            let holds_glass = if request.needed.is_empty() {
-                has_glass_layers && map.cache.has_glass()
-            } else if !needs_glass(request, casters) {
-                false
-            } else if has_glass_layers || grant(layer) {
-                self.layers_with_glass.insert(layer, 0);
-                true
-            } else {
-                refused.push(layer);
-                request.filter.partial = self.layers_with_glass.len() < most;
-                false
-            };
-            map.cache.set_has_glass(holds_glass);
-        }
-        let wants =
-            |layer: &&LayerId| self.layers_with_glass.contains_key(**layer) || refused.contains(layer);
-        let wanted = of_lamps.iter().filter(wants).count() as u32;
+        let wanted = of_lamps.iter().filter(|&&layer| asking.get(layer) == Some(&0)).count() as u32;
         self.most_lamp_layers_with_glass = self.most_lamp_layers_with_glass.max(wanted);
+
+        // Layers that only linger give way.
+        let mut asking = Vec::from_iter(asking);
+        asking.sort_by_key(|&(layer, frames_unused)| (frames_unused, !before.contains_key(layer)));
+        let mut for_lamps = 0..most_for_lamps;
+        let paid =
+            asking.into_iter().filter(|(layer, _)| !of_lamps.contains(layer) || for_lamps.next().is_some());
+        self.layers_with_glass = paid.take(most).collect();
+
+        for (map, needs) in self.maps.values_mut().zip(needs) {
+            let Some(request) = &mut map.request else { continue };
+            let is_granted = self.layers_with_glass.contains_key(map.slot.layer);
+            if needs && !is_granted {
+                request.filter.partial = self.layers_with_glass.len() < most;
+            }
+            let is_resting = request.needed.is_empty() && map.cache.has_glass();
+            map.cache.set_has_glass(is_granted && (needs || is_resting));
+        }
     }
 
-    /// What the lamps' budget must pay for. It falls only when all glass has gone: otherwise the room that
-    /// this gave back could bring glass in again, and so on for ever.
+    /// What the lamps' budget must pay for. It falls only when all glass or all lamps have gone: otherwise the
+    /// room that this gave back could bring glass in again, and so on for ever.
     pub fn most_lamp_layers_with_glass(&self) -> u32 {
         self.most_lamp_layers_with_glass
     }
@@ -126,7 +128,7 @@ impl Maps {
 }
 
 fn needs_glass(request: &MapRequest, casters: &Casters) -> bool {
-    request.filter.partial && casters.any_glass() && {
+    request.filter.partial && !request.needed.is_empty() && casters.any_glass() && {
         let footprints = Footprints::new(&request.camera);
         let mut panes = casters.glass(|bounds| request.needed.touches(footprints.of(bounds)));
         panes.any(|pane| request.filter.accepts(pane))

@@ -7,6 +7,8 @@ use bevy::{
     prelude::*,
 };
 
+use crate::lights::rect;
+
 /// Multiples of this fill the range from 0 to 1 evenly, however many are taken.
 const GOLDEN_STEP: f32 = 0.618_034;
 
@@ -111,8 +113,10 @@ impl Emitter {
                 let (direction, length) =
                     (center - point + right * offset.x + up * offset.y).normalize_and_length();
                 let facing = normal.map_or(1.0, |normal| normal.dot(direction).max(0.0));
+                let (axis, quarter_area) = right.cross(up).normalize_and_length();
+                let reach = (length - rect::stand_off(4.0 * quarter_area) / axis.dot(direction)).max(0.0);
                 // Every part is equally far from the light's plane, so its own cosine goes as 1 / length.
-                Sample { direction, length, weight: facing / length.cubed() }
+                Sample { direction, length: reach, weight: facing / length.cubed() }
             }
         }
     }

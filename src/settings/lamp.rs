@@ -24,9 +24,8 @@ use super::{ShadowFilter, setters};
 pub struct LampShadows {
     /// `false` hands the light to Bevy's own shadows and keeps these settings. Default: `true`.
     pub enabled: bool,
-    /// Texels along the side of each face, from 32 to 2048. It is rounded to a size that the atlas can hold,
-    /// which is a power of two at the default quality, and
-    /// the [`LampBudget`] may lower it. Default: `None`, which follows the view.
+    /// Texels along the side of each face, from 32 to 2048. It is rounded to a power of two at the
+    /// default quality, and the [`LampBudget`] may lower it. Default: `None`, which follows the view.
     pub map_size: Option<u32>,
     /// How shadow edges are smoothed. Default: `Pcf(3)`.
     pub filter: ShadowFilter,
@@ -94,8 +93,8 @@ setters!(LampShadows {
 
 /// The most GPU memory that all lamps take together, for their maps, their glass and their cache.
 ///
-/// When it is short, far and dim lamps get coarser shadows, and then fade them out.
-/// [`ShadowQuality`](super::ShadowQuality) scales it.
+/// When it is short, far and dim lamps get coarser shadows, and then fade them out. If it cannot
+/// pay for one map as large as a sun's, the suns' maps shrink. [`ShadowQuality`](super::ShadowQuality) scales it.
 #[derive(Resource, Reflect, Clone, Debug, PartialEq)]
 #[reflect(Resource, Default, Clone, Debug, PartialEq)]
 #[type_path = "bevy_gnomon"]

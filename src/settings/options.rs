@@ -9,8 +9,8 @@ use bevy::prelude::*;
 #[non_exhaustive]
 pub enum ShadowFit {
     /// Around what the camera really sees, found from its depth buffer. What depth misses, such as
-    /// water, fog and the view after a cut, gets extra maps while it needs them, unless
-    /// the settings ask for fewer or smaller maps than the default, or for other splits or selection.
+    /// water, fog and the view after a cut, gets up to four fallback cascades while it needs them.
+    /// They need 2 to 7 `cascades`, and are never larger than a `map_size` that is set.
     #[default]
     Visible,
     /// Around slices of the frustum, cropped to the bounds of the casters and receivers.

@@ -37,7 +37,8 @@ pub struct SunShadows {
     /// The outer part of a cascade that fades into the next, from 0 to 0.5. Default: 0.05.
     pub blend: f32,
     /// Texels along the side of each map, from 16 to the device's limit. Default: `None`, which
-    /// follows the viewport, up to 2048.
+    /// follows the viewport, up to 2048, or up to Bevy's size while a sun or a spot light keeps Bevy's
+    /// shadows. The quality level, a camera's `scale` and a small `LampBudget` change either.
     pub map_size: Option<u32>,
     /// View depth, in world units, at which shadows have faded out. A fixed box ignores it.
     /// Default: `None`, as far as the camera sees.

@@ -14,7 +14,7 @@ use crate::{
     casters::{CasterFilter, Casters, Damage, ShownLevels, Unseen, ViewChanges},
     geometry::{Bounds, LightCamera, LightSpace, OrthoCamera, ViewShape},
     lights::{Sun, Viewer},
-    maps::{DrawStyle, Footprints, MapId, MapRequest, Maps, Pool, Tiles, Tiling},
+    maps::{DrawStyle, Footprints, MapId, MapRequest, Maps, Pool, Tiles, Tiling, WantedLayers},
     settings::{ShadowFit, SunShadows},
 };
 
@@ -56,6 +56,8 @@ pub(crate) struct SunView {
     /// Frames since the camera last rendered.
     frames_idle: u32,
     changes: ViewChanges,
+    /// What the suns asked of the atlas when the camera last rendered.
+    pub(super) wanted_layers: WantedLayers,
 }
 
 /// What [`SunView::update`] is to do about the fit.
@@ -84,6 +86,7 @@ impl SunView {
             level_damage: default(),
             frames_idle: 0,
             changes: default(),
+            wanted_layers: default(),
         }
     }
 
@@ -267,11 +270,6 @@ impl SunView {
             };
             maps.request(id, request);
         }
-    }
-
-    /// The largest map that it has, or may soon need.
-    pub(super) fn layer_size(&self) -> u32 {
-        self.evidence.as_ref().map_or(1, |evidence| evidence.sizes.largest())
     }
 
     pub(super) fn wants_surveys(&self) -> bool {

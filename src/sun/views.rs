@@ -54,11 +54,6 @@ impl SunViews {
         self.views.iter().filter(|view| view.is_active())
     }
 
-    /// The size that the atlas's layers must have.
-    pub fn layer_size(&self) -> u32 {
-        self.views.iter().map(SunView::layer_size).max().unwrap_or(1)
-    }
-
     pub fn wanted_layers(&self) -> WantedLayers {
         self.wanted_layers
     }
@@ -119,17 +114,18 @@ pub(crate) fn fit_suns(
             );
         }
     }
-    let has_idle_view = views.iter().any(|view| {
+    let is_idle = |view: &&SunView| {
         !pairs
             .iter()
             .any(|(sun, viewer, _)| (view.viewer().camera, view.light()) == (viewer.camera, sun.light))
-    });
+    };
+    // A camera that skips this frame still holds its maps.
+    let held = views.iter().filter(is_idle).map(|view| view.wanted_layers).max().unwrap_or_default();
     let mut sizes: Vec<_> =
         pairs.iter_mut().map(|(.., (settings, sizes))| (settings.cascades, sizes)).collect();
     cap_texels(&mut sizes);
-    // A camera that skips this frame still holds its maps.
-    let held = if has_idle_view { *wanted_layers } else { default() };
-    *wanted_layers = held.max(layers_for(&sizes, sharing.stock_size));
+    let wanted_now = layers_for(&sizes, sharing.stock_size);
+    *wanted_layers = held.max(wanted_now);
     let layer_size = sharing.layer_size_for(*wanted_layers);
     sizes.into_iter().for_each(|(_, sizes)| sizes.scale(layer_size, wanted_layers.size));
 
@@ -139,6 +135,7 @@ pub(crate) fn fit_suns(
             .iter()
             .position(|view| (view.viewer().camera, view.light()) == (viewer.camera, sun.light));
         let mut view = kept.map_or_else(|| SunView::new(sun, viewer), |index| previous.swap_remove(index));
+        view.wanted_layers = wanted_now;
         let survey = surveyors.latest(viewer.camera);
         let frozen = frozen.0 == Some((sun.main_entity, viewer.main_entity));
         view.update(

@@ -77,8 +77,11 @@ fn a_rect_light_gives_its_form_factor_and_only_forwards() {
     let own_panel = server.add_card(OVERHEAD);
     server.paint(own_panel, StandardMaterial { cull_mode: None, ..default() });
     assert_eq!(server.blocker(), None);
-    server.add_card(OVERHEAD * 0.999);
-    assert_near(server.ask(on(Dir3::Y)), 55.41 - 23.95, 2.0);
+    // Nor does one just in front of it, which its maps leave out too.
+    server.add_card(OVERHEAD * 0.99);
+    assert_eq!(server.blocker(), None);
+    server.add_card(OVERHEAD * 0.97);
+    assert_near(server.ask(on(Dir3::Y)), 55.41 - 25.07, 2.0);
     server.remove::<LampShadows>(panel);
     assert_eq!(server.blocker(), None);
 }

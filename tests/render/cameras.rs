@@ -70,6 +70,24 @@ fn a_close_and_a_far_camera_are_each_as_sharp_as_alone() {
 }
 
 #[test]
+fn cameras_that_take_turns_give_memory_back_at_a_lower_quality() {
+    let mut rig = Rig::new(SunShadows::default().with_map_size(1024).with_cascades(1).with_cache(false));
+    let other = rig.add_camera(UVec2::splat(64), Transform::from_xyz(9.0, 2.0, 0.0).looking_at(D, Vec3::Y));
+    let cameras = [rig.camera, other];
+    let [high, low] = [ShadowQuality::High, ShadowQuality::Low].map(|quality| {
+        rig.world().insert_resource(quality);
+        for turn in cameras.into_iter().cycle().take(10) {
+            cameras
+                .into_iter()
+                .for_each(|camera| rig.edit::<Camera>(camera, |c| c.is_active = camera == turn));
+            rig.step(1);
+        }
+        rig.stats().memory
+    });
+    assert_eq!(low * 4, high);
+}
+
+#[test]
 fn other_cameras_come_and_go_without_touching_the_main_view() {
     let mut rig = Rig::base();
     let (before, memory) = (rig.picture(), rig.stats().memory);

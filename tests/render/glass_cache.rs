@@ -136,3 +136,19 @@ fn a_lamps_first_glass_is_never_solid_and_gets_its_colour_under_any_budget() {
         assert!(rig.stats().lamp_memory <= u64::from(mebibytes) << 20, "{}", rig.stats().lamp_memory);
     }
 }
+
+#[test]
+fn glass_that_wanders_from_face_to_face_costs_the_lamps_no_more_than_in_one() {
+    let (mut rig, lamp) = lamp_scene(Kind::Point);
+    rig.world().insert_resource(LampBudget::new(64));
+    rig.insert(lamp, (LampShadows::default().with_map_size(1024), Transform::from_xyz(0.0, 1.0, 0.0)));
+    let bead = rig.add_mesh(Sphere::new(0.05), Vec3::ZERO);
+    rig.set_material(bead, stained(AMBER));
+    let texels = [Vec3::X, Vec3::NEG_Z, Vec3::NEG_X, Vec3::Z].map(|side| {
+        rig.insert(bead, Transform::from_translation(side + Vec3::Y * 0.5));
+        rig.settle(5);
+        let stats = rig.stats();
+        stats_of(&stats, lamp).unwrap().faces.iter().map(|face| face.map_size.pow(2)).sum::<u32>()
+    });
+    assert!(texels[0] > 3 << 20 && texels == [texels[0]; 4], "{texels:?}");
+}

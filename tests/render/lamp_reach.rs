@@ -93,17 +93,19 @@ fn beside_our_sun_or_bevys_lamps_add_no_more_than_any_budget() {
     rig.despawn(rig.cube);
     let sized = |size| SunShadows::default().with_map_size(size);
     let suns = [
-        (sized(2048), &[1, 9, 16, 31, 70][..]),
+        (sized(2048), 0.0, &[1, 9, 16, 31, 70][..]),
         // Its cascades share a layer.
-        (SunShadows::default(), &[4, 15]),
+        (SunShadows::default(), 0.0, &[4, 15]),
         // The lamps would like larger layers than these.
-        (sized(1104).with_cascades(8), &[64]),
-        (sized(2048).with_enabled(false), &[1]),
+        (sized(1104).with_cascades(8), 0.0, &[64]),
+        (sized(2048).with_enabled(false), 0.0, &[1]),
+        // A soft lamp gives the sun's layers an edge pyramid too.
+        (sized(2048), 0.01, &[1, 31]),
     ];
-    for (sun, budgets) in suns {
+    for (sun, radius, budgets) in suns {
         rig.set(sun);
         let without_lamps = held(&mut rig);
-        let lamp = rig.add_lamp(Kind::Point, LAMP, LampShadows::default());
+        let lamp = rig.add_lamp(Kind::Point, LAMP, LampShadows::default().with_radius(radius));
         for &mebibytes in budgets {
             rig.world().insert_resource(LampBudget::new(mebibytes));
             assert_base(&rig.shadows(), Vec3::ZERO);

@@ -96,6 +96,19 @@ fn stock_lights_take_the_memory_that_they_take_without_the_plugin() {
 }
 
 #[test]
+fn a_hidden_light_of_ours_is_not_taken_for_one_of_bevys() {
+    let mut rig = Rig::base();
+    rig.world().insert_resource(DirectionalLightShadowMap { size: 64 });
+    let torch = rig.add_lamp(lamps::NARROW, Vec3::new(-3.0, 2.0, 2.0), LampShadows::default());
+    let [shown, hidden] = [Visibility::Visible, Visibility::Hidden].map(|visibility| {
+        rig.insert(torch, visibility);
+        rig.picture();
+        rig.stats().cascades[0].map_size
+    });
+    assert!(shown > 64 && hidden == shown, "{shown}, and then {hidden}");
+}
+
+#[test]
 fn two_suns_are_each_as_they_are_alone() {
     let suns = [(Vec3::new(1.0, -1.0, 0.0), 512, RED), (Vec3::new(-1.0, -1.0, 0.5), 2048, GREEN)];
     let mut rig = Rig::base();

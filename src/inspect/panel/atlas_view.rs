@@ -10,7 +10,7 @@ use crate::inspect::{FaceStats, ShadowStats};
 pub(super) struct AtlasView {
     pub is_open: bool,
     /// Among the layers that hold lamps. They are counted from the last, as new ones come before it.
-    page: usize,
+    shown: usize,
     layer: u32,
     zoom: Zoom,
 }
@@ -37,7 +37,7 @@ impl AtlasView {
 
     /// Turns to the layer that holds a map, and fills the picture with the map or with the layer.
     pub fn turn_to(&mut self, face: &FaceStats, stats: &ShadowStats, zoom_in: bool) {
-        self.page = layers(stats).iter().position(|&layer| layer == face.place.layer).unwrap_or_default();
+        self.shown = layers(stats).iter().position(|&layer| layer == face.place.layer).unwrap_or_default();
         self.zoom = default();
         if zoom_in {
             self.zoom.frame(square_of(face, stats));
@@ -57,14 +57,14 @@ impl AtlasView {
             ui.label("There is no map: our shadows are off, or no lamp has been in view.");
             return None;
         };
-        let mut number = self.page.min(last) + 1;
+        let mut number = self.shown.min(last) + 1;
         ui.horizontal(|ui| {
             number -= usize::from(ui.small_button("<").clicked() && number > 1);
             ui.add(DragValue::new(&mut number).range(1..=layers.len()).prefix("layer "));
             number += usize::from(ui.small_button(">").clicked() && number <= last);
             ui.label(format!("of {}, {1} x {1}", layers.len(), stats.layer_size));
         });
-        (self.is_open, self.page, self.layer) = (true, number - 1, layers[number - 1]);
+        (self.is_open, self.shown, self.layer) = (true, number - 1, layers[number - 1]);
 
         let part = self.zoom.part();
         let picture = self.zoom.show(ui, texture.unwrap_or_default());
