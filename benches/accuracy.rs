@@ -19,8 +19,9 @@ use bevy::{
 };
 use bevy_gnomon::prelude::*;
 use clap::{Parser, ValueEnum};
-use image::{Rgba, RgbaImage};
+use image::RgbaImage;
 use support::{
+    errors::Errors,
     generated,
     headless::Headless,
     metered,
@@ -60,6 +61,9 @@ struct Args {
     /// Score the light meter, and not the picture, at every Nth pixel of every Nth row.
     #[arg(long, value_name = "N", num_args = 0..=1, default_missing_value = "1", requires = "scenes")]
     meter: Option<NonZeroU32>,
+    /// Score Bevy's soft shadows, and not ours, at the size that suits each scene best.
+    #[arg(long, conflicts_with_all = ["walk", "turn", "msaa", "meter"])]
+    bevy_soft: bool,
     /// Save the pictures here. In NAME.diff.png, acne is red and leaks are blue.
     #[arg(long)]
     out: Option<PathBuf>,
@@ -69,29 +73,6 @@ struct Args {
 
 /// A walk or a turn takes a second.
 const ARRIVAL_FRAMES: u8 = 60;
-/// A pixel may be this far from the truth,
-const ALLOWED_ERROR: f32 = 0.1;
-/// and farther by this share of the truth's own range close by, so that a smooth edge is free.
-const ALLOWED_SHARE_OF_SPREAD: f32 = 0.4;
-
-/// Counts of wrong pixels.
-#[derive(Clone, Copy, Default)]
-struct Errors {
-    /// Too dark.
-    acne: u32,
-    /// Too bright.
-    leaks: u32,
-    /// Either, and not next to a true edge.
-    off_edges: u32,
-    /// The mean error where light arrives in part, away from sharp edges.
-    drift: Option<f64>,
-}
-
-impl Errors {
-    fn total(self) -> u32 {
-        self.acne + self.leaks
-    }
-}
 
 #[derive(Clone, Copy, PartialEq)]
 enum Group {
@@ -127,6 +108,10 @@ fn run(args: &Args) -> Result {
         app.world().insert_resource(DefaultOpaqueRendererMethod::deferred());
     }
     println!("Wrong pixels, on {}\n", support::adapter_name(&mut app));
+    if args.bevy_soft {
+        println!("| scene | best size | Bevy's soft shadows | drift |\n|---|--:|--:|--:|");
+        return names.iter().try_for_each(|name| Trial::new(&mut app, args, &folder, name)?.tune_bevy_soft());
+    }
     println!(
         "| scene | Bevy | Bevy tuned | ours | acne | leaks | drift | million texels | on arrival \
          | off edges: fresh | off edges: turned |\n|---|{}",
@@ -242,6 +227,31 @@ impl<'a> Trial<'a> {
         Ok(Row { name: self.name.into(), group, bevy, settled, texels, walked, turned })
     }
 
+    /// Bevy's size has no unit, so it is searched for: by octaves, and then by quarters of one round the best.
+    fn tune_bevy_soft(mut self) -> Result {
+        let octave = self.best_bevy_soft((-8..=7).map(|octave| 2_f32.powi(octave)));
+        let size =
+            self.best_bevy_soft((-3..=3).map(|quarter: i8| octave * (f32::from(quarter) / 4.0).exp2()));
+        self.show_bevy_soft(size);
+        let errors = self.score("bevy-soft.")?;
+        println!("| {} | {size:.3} | {} | {:.3} |", self.name, errors.total(), errors.drift.unwrap_or(0.0));
+        self.app.world().despawn(self.stage.root);
+        Ok(())
+    }
+
+    fn best_bevy_soft(&mut self, sizes: impl Iterator<Item = f32>) -> f32 {
+        let wrong_pixels = |&size: &f32| {
+            self.show_bevy_soft(size);
+            Errors::count(&self.truth, &self.unshadowed, &self.app.read(&self.stage.target)).0.total()
+        };
+        sizes.min_by_key(wrong_pixels).expect("there are sizes")
+    }
+
+    fn show_bevy_soft(&mut self, size: f32) {
+        self.stage.use_bevy_soft_shadows(self.app.world(), size);
+        self.app.settle(1);
+    }
+
     fn bevy_count(&self, group: Group, column: usize) -> Option<u32> {
         let file = match group {
             Group::Suns => "builtin.tsv",
@@ -303,26 +313,7 @@ impl<'a> Trial<'a> {
     /// Counts the wrong pixels of the last frame.
     fn score(&mut self, label: &str) -> Result<Errors> {
         let shadowed = self.app.read(&self.stage.target);
-        let (mut errors, mut marked) = (Errors::default(), shadowed.clone());
-        let mut drifts = Vec::new();
-        for (pixel, truth) in self.truth.judged(&self.unshadowed) {
-            let error = self.truth.rendered(&self.unshadowed, &shadowed, pixel) - truth;
-            let is_partial = truth.cmpgt(Vec3::splat(0.05)) & truth.cmplt(Vec3::splat(0.95));
-            if error.abs().max_element() <= ALLOWED_ERROR && !is_partial.any() {
-                continue;
-            }
-            let spread = self.truth.spread(pixel, 3);
-            let gradual = (0..3).filter(|&color| is_partial.test(color) && spread[color] < 0.5);
-            drifts.extend(gradual.map(|color| f64::from(error[color].abs())));
-            let allowed = ALLOWED_ERROR + ALLOWED_SHARE_OF_SPREAD * spread;
-            if error.abs().cmpgt(allowed).any() {
-                let is_acne = error.cmplt(-allowed).any();
-                *if is_acne { &mut errors.acne } else { &mut errors.leaks } += 1;
-                errors.off_edges += u32::from(self.truth.spread(pixel, 1).max_element() < 0.5);
-                marked[pixel.into()] = Rgba(if is_acne { [255, 0, 0, 255] } else { [0, 80, 255, 255] });
-            }
-        }
-        errors.drift = (!drifts.is_empty()).then(|| mean(drifts.into_iter()));
+        let (errors, marked) = Errors::count(&self.truth, &self.unshadowed, &shadowed);
         self.save(&format!("{label}png"), &shadowed)?;
         self.save(&format!("{label}diff.png"), &marked)?;
         Ok(errors)

@@ -38,7 +38,7 @@ enum Shadows {
     Soft,
     /// Ours, under a sun 5° wide and lamps of radius 0.5.
     VerySoft,
-    /// Bevy's PCSS, for a sun. Needs `--features bevy/experimental_pbr_pcss`.
+    /// Bevy's PCSS, at `--bevy-size`.
     BevySoft,
     Uncached,
 }
@@ -66,6 +66,9 @@ struct Args {
     /// What to measure, each against a run without shadows.
     #[arg(long, value_enum, value_delimiter = ',', default_value = "bevy,ours")]
     shadows: Vec<Shadows>,
+    /// For `bevy-soft`: a sun's `soft_shadow_size`, or a lamp's `radius`.
+    #[arg(long, default_value_t = 1.0)]
+    bevy_size: f32,
     /// Measure this many times, in new apps, and print the median of each figure.
     #[arg(long, default_value_t = 1, value_parser = value_parser!(u32).range(1..))]
     repeat: u32,
@@ -172,13 +175,8 @@ impl Run {
         match shadows.settings() {
             Some((sun, lamps)) => stage.use_our_shadows(world, sun, lamps),
             None if shadows == Shadows::None => {}
+            None if shadows == Shadows::BevySoft => stage.use_bevy_soft_shadows(world, args.bevy_size),
             None => stage.use_bevy_shadows(world),
-        }
-        if shadows == Shadows::BevySoft {
-            let light = stage.sun.and_then(|sun| world.get_mut::<DirectionalLight>(sun.light));
-            let mut light = light.ok_or("bevy-soft needs a sun")?;
-            // By name, since the field exists only with the feature. Its unit is Bevy's own.
-            *light.get_field_mut("soft_shadow_size").ok_or("Bevy was built without PCSS")? = Some(1.0_f32);
         }
         add_copies(world, args.copies);
 

@@ -2,6 +2,7 @@
 
 #![allow(dead_code, reason = "each benchmark uses a part")]
 
+pub mod errors;
 pub mod generated;
 mod glb;
 #[path = "../../examples/common/headless.rs"]

@@ -105,6 +105,21 @@ impl Stage {
         }
     }
 
+    /// The same, softened by Bevy's PCSS. The size is a sun's `soft_shadow_size`, or a lamp's `radius`.
+    pub fn use_bevy_soft_shadows(&self, world: &mut World, size: f32) {
+        self.use_bevy_shadows(world);
+        for light in self.lights() {
+            let mut light = world.entity_mut(light);
+            if let Some(mut sun) = light.get_mut::<DirectionalLight>() {
+                sun.soft_shadow_size = Some(size);
+            } else if let Some(mut point) = light.get_mut::<PointLight>() {
+                (point.soft_shadows_enabled, point.radius) = (true, size);
+            } else if let Some(mut spot) = light.get_mut::<SpotLight>() {
+                (spot.soft_shadows_enabled, spot.radius) = (true, size);
+            }
+        }
+    }
+
     /// Takes our components off every light.
     pub fn remove_our_shadows(&self, world: &mut World) {
         for light in self.lights() {
