@@ -100,6 +100,11 @@ fn sixteen_lamps_give_the_base_result(rig: &mut Rig) {
         *rig.bulb(lamp).range = 6.0;
         lamps.push(lamp);
     }
+    // Lights without shadows take most of Bevy's 204 entries, and leave 48 for the shadows of the rest.
+    for i in 0..140_u8 {
+        let light = PointLight { range: 0.1, ..default() };
+        rig.spawn((light, Transform::from_xyz(f32::from(i) / 7.0 - 10.0, 8.0, 0.0)));
+    }
     let shadows = rig.shadows();
     sites.for_each(|site| assert_base(&shadows, site));
     let stats = rig.stats();

@@ -49,8 +49,8 @@ pub(crate) use shader_patch::ShaderPatch;
 pub(crate) use stock_maps::{SharedTexture, StockMaps};
 pub(crate) use stock_views::{ReplacedShadows, make_depth_readable};
 pub(crate) use table::{
-    CASCADE_SLOTS, Field, Half, LightTable, LightUniform, MOST_CASCADES, Places, Record, SUN_SLOTS, Slot,
-    load_storage_library, records, reserve_slots,
+    CASCADE_SLOTS, Field, Half, LightTable, LightUniform, MOST_CASCADES, Packing, Places, Record, SUN_SLOTS,
+    Slot, load_storage_library, records, reserve_slots,
 };
 pub(crate) use transmittance::{CasterPass, Opacity};
 pub(crate) use view_bindings::LookupBindings;

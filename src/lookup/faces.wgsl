@@ -6,7 +6,7 @@
 #import bevy_gnomon::{
     filters::{Probe, bias_for, compare_at_uv, filtered, slope_of},
     glass::{blur_of, through_glass, through_glass_in_fog},
-    records::{FACE_SLOTS, FaceRecord, LAMP_SLOTS, LampRecord, read_face, read_lamp},
+    records::{FaceRecord, LAMP_SLOTS, LampRecord, read_face, read_lamp},
     storage::{cone_factor, first_slot_of_lamp},
     surface::{Receiver, is_turned_away, receiver_by_normal, toward_light},
 }
@@ -56,7 +56,7 @@ fn face_at(slot: u32, lamp: LampRecord, offset: vec3<f32>) -> Face {
         axes = mat3x3(-forward.zxy, axis.yzx, forward);
         index = select(select(4u, 2u, along_y), 0u, along_x) + u32(is_negative);
     }
-    return Face(axes, read_face(slot + LAMP_SLOTS + index * FACE_SLOTS));
+    return Face(axes, read_face(slot + LAMP_SLOTS, index));
 }
 
 // In texels from the face's middle, and never past its edge.

@@ -14,6 +14,7 @@ use std::cmp::Reverse;
 
 use bevy::{math::FloatOrd, prelude::*, render::RenderApp};
 
+use lamp_records::LampWriter;
 pub(crate) use libraries::load_libraries;
 pub use mask::ShadowMask;
 pub use materials::{ShadowCatcher, ShadowMaterial};
@@ -61,10 +62,16 @@ pub(crate) fn write_lookup_data(
         Reverse(FloatOrd(texels(&parts[0]).unwrap_or(0) as f32 * parts[0].settings.priority))
     });
     let of_sun = |sun| sun_records::sun_slots(sun, &maps, &textures, lights.scale);
-    let of_light = |parts| lamp_records::light_slots(parts, &lamps, &maps, &textures, lights.scale);
+    let writer = LampWriter {
+        lamps: &lamps,
+        maps: &maps,
+        textures: &textures,
+        quality: lights.scale,
+        packing: table.packing(),
+    };
     table.write(
         suns.active().map(|sun| (sun.viewer().camera, sun.light(), of_sun(sun))),
-        by_importance.into_iter().map(|parts| (parts[0].light, of_light(parts))),
+        by_importance.into_iter().map(|parts| (parts[0].light, writer.slots(parts))),
     );
     viewers.unshadowed().for_each(|viewer| table.switch_lamps_off(viewer.camera));
 }

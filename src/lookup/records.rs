@@ -131,7 +131,7 @@ pub(super) fn library() -> Shader {
         CascadeRecord::wgsl_reader("cascade", Half::Suns),
         LampRecord::wgsl_reader("lamp", Half::Lamps),
         PartRecord::wgsl_reader("part", Half::Lamps),
-        FaceRecord::wgsl_reader("face", Half::Lamps),
+        FaceRecord::wgsl_list_reader("face"),
     ];
     Shader::from_wgsl(parts.concat(), "bevy_gnomon/lookup/records.wgsl")
 }

@@ -123,6 +123,10 @@ pub(super) struct ClusteredLights<'w, 's> {
 }
 
 impl ClusteredLights<'_, '_> {
+    pub fn can_grow(&self) -> bool {
+        self.meta.gpu_clustered_lights.max_clustered_lights().is_none()
+    }
+
     pub fn tail(&self) -> Tail {
         Tail { room: self.meta.entity_to_index.len().max(1)..capacity_of(&self.meta), entries: Vec::new() }
     }

@@ -20,7 +20,7 @@ use bevy::{ecs::system::SystemParam, prelude::*, shader::ShaderDefVal};
 use clustered_lights::ClusteredLights;
 pub(crate) use growth::reserve_slots;
 pub(crate) use light_uniform::{LightUniform, MOST_CASCADES};
-pub(crate) use record::{Field, Half, Places, Record, Slot, records};
+pub(crate) use record::{Field, Half, Packing, Places, Record, Slot, records};
 
 /// The slots of a sun's own record, and of each of its cascades'. They decide how many cascades fit.
 pub(crate) const SUN_SLOTS: usize = 2;
@@ -47,6 +47,10 @@ pub(crate) struct LightTable<'w, 's> {
 }
 
 impl LightTable<'_, '_> {
+    pub fn packing(&self) -> Packing {
+        if self.clustered.can_grow() { Packing::Loose } else { Packing::Tight }
+    }
+
     /// Must follow `prepare_lights`, since the later write wins. Each sun comes with its camera. When
     /// the table is full, the last lamps get no slots, and cast no shadows.
     pub fn write(

@@ -12,6 +12,15 @@ pub(crate) enum Half {
     Lamps,
 }
 
+/// How a list of small records lies among the lamps' slots.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Packing {
+    /// Each has a slot to itself, so a shader loads only the one that it wants.
+    Loose,
+    /// As many share a slot as fit, since a uniform buffer has few slots.
+    Tight,
+}
+
 /// Hands out the floats of a record to its fields, in the same way for writing and for reading.
 #[derive(Default)]
 pub(crate) struct Places {
@@ -21,6 +30,11 @@ pub(crate) struct Places {
 }
 
 impl Places {
+    /// For the record that follows `index` others of its kind in one slot.
+    fn after<R: Record>(index: usize) -> Self {
+        Self { next: index * R::HALVES.div_ceil(2), half_full: None }
+    }
+
     fn float(&mut self) -> usize {
         self.next += 1;
         self.next - 1
@@ -55,7 +69,7 @@ pub(crate) trait Field {
     fn read(places: &mut Places) -> String;
 }
 
-pub(crate) trait Record: Field {
+pub(crate) trait Record: Field + Sized {
     /// Each field's name and WGSL type.
     const FIELDS: &[(&str, &str)];
     const SLOTS: usize = Self::HALVES.div_ceil(SLOT_FLOATS * 2);
@@ -64,6 +78,20 @@ pub(crate) trait Record: Field {
         let first = slots.len();
         slots.resize(first + Self::SLOTS, Slot::default());
         self.write(&mut Places::default(), slots[first..].as_flattened_mut());
+    }
+
+    fn sharing_a_slot(packing: Packing) -> usize {
+        const { assert!(Self::SLOTS == 1, "each record of a list must fit in a slot") };
+        if packing == Packing::Tight { SLOT_FLOATS / Self::HALVES.div_ceil(2) } else { 1 }
+    }
+
+    fn append_list_to(list: &[Self], packing: Packing, slots: &mut Vec<Slot>) {
+        for sharing in list.chunks(Self::sharing_a_slot(packing)) {
+            let slot = slots.push_mut(Slot::default());
+            for (index, record) in sharing.iter().enumerate() {
+                record.write(&mut Places::after::<Self>(index), slot);
+            }
+        }
     }
 
     fn wgsl_struct() -> String {
@@ -85,6 +113,25 @@ pub(crate) trait Record: Field {
             Self::SLOTS,
             Self::WGSL,
             loads.collect::<String>(),
+        )
+    }
+
+    /// Declares `read_NAME(first, index)`, for the list that starts in a slot.
+    fn wgsl_list_reader(name: &str) -> String {
+        let read = |index| Self::read(&mut Places::after::<Self>(index));
+        let (kind, count, first) = (Self::WGSL, Self::sharing_a_slot(Packing::Tight), read(0));
+        let others: String = (1..count)
+            .map(|place| format!("if index % {count}u == {place}u {{ return {}; }}", read(place)))
+            .collect();
+        format!(
+            "fn read_{name}(first: u32, index: u32) -> {kind} {{
+#if AVAILABLE_STORAGE_BUFFER_BINDINGS >= 3
+    let s0x = bevy_gnomon::storage::lamp_slot(first + index);
+#else
+    let s0x = bevy_gnomon::storage::lamp_slot(first + index / {count}u); {others}
+#endif
+    return {first};
+}}\n"
         )
     }
 }
