@@ -70,7 +70,7 @@ pub use inspect::{
 };
 pub use lookup::{ShadowCatcher, ShadowMask, ShadowMaterial};
 pub use maps::RefreshCause;
-pub use meter::{IncidentLight, LightFilter, LightMeter, LightReading, SurfacePoint};
+pub use meter::{IncidentLight, LightFilter, LightMeter, LightReading, MeterExtensionPlugin, SurfacePoint};
 pub use settings::{
     Adoption, BevyShadows, CameraShadows, CascadeSelection, CasterMotion, FixedBox, LampBudget, LampShadows,
     ShadowDebug, ShadowFilter, ShadowFit, ShadowOnly, ShadowQuality, Splits, SunShadows, TwoSidedCaster,
@@ -138,6 +138,7 @@ impl Plugin for GnomonPlugin {
             .init_resource::<ShadowStats>()
             .add_plugins(settings::plugin);
         meter::install(app, self.adoption);
+        meter::follow::<ShadowCatcher>(app);
         if can_render(app) {
             app.insert_resource(lights::AdoptionRule(self.adoption));
             app.add_plugins((

@@ -11,7 +11,7 @@ use super::{
     box_index::BoxIndex,
     glass_index::GlassIndex,
     movers::Movers,
-    tree::{Member, Summary, Trees, Visitor},
+    tree::{Member, Trees},
 };
 use crate::geometry::{Overlap, WorldBox};
 
@@ -217,33 +217,19 @@ impl Casters {
         overlap: impl Fn(WorldBox) -> Overlap,
         touches: impl Fn(WorldBox) -> bool,
     ) -> Vec<CasterDraw> {
-        let mut search = Search { casters: self, filter, overlap, touches, found: Vec::new() };
-        self.trees.roots(|layers| filter.has_layers(layers)).for_each(|root| root.walk(&mut search));
-        search.found
-    }
-}
-
-struct Search<'a, O, T> {
-    casters: &'a Casters,
-    filter: &'a CasterFilter,
-    overlap: O,
-    touches: T,
-    found: Vec<CasterDraw>,
-}
-
-impl<O: Fn(WorldBox) -> Overlap, T: Fn(WorldBox) -> bool> Visitor for Search<'_, O, T> {
-    fn enter(&mut self, summary: &Summary) -> Overlap {
-        if summary.reach.is_empty() { Overlap::None } else { (self.overlap)(WorldBox::around(summary.reach)) }
-    }
-
-    fn members(&mut self, members: &[Member], all_wanted: bool) {
-        let wanted = |member: &&Member| {
-            member.role.casts
-                && (all_wanted || (self.touches)(member.reach()))
-                && self.filter.takes_as_opaque(member.role.opacity)
-                && (!member.has_range
-                    || self.casters.get(member.draw.entity).is_some_and(|c| self.filter.accepts(c)))
+        let mut found = Vec::new();
+        let mut visit = |members: &[Member], all_wanted: bool| {
+            let wanted = |member: &&Member| {
+                member.role.casts
+                    && (all_wanted || touches(member.reach()))
+                    && filter.takes_as_opaque(member.role.opacity)
+                    && (!member.has_range || self.get(member.draw.entity).is_some_and(|c| filter.accepts(c)))
+            };
+            found.extend(members.iter().filter(wanted).map(|member| member.draw));
         };
-        self.found.extend(members.iter().filter(wanted).map(|member| member.draw));
+        self.trees
+            .roots(|layers| filter.has_layers(layers))
+            .for_each(|root| root.walk(false, &overlap, &mut visit));
+        found
     }
 }

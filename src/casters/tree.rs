@@ -147,22 +147,24 @@ impl Node {
             self.members.iter().map(Member::summary).chain(of_halves).fold(default(), Summary::union);
     }
 
-    /// Shows a visitor each node that it does not turn down, and the members of those that are leaves.
-    pub fn walk(&self, visitor: &mut impl Visitor) {
-        match visitor.enter(&self.summary) {
-            Overlap::None => {}
-            Overlap::Whole => self.for_each_leaf(&mut |members| visitor.members(members, true)),
-            Overlap::Part => match &self.halves {
-                Some(halves) => halves.iter().for_each(|half| half.walk(visitor)),
-                None => visitor.members(&self.members, false),
-            },
-        }
-    }
-
-    fn for_each_leaf(&self, visit: &mut impl FnMut(&[Member])) {
+    /// Shows `visit` the members of each leaf that `overlap` does not turn down, and whether all of them are wanted.
+    pub fn walk(
+        &self,
+        all_wanted: bool,
+        overlap: &impl Fn(WorldBox) -> Overlap,
+        visit: &mut impl FnMut(&[Member], bool),
+    ) {
+        let all_wanted = all_wanted
+            || match self.summary.reach {
+                reach if reach.is_empty() => return,
+                reach => match overlap(WorldBox::around(reach)) {
+                    Overlap::None => return,
+                    overlap => matches!(overlap, Overlap::Whole),
+                },
+            };
         match &self.halves {
-            Some(halves) => halves.iter().for_each(|half| half.for_each_leaf(visit)),
-            None => visit(&self.members),
+            Some(halves) => halves.iter().for_each(|half| half.walk(all_wanted, overlap, visit)),
+            None => visit(&self.members, all_wanted),
         }
     }
 
@@ -173,12 +175,6 @@ impl Node {
             self.members.iter().for_each(|member| _ = visit(&member.summary(), true));
         }
     }
-}
-
-pub(super) trait Visitor {
-    fn enter(&mut self, summary: &Summary) -> Overlap;
-    /// `all_wanted` is set under a node that was wholly wanted.
-    fn members(&mut self, members: &[Member], all_wanted: bool);
 }
 
 #[derive(Default)]

@@ -1,4 +1,5 @@
-//! Brings maps up to date on the GPU: the atlas's textures, and the light cameras' passes.
+//! Brings maps up to date on the GPU. In come the jobs of `Maps`, and the casters' meshes and materials. Out go the
+//! light cameras' passes, and [`AtlasTextures`], which the lookup reads.
 
 mod batch_draws;
 mod caster_draws;
@@ -15,7 +16,7 @@ mod textures;
 mod tiles;
 
 use bevy::{
-    asset::{embedded_asset, load_embedded_asset},
+    asset::embedded_asset,
     prelude::*,
     render::{GpuResourceAppExt, RenderApp, render_resource::*},
     shader::load_shader_library,
@@ -29,24 +30,17 @@ pub(crate) use static_cache::{StaticCaches, resize_static_caches};
 pub(crate) use textures::AtlasTextures;
 
 pub(crate) fn plugin(app: &mut App) {
-    embedded_asset!(app, "plain.wgsl");
+    // Loaded now, so that a light that comes later need not wait for it.
+    load_shader_library!(app, "plain.wgsl");
     embedded_asset!(app, "tiles.wgsl");
     pyramid::load_shaders(app);
     embedded_asset!(app, "pack_glass.wgsl");
     load_shader_library!(app, "glass_texels.wgsl");
-    // Loaded now, so that a light that comes later need not wait for it.
-    let _handle = load_embedded_asset!(app, "plain.wgsl");
-    app.insert_resource(PlainShader { _handle });
     app.sub_app_mut(RenderApp)
         .init_gpu_resource::<plain::PlainPipelines>()
         .init_gpu_resource::<glass::GlassPipelines>()
         .init_gpu_resource::<pyramid::PyramidPipelines>()
         .init_gpu_resource::<tiles::TilePipelines>();
-}
-
-#[derive(Resource)]
-struct PlainShader {
-    _handle: Handle<Shader>,
 }
 
 fn depth_state(compare: CompareFunction) -> DepthStencilState {

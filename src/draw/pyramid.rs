@@ -96,19 +96,19 @@ pub(crate) fn draw_pyramids(
 
     let mut stale: BTreeMap<u32, Vec<Stale>> = default();
     for (id, map) in maps.iter() {
-        let Some(request) = map.request().filter(|request| request.light_size > 0.0) else {
+        let Some(request) = map.request.as_ref().filter(|request| request.light_size > 0.0) else {
             pyramids.built.remove(id);
             continue;
         };
         if request.drawn_by == camera.0 {
-            let (tiling, corner) = (Tiling::new(map.slot().size), textures.corner_of(map.slot()));
+            let (tiling, corner) = (Tiling::new(map.region.size), textures.corner_of(map.region));
             let least_step = LEAST_EDGE / request.camera.penumbra_per_depth(request.light_size);
             // In halvings, so that a light whose size flickers keeps its cells.
             let least_step = least_step.log2().floor().exp2();
-            let is_new = pyramids.built.insert(id, least_step) != Some(least_step) || map.job().wipe;
-            let tiles = if is_new { tiling.all() } else { map.job().stale };
+            let is_new = pyramids.built.insert(id, least_step) != Some(least_step) || map.job.wipe;
+            let tiles = if is_new { tiling.all() } else { map.job.stale };
             for texels in tiles.rects().map(|tiles| tiling.texels(tiles)) {
-                stale.entry(textures.index_of(map.slot().layer)).or_default().push(Stale {
+                stale.entry(textures.index_of(map.region.layer)).or_default().push(Stale {
                     // The edges before its first row and column belong to the texels there.
                     texels: URect {
                         min: corner + texels.min.saturating_sub(UVec2::ONE),

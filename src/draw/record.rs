@@ -107,9 +107,9 @@ pub(crate) fn record_maps(
     stopwatch: Res<Stopwatch>,
 ) {
     let _timed = stopwatch.time_work();
-    let busy = maps.iter().filter(|(_, map)| !map.job().is_empty());
-    let mut work: Vec<Work> = busy.filter_map(|(id, map)| Some((id, map, map.request()?))).collect();
-    let pass = |(_, map, request): &Work| (request.drawn_by, map.slot().pool, map.slot().layer);
+    let busy = maps.iter().filter(|(_, map)| !map.job.is_empty());
+    let mut work: Vec<Work> = busy.filter_map(|(id, map)| Some((id, map, map.request.as_ref()?))).collect();
+    let pass = |(_, map, request): &Work| (request.drawn_by, map.region.pool, map.region.layer);
     work.sort_unstable_by_key(pass);
     recorder.casters.forget_dead();
     for work in work.chunk_by(|a, b| pass(a) == pass(b)) {
@@ -146,24 +146,24 @@ impl Recorder<'_, '_> {
     ) -> Option<LayerRecording> {
         let (target, viewport) =
             self.textures.target_of(layer).map(|(target, viewport)| (target.clone(), viewport))?;
-        let wiped = work.iter().filter(|(_, map, _)| map.job().wipe).count() as u32;
+        let wiped = work.iter().filter(|(_, map, _)| map.job.wipe).count() as u32;
         let clear_target = wiped == maps_in_layer && self.textures.layers_are_separate();
         let cache_size = self.static_caches.of(pool).map_or(UVec2::ONE, |cache| cache.size);
         let quads = self.recordings.quads.values_mut();
         let mut gather = |add: &dyn Fn(&Map, &mut TileQuads)| gather_quads(work, viewport, quads, add);
-        let save_first = gather(&|map, quads| quads.save(&map.job().save_first, cache_size));
-        let clear = gather(&|map, quads| match map.job().wipe {
-            true if !clear_target => quads.clear(Tiling::new(map.slot().size).all()),
-            _ => quads.clear(map.job().clear),
+        let save_first = gather(&|map, quads| quads.save(&map.job.save_first, cache_size));
+        let clear = gather(&|map, quads| match map.job.wipe {
+            true if !clear_target => quads.clear(Tiling::new(map.region.size).all()),
+            _ => quads.clear(map.job.clear),
         });
-        let restore = gather(&|map, quads| quads.restore(&map.job().restore));
-        let save_after = gather(&|map, quads| quads.save(&map.job().save_after, cache_size));
+        let restore = gather(&|map, quads| quads.restore(&map.job.restore));
+        let save_after = gather(&|map, quads| quads.save(&map.job.save_after, cache_size));
 
         let saves = !(save_first.is_empty() && save_after.is_empty());
         let source = saves.then(|| source(&target, &self.device, &self.pipelines));
         let glass = self.glass(layer, work, &target);
         let record_map = |&(id, map, request): &Work| {
-            let (job, canvas) = (map.job(), canvas_of(map, request, viewport));
+            let (job, canvas) = (&map.job, canvas_of(map, request, viewport));
             let pass = if request.filter.partial { &[CasterPass::OpaqueParts] } else { &[CasterPass::Whole] };
             let [resting, moving] = [&job.resting, &job.moving]
                 .map(|list| self.casters.record(list, canvas, pass, &mut self.recordings));
@@ -190,15 +190,15 @@ impl Recorder<'_, '_> {
     fn glass(&mut self, layer: LayerId, work: &[Work], opaque: &TextureView) -> Option<GlassRecording> {
         let (targets, viewport) = self.textures.glass_targets_of(layer)?;
         let quads = self.recordings.quads.values_mut();
-        let clear = gather_quads(work, viewport, quads, &|map, quads| quads.clear(map.job().glass.clear));
-        let colored = gather_quads(work, viewport, quads, &|map, quads| quads.clear(map.job().glass.colored));
+        let clear = gather_quads(work, viewport, quads, &|map, quads| quads.clear(map.job.glass.clear));
+        let colored = gather_quads(work, viewport, quads, &|map, quads| quads.clear(map.job.glass.colored));
         if clear.is_empty() && colored.is_empty() {
             return None;
         }
         let passes = glass::passes(&self.capabilities);
         let record = |&(_, map, request): &Work| {
             self.casters.record(
-                &map.job().glass.panes,
+                &map.job.glass.panes,
                 canvas_of(map, request, viewport),
                 passes,
                 &mut self.recordings,
@@ -216,7 +216,7 @@ impl Recorder<'_, '_> {
 }
 
 fn canvas_of<'a>(map: &'a Map, request: &'a MapRequest, layer: URect) -> Canvas<'a> {
-    Canvas { request, corner: layer.min + map.slot().corner, near_lamp: &map.job().near_lamp }
+    Canvas { request, corner: layer.min + map.region.corner, near_lamp: &map.job.near_lamp }
 }
 
 /// Adds some quads for each map of a layer, and returns their range.
@@ -227,6 +227,6 @@ fn gather_quads(
     add: &dyn Fn(&Map, &mut TileQuads),
 ) -> Range<u32> {
     let start = quads.len() as u32;
-    work.iter().for_each(|(_, map, _)| add(map, &mut TileQuads::new(map.slot(), layer.width(), quads)));
+    work.iter().for_each(|(_, map, _)| add(map, &mut TileQuads::new(&map.region, layer.width(), quads)));
     start..quads.len() as u32
 }

@@ -1,8 +1,8 @@
 //! The depth texture array that every map lies in.
 //!
 //! Shaders have a single binding for the shadows of suns and spot lights, so Bevy's own maps must
-//! lie here too. They take the first layers, whole. The free layers follow, and then the glass layers of
-//! the layers that have any. The gridded layers are counted back from the last layer.
+//! lie here too. They take the first layers, whole. The suns' layers follow, and then the glass layers of
+//! the layers that have any. The lamps' layers are counted back from the last layer.
 
 use bevy::{
     prelude::*,
@@ -16,7 +16,7 @@ use slotmap::SecondaryMap;
 use super::{glass::Scratch, pyramid, recent::RecentMost};
 use crate::{
     engine::{Capabilities, SharedTexture},
-    maps::{LayerCosts, LayerId, Map, Maps, Pool, Slot, WantedLayers},
+    maps::{LayerCosts, LayerId, Map, Maps, Pool, Region, WantedLayers},
 };
 
 #[derive(Resource, Default)]
@@ -73,15 +73,15 @@ impl AtlasTextures {
     ) {
         let (atlas, stock) = (maps.atlas(), self.stock_layers.get());
         let each = self.costs.glass_layers;
-        let first_glass = stock + atlas.layers_of(Pool::Free).count() as u32;
+        let first_glass = stock + atlas.layers_of(Pool::Suns).count() as u32;
         let glass_layers: SecondaryMap<LayerId, u32> =
             maps.layers_with_glass().zip((first_glass..).step_by(each as usize)).collect();
         let layers = count_layers(maps) + glass_layers.len() as u32 * each;
         let across = if capabilities.has_arrays { 1 } else { Capabilities::LAYERS_ACROSS };
         let count = capabilities.layers_to_hold((stock + layers).max(1).next_multiple_of(across));
-        let free = atlas.layers_of(Pool::Free).zip(stock..);
+        let of_suns = atlas.layers_of(Pool::Suns).zip(stock..);
         let indices: SecondaryMap<LayerId, u32> =
-            free.chain(atlas.layers_of(Pool::Gridded).zip((0..count).rev())).collect();
+            of_suns.chain(atlas.layers_of(Pool::Lamps).zip((0..count).rev())).collect();
         let layer_size = atlas.layer_size();
 
         let size = match capabilities.has_arrays {
@@ -146,7 +146,7 @@ impl AtlasTextures {
 
     /// The first of a map's glass layers. `None` if it holds no glass.
     pub fn glass_layer_of(&self, map: &Map) -> Option<u32> {
-        self.glass_layers.get(map.slot().layer).copied().filter(|_| map.has_glass())
+        self.glass_layers.get(map.region.layer).copied().filter(|_| map.has_glass())
     }
 
     pub(super) fn scratch(&self) -> Option<&Scratch> {
@@ -165,8 +165,8 @@ impl AtlasTextures {
     }
 
     /// A map's top left texel in its texture.
-    pub fn corner_of(&self, slot: &Slot) -> UVec2 {
-        self.target_of(slot.layer).map_or(UVec2::ZERO, |(_, layer)| layer.min) + slot.corner
+    pub fn corner_of(&self, region: Region) -> UVec2 {
+        self.target_of(region.layer).map_or(UVec2::ZERO, |(_, layer)| layer.min) + region.corner
     }
 
     /// Whether clearing a layer's texture clears nothing else.
@@ -195,12 +195,12 @@ impl AtlasTextures {
     /// What lamps add to the atlas: their own layers, and what the others have grown or shrunk for them.
     pub fn bytes_added_by_lamps(&self, maps: &Maps) -> u64 {
         let (atlas, wanted) = (maps.atlas(), maps.atlas().without_lamps());
-        let others = self.stock_layers.get() + atlas.layers_of(Pool::Free).count() as u32;
+        let others = self.stock_layers.get() + atlas.layers_of(Pool::Suns).count() as u32;
         let alone = self.costs.without_lamps().bytes(wanted.size, others, 0);
         let now = self.costs.bytes(self.layer_size, others, 0);
         let growth =
             WantedLayers { count: wanted.count.max(others), ..wanted }.growth_at(self.layer_size, self.costs);
-        (self.bytes_of(atlas.layers_of(Pool::Gridded)) + growth).saturating_sub(alone.saturating_sub(now))
+        (self.bytes_of(atlas.layers_of(Pool::Lamps)) + growth).saturating_sub(alone.saturating_sub(now))
     }
 
     pub fn has_pyramid(&self) -> bool {
@@ -259,7 +259,7 @@ fn copy_layers(
 }
 
 fn count_layers(maps: &Maps) -> u32 {
-    maps.atlas().layers_of(Pool::Free).chain(maps.atlas().layers_of(Pool::Gridded)).count() as u32
+    maps.atlas().layers_of(Pool::Suns).chain(maps.atlas().layers_of(Pool::Lamps)).count() as u32
 }
 
 /// One that can be drawn into, and read.

@@ -17,7 +17,7 @@ use bevy::{
 
 use crate::{
     engine::Capabilities,
-    maps::{Slot, TileCopy, Tiles, Tiling},
+    maps::{Region, TileCopy, Tiles, Tiling},
 };
 
 /// See `Quad` in `tiles.wgsl`.
@@ -116,8 +116,8 @@ pub(super) struct TileQuads<'a> {
 }
 
 impl<'a> TileQuads<'a> {
-    pub fn new(slot: &Slot, layer_size: u32, quads: &'a mut Vec<Quad>) -> Self {
-        Self { tiling: Tiling::new(slot.size), corner: slot.corner, layer_size, quads }
+    pub fn new(region: &Region, layer_size: u32, quads: &'a mut Vec<Quad>) -> Self {
+        Self { tiling: Tiling::new(region.size), corner: region.corner, layer_size, quads }
     }
 
     pub fn clear(&mut self, tiles: Tiles) {

@@ -32,6 +32,8 @@ pub(crate) struct DiscardTrials {
     /// Empty until a browser has answered.
     verdicts: HashMap<PipelineKey, Arc<OnceLock<bool>>>,
     has_shaders: bool,
+    /// Some trial could not be composed, which any new shader may mend.
+    has_failed: bool,
     changed: bool,
 }
 
@@ -44,7 +46,7 @@ impl FromWorld for DiscardTrials {
         let device = world.resource::<RenderDevice>().clone();
         let flags = world.resource::<RenderAdapter>().get_downlevel_capabilities().flags;
         let shaders = ShaderCache::new((), device.features(), flags, keep);
-        Self { shaders, device, verdicts: default(), has_shaders: false, changed: false }
+        Self { shaders, device, verdicts: default(), has_shaders: false, has_failed: false, changed: false }
     }
 }
 
@@ -68,7 +70,7 @@ impl DiscardTrials {
             describe().and_then(|pipeline| self.compile_if_it_discards(&pipeline, cache)).is_some();
         let (error, verdict) = (scope.pop(), self.verdicts.entry(key).or_default());
         let theirs = verdict.clone();
-        let mut judge = Box::pin(async move { _ = theirs.set(error.await.is_none() && discards) });
+        let mut judge = Box::pin(async move { _ = theirs.set(discards && error.await.is_none()) });
         if now_or_never(&mut judge).is_none() {
             AsyncComputeTaskPool::get().spawn(judge).detach();
         }
@@ -81,10 +83,13 @@ impl DiscardTrials {
         cache: &PipelineCache,
     ) -> Option<()> {
         let (vertex, fragment) = (&pipeline.vertex, pipeline.fragment.as_ref()?);
-        let cutter = self.shaders.get(0, fragment.shader.id(), &fragment.shader_defs).ok()?;
+        let mut compose = |shader: &Handle<Shader>, defs| {
+            self.shaders.get(0, shader.id(), defs).inspect_err(|_| self.has_failed = true).ok()
+        };
+        let cutter = compose(&fragment.shader, &fragment.shader_defs)?;
         let analysis = Validator::new(ValidationFlags::all(), Capabilities::all()).validate(&cutter).ok()?;
         (0..cutter.entry_points.len()).find(|&index| analysis.get_entry_point(index).may_kill)?;
-        let mover = self.shaders.get(0, vertex.shader.id(), &vertex.shader_defs).ok()?;
+        let mover = compose(&vertex.shader, &vertex.shader_defs)?;
 
         let device = self.device.wgpu_device();
         let [mover, cutter] = [mover, cutter].map(|module| {
@@ -140,14 +145,16 @@ pub(super) fn extract_shaders_for_trials(
     for id in edited.chain(is_new.then(|| shaders.ids()).into_iter().flatten()) {
         // Bevy panics on WESL that does not compile.
         let composable = shaders.get(id).filter(|shader| !matches!(shader.source, Source::Wesl(_)));
-        _ = match composable.cloned() {
+        let users = match composable.cloned() {
             Some(mut shader) => {
                 shader.shader_defs.extend(global_defs(&trials.device));
                 trials.shaders.set_shader(id, shader)
             }
             None => trials.shaders.remove(id),
         };
-        trials.changed |= trials.verdicts.drain().count() > 0;
+        if std::mem::take(&mut trials.has_failed) || !users.is_empty() {
+            trials.changed |= trials.verdicts.drain().count() > 0;
+        }
     }
 }
 

@@ -61,9 +61,6 @@ impl ShaderPatch {
 
 /// Runs before asset events are sent, so that the renderer never sees a reloaded shader unedited.
 pub(super) fn patch_shaders(mut patch: ResMut<ShaderPatch>, mut shaders: ResMut<Assets<Shader>>) {
-    if !shaders.is_changed() {
-        return;
-    }
     let ShaderPatch { shaders: handles, outcomes, originals } = &mut *patch;
     for (index, (edit, handle)) in EDITS.iter().zip(handles).enumerate() {
         if index > 0 && outcomes[0] != Some(true) {

@@ -58,19 +58,19 @@ pub(super) fn place_maps(
     let fitting = LARGEST_ATLAS / costs.bytes(layer_size, 1, 0);
     capabilities.max_layers = fitting.clamp(1, capabilities.max_layers.into()) as u32;
     let layers = capabilities.max_layers.saturating_sub(textures.stock_layers());
-    let gridded_layers = budget.map_or(0, |_| room.layers(layer_size).min(layers / 2));
+    let lamp_layers = budget.map_or(0, |_| room.layers(layer_size).min(layers / 2));
     maps.begin_frame(AtlasLimits {
         layer_size,
         without_lamps: others,
-        free_layers: layers - gridded_layers,
-        gridded_layers,
+        sun_layers: layers - lamp_layers,
+        lamp_layers,
         may_shrink: capabilities.copies_depth,
     });
     suns.request_maps(&mut maps, capabilities.max_layers);
     lamps.request_maps(&lights, &viewers, &casters, &room, &mut maps);
     maps.end_requests();
     let for_all = textures.room_for_glass(&maps, &capabilities);
-    let for_lamps = room.layers_with_glass(layer_size, maps.atlas().layers_of(Pool::Gridded).count() as u32);
+    let for_lamps = room.layers_with_glass(layer_size, maps.atlas().layers_of(Pool::Lamps).count() as u32);
     maps.find_glass(&casters, for_all, for_lamps as usize);
 
     textures.update(&mut maps, &capabilities, &device, &queue);
@@ -88,8 +88,8 @@ pub(super) fn plan_maps(
     let bytes = |pool| match pool {
         // Copying a tile takes a read of its depths.
         _ if !capabilities.reads_depth => 0,
-        Pool::Free => LARGEST_ATLAS,
-        Pool::Gridded => lights.lamp_budget_bytes.saturating_sub(textures.bytes_added_by_lamps(&maps)),
+        Pool::Suns => LARGEST_ATLAS,
+        Pool::Lamps => lights.lamp_budget_bytes.saturating_sub(textures.bytes_added_by_lamps(&maps)),
     };
     let grid = |pool| PageGrid::new(maps.atlas().layer_size(), bytes(pool), capabilities.max_map_size);
     let grids = Pool::ALL.map(grid);

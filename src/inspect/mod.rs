@@ -1,4 +1,6 @@
 //! Looking at the shadows: statistics for any game, and the egui inspector.
+//!
+//! In comes the state of every stage. Out go `ShadowStats`, the panel's edits to settings, and its request to freeze a fit.
 
 #[cfg(feature = "egui")]
 mod explain;

@@ -16,7 +16,7 @@ use crate::{
     sun::{SunView, SunViews},
 };
 
-/// Both worlds hold the same slot, since they may be running at once.
+/// Both worlds hold the same region, since they may be running at once.
 #[derive(Resource, Clone)]
 pub(super) struct Mailbox<T: Send + 'static>(Arc<Mutex<Option<T>>>);
 
@@ -29,13 +29,13 @@ impl<T: Resource<Mutability = bevy::ecs::component::Mutable>> Mailbox<T> {
     }
 
     pub fn send(&self, value: T) {
-        if let Ok(mut slot) = self.0.lock() {
-            *slot = Some(value);
+        if let Ok(mut region) = self.0.lock() {
+            *region = Some(value);
         }
     }
 
     fn receive(mailbox: Res<Self>, mut resource: ResMut<T>) {
-        if let Some(value) = mailbox.0.lock().ok().and_then(|mut slot| slot.take()) {
+        if let Some(value) = mailbox.0.lock().ok().and_then(|mut region| region.take()) {
             *resource = value;
         }
     }
@@ -59,13 +59,13 @@ pub(super) fn send_stats(
         cpu_time: scan_time + work_time,
         scan_time,
         memory: textures.bytes() + Pool::ALL.map(|pool| static_caches.bytes_of(pool)).iter().sum::<u64>(),
-        lamp_memory: textures.bytes_added_by_lamps(&maps) + static_caches.bytes_of(Pool::Gridded),
+        lamp_memory: textures.bytes_added_by_lamps(&maps) + static_caches.bytes_of(Pool::Lamps),
         layer_size: maps.atlas().layer_size(),
     });
 }
 
 fn place_of(map: &Map, textures: &AtlasTextures) -> AtlasPlace {
-    AtlasPlace { layer: textures.index_of(map.slot().layer), corner: map.slot().corner }
+    AtlasPlace { layer: textures.index_of(map.region.layer), corner: map.region.corner }
 }
 
 fn cascade_stats(
@@ -75,14 +75,14 @@ fn cascade_stats(
 ) -> impl Iterator<Item = CascadeStats> {
     let cascades = view.cascades().filter_map(|(cascade, id)| Some((cascade, maps.get(id)?)));
     cascades.enumerate().map(|(index, (cascade, map))| CascadeStats {
-        sun: view.main_light(),
-        camera: view.viewer().main_entity,
+        sun: view.main_light,
+        camera: view.viewer.main_entity,
         index,
         bounds: box_transform(&cascade.camera),
         map_size: cascade.camera.map_size,
         far: cascade.far as f32,
-        casters_drawn: map.job().casters_drawn(),
-        refresh: map.job().cause,
+        casters_drawn: map.job.casters_drawn(),
+        refresh: map.job.cause,
         place: place_of(map, textures),
     })
 }
@@ -91,15 +91,15 @@ fn lamp_stats(parts: &[Lamp], lamps: &LampMaps, maps: &Maps, textures: &AtlasTex
     let lamp = parts.first()?;
     let faces = parts.iter().flat_map(|part| lamps.faces(part)).filter_map(|(index, id, in_view)| {
         let map = maps.get(id)?;
-        let LightCamera::Perspective(camera) = map.request()?.camera else { return None };
+        let LightCamera::Perspective(camera) = map.request.as_ref()?.camera else { return None };
         Some(FaceStats {
             index,
             pose: Transform::from_matrix(camera.world_from_view().as_mat4()),
             fov: camera.spread.atan() as f32 * 2.0,
             map_size: camera.map_size,
             in_view,
-            casters_drawn: map.job().casters_drawn(),
-            refresh: map.job().cause,
+            casters_drawn: map.job.casters_drawn(),
+            refresh: map.job.cause,
             place: place_of(map, textures),
         })
     });

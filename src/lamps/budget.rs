@@ -36,7 +36,7 @@ pub(super) struct Sizes {
 
 impl Sizes {
     pub fn new(room: &Room, atlas: &Atlas) -> Self {
-        let texels = atlas.limit(Pool::Gridded) as f64 * f64::from(atlas.layer_size()).powi(2);
+        let texels = atlas.limit(Pool::Lamps) as f64 * f64::from(atlas.layer_size()).powi(2);
         let steps = || (0..=Atlas::GRID.ilog2()).map(|step| atlas.unit() << step);
         let smallest = steps()
             .find(|&size| f64::from(size) >= SMALLEST_FACE * room.quality.min(1.0))

@@ -8,11 +8,10 @@ mod budget;
 mod demand;
 mod faces;
 mod history;
+mod levels;
 mod nearest;
 mod placement;
 mod room;
-
-use std::sync::Arc;
 
 use bevy::{platform::collections::HashMap, prelude::*};
 
@@ -20,12 +19,13 @@ use budget::{Budget, Sizes};
 use demand::{Demand, LampViewer};
 pub(crate) use faces::{FaceLayout, WIDEST_SINGLE_CONE};
 use history::{History, SETTLING_FRAMES};
+use levels::LampLevels;
 use nearest::nearest_caster;
 use placement::{Standing, Want};
 pub(crate) use room::Room;
 
 use crate::{
-    casters::{CasterFilter, Casters, ShownLevels},
+    casters::{CasterFilter, Casters},
     geometry::LightCamera,
     lights::{Lamp, LampId, Lights, Viewers},
     maps::{DrawStyle, MapId, MapRequest, Maps, Tiling},
@@ -68,8 +68,7 @@ impl LampState {
 pub(crate) struct LampMaps {
     lamps: HashMap<LampId, LampState>,
     budget: Budget,
-    levels: ShownLevels,
-    eyes: Arc<[Vec3]>,
+    levels: LampLevels,
     frame: u64,
     /// The last frame in which there were lamps.
     last_used: Option<u64>,
@@ -148,11 +147,7 @@ impl LampMaps {
         let wants = self.wants(&demands, &sizes);
         self.place(wants, sizes.smallest, maps);
 
-        if !lamp_viewers.is_empty() {
-            self.eyes =
-                lights.lod_origin.map_or_else(|| viewers.main_eyes().collect(), |origin| [origin].into());
-        }
-        let own_damage = self.levels.update(casters, &self.eyes);
+        self.levels.update(lights, viewers, casters);
         for (lamp, demand) in &demands {
             let (layout, settings) = (FaceLayout::of(lamp), &lamp.settings);
             if let Some(state) =
@@ -161,17 +156,16 @@ impl LampMaps {
                 state.nearest_caster = nearest_caster(lamp, casters);
             }
             for (index, id, in_view) in self.faces(lamp) {
-                let Some(size) = maps.get(id).map(|map| map.slot().size) else { continue };
+                let Some(size) = maps.get(id).map(|map| map.region.size) else { continue };
                 let request = MapRequest {
                     camera: LightCamera::Perspective(layout.camera(lamp, index, size, room.near_plane)),
                     needed: if in_view { Tiling::new(size).all() } else { default() },
-                    filter: CasterFilter {
-                        layers: lamp.layers.clone(),
-                        viewer_layers: None,
-                        eyes: self.eyes.clone(),
-                        partial: settings.partial,
-                    },
-                    own_damage: own_damage.clone(),
+                    filter: self.caster_filter(lamp),
+                    own_damage: self
+                        .levels
+                        .of(&lamp.layers)
+                        .map(|choice| choice.damage.clone())
+                        .unwrap_or_default(),
                     style: DrawStyle { two_sided: settings.two_sided, near_planes: lamp.near_planes },
                     light_size: settings.radius,
                     use_cache: settings.cache,
@@ -179,6 +173,17 @@ impl LampMaps {
                 };
                 maps.request(id, request);
             }
+        }
+    }
+
+    /// Which casters belong in a lamp's maps.
+    pub fn caster_filter(&self, lamp: &Lamp) -> CasterFilter {
+        let eyes = self.levels.of(&lamp.layers).map(|choice| choice.eyes.clone()).unwrap_or_default();
+        CasterFilter {
+            layers: lamp.layers.clone(),
+            viewer_layers: None,
+            eyes,
+            partial: lamp.settings.partial,
         }
     }
 

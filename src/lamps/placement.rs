@@ -53,7 +53,7 @@ impl LampMaps {
             let held = self.face_mut(want.lamp, want.face).map_or(0, |face| face.size);
             let halves = std::iter::successors(Some(want.size), |size| Some(size / 2));
             for size in halves.take_while(|&size| size > held && size >= smallest) {
-                let map = maps.create(Pool::Gridded, size).or_else(|| {
+                let map = maps.create(Pool::Lamps, size).or_else(|| {
                     let oldest_first = std::iter::from_fn(|| unseen.pop());
                     self.evict_for(size, oldest_first.map(|(_, lamp, face)| (lamp, face)), maps)
                 });
@@ -83,7 +83,7 @@ impl LampMaps {
     ) -> Option<MapId> {
         faces.find_map(|(lamp, face)| {
             maps.remove(self.face_mut(lamp, face).take()?.map);
-            maps.create(Pool::Gridded, size)
+            maps.create(Pool::Lamps, size)
         })
     }
 
@@ -93,10 +93,10 @@ impl LampMaps {
         let mut squares: HashMap<_, (bool, u32, Vec<_>)> = default();
         for (index, want) in wants.iter().enumerate() {
             let face = self.lamps.get(&want.lamp).and_then(|state| state.faces[want.face]);
-            let Some(slot) = face.and_then(|face| Some(maps.get(face.map)?.slot())) else { continue };
-            let (is_taken, texels, faces) = squares.entry((slot.layer, slot.corner / size)).or_default();
+            let Some(region) = face.and_then(|face| Some(maps.get(face.map)?.region)) else { continue };
+            let (is_taken, texels, faces) = squares.entry((region.layer, region.corner / size)).or_default();
             *is_taken |= index < place;
-            *texels += slot.size.pow(2);
+            *texels += region.size.pow(2);
             faces.push((want.lamp, want.face));
         }
         let open = squares.into_values().filter(|(is_taken, ..)| !is_taken);
@@ -114,7 +114,7 @@ mod tests {
         for seed in 0..20 {
             let rng = &mut fastrand::Rng::with_seed(seed);
             let (mut lamps, mut maps) = (LampMaps::default(), Maps::default());
-            maps.begin_frame(AtlasLimits { layer_size: 1024, gridded_layers: 2, ..default() });
+            maps.begin_frame(AtlasLimits { layer_size: 1024, lamp_layers: 2, ..default() });
             let mut sizes = [0_u32; 120];
             for _ in 0..40 {
                 lamps.frame += 1;
@@ -136,7 +136,7 @@ mod tests {
                 lamps.place(wanted().map(want).collect(), 32, &mut maps);
                 for Want { lamp, face, size, .. } in wanted().map(want) {
                     let map = lamps.face_mut(lamp, face).and_then(|face| maps.get(face.map));
-                    assert_eq!(map.map(|map| map.slot().size), Some(size), "seed {seed}");
+                    assert_eq!(map.map(|map| map.region.size), Some(size), "seed {seed}");
                 }
             }
         }

@@ -38,11 +38,12 @@ impl Viewers {
         self.all.iter().filter(|viewer| viewer.settings.enabled)
     }
 
-    /// Where the player looks from: the cameras with a window, if any, but for those that are much smaller
-    /// than the largest. So a mirror or a minimap is left out, and each part of a split screen counts.
-    pub fn main_eyes(&self) -> impl Iterator<Item = Vec3> {
-        let rank = |viewer: &Viewer, factor: u64| {
-            (viewer.has_window, viewer.shape.viewport.as_u64vec2().element_product() * factor)
+    /// Where the player looks at some layers from: the cameras on them, and with a window, if any, but for those that
+    /// are much smaller than the largest. So a mirror or a minimap is left out, and each part of a split screen counts.
+    pub fn main_eyes(&self, layers: &RenderLayers) -> impl Iterator<Item = Vec3> {
+        let rank = move |viewer: &Viewer, factor: u64| {
+            let pixels = viewer.shape.viewport.as_u64vec2().element_product();
+            (viewer.layers.intersects(layers), viewer.has_window, pixels * factor)
         };
         let best = self.shadowed().map(|viewer| rank(viewer, 1)).max().unwrap_or_default();
         self.shadowed()

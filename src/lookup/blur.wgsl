@@ -3,10 +3,8 @@
 
 #define_import_path bevy_gnomon::blur
 
-#import bevy_gnomon::{filters::{Probe, test_quad}, records::MapRecord}
+#import bevy_gnomon::{filters::{Probe, SPIRAL, test_quad}, records::MapRecord}
 
-// The golden angle, as a rotation: it spreads any number of taps evenly.
-const SPIRAL = mat2x2(-0.7373689, 0.6754903, -0.6754903, -0.7373689);
 
 // `radius` is in texels along x and y, and in depth. `sharp` is the answer of the filter that it widens.
 fn blurred(probe: Probe, map: MapRecord, radius: vec3<f32>, filter_width: u32, sharp: f32) -> f32 {

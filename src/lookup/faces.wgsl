@@ -206,7 +206,15 @@ fn visibility(slot: u32, lamp: LampRecord, emitter: Emitter, receiver: Receiver,
         return vec3(0.0);
     }
     let per_unit = vec3(vec2(face.record.zoom), NEAR / z) / z;
-    let blur = blur_of(lamp.filter_width, vec2(1.0), per_unit, 2.0 * lamp.radius, lamp.radius / z);
+    var blur = blur_of(lamp.filter_width, vec2(1.0), per_unit, 2.0 * lamp.radius, lamp.radius / z);
+    if emitter.is_square && lamp.radius > 0.0 {
+        let slant = (offset * face.axes).xy / z;
+        let across = mat2x3(face.axes[0] - slant.x * face.axes[2], slant.y * face.axes[2] - face.axes[1]);
+        // The first side gets the more even taps.
+        let is_wide = dot(emitter.right, emitter.right) > dot(emitter.up, emitter.up);
+        let sides = mat2x3(select(emitter.up, emitter.right, is_wide), select(emitter.right, emitter.up, is_wide));
+        blur.sides = transpose(across) * sides * (1.0 / lamp.radius);
+    }
     return lit * through_glass(face.record.map, probe, blur);
 }
 

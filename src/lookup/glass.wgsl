@@ -4,15 +4,13 @@
 #define_import_path bevy_gnomon::glass
 
 #import bevy_gnomon::{
-    filters::{Probe, level_spline, plain_probe, rectangle, rise},
+    filters::{Probe, SPIRAL, level_spline, plain_probe, rectangle, rise},
     glass_texels::{color_of_all_panes, color_of_first_pane, depth_of_last_pane, has_several_panes},
     records::MapRecord,
     storage,
 }
 #import bevy_pbr::mesh_view_bindings::directional_shadow_textures
 
-// The golden angle, as a rotation.
-const TURN = mat2x2(-0.7373689, 0.6754903, -0.6754903, -0.7373689);
 const SEARCH_TAPS = 16.0;
 const DISC_TAPS = 48.0;
 // A disc with a smaller radius, in texels, is no wider than the spline.
@@ -24,6 +22,8 @@ struct Blur {
     // For each unit of depth from the receiver to the glass.
     growth: vec2<f32>,
     most: vec2<f32>,
+    // From the middle of a rect light to its edges, for each unit of that radius. 0 for any other light.
+    sides: mat2x2<f32>,
 }
 
 // `per_unit` is the texels and the depth for each world unit. If `spread` is above 0, `radius` is only the most
@@ -31,7 +31,7 @@ struct Blur {
 fn blur_of(filter_width: u32, scale: vec2<f32>, per_unit: vec3<f32>, radius: f32, spread: f32) -> Blur {
     let of_filter = select(vec2(0.0), f32(filter_width) * 0.6 * scale, filter_width > 3u);
     let most = radius * per_unit.xy;
-    return Blur(max(of_filter, most * f32(spread == 0.0)), spread * per_unit.xy / per_unit.z, most);
+    return Blur(max(of_filter, most * f32(spread == 0.0)), spread * per_unit.xy / per_unit.z, most, mat2x2<f32>());
 }
 
 #ifndef GNOMON_GLASS
@@ -116,7 +116,7 @@ fn height_of_panes(map: MapRecord, probe: Probe, blur: Blur) -> f32 {
         let first = load(texel, map.glass_layer);
         let height = first - probe.depth;
         sum += vec2(height, 1.0) * f32(first > plane_in(probe, texel) && 2.0 * height * blur.growth.x >= distance.x);
-        direction = TURN * direction;
+        direction = SPIRAL * direction;
     }
     return sum.x / sum.y;
 }
@@ -146,6 +146,10 @@ fn through_glass(map: MapRecord, probe: Probe, blur: Blur) -> vec3<f32> {
     }
     var axes = mat2x2(radius.x, 0.0, 0.0, radius.y);
     var widest = max(radius.x, radius.y);
+    let is_square = dot(blur.sides[0], blur.sides[0]) > 0.0;
+    if is_square {
+        axes = blur.sides * widest;
+    }
 #ifdef MULTISAMPLED
     // As for opaque casters, the pixel's whole footprint counts.
     let footprint = 0.5 * sqrt(max(dot(probe.right, probe.right), dot(probe.down, probe.down)));
@@ -160,8 +164,14 @@ fn through_glass(map: MapRecord, probe: Probe, blur: Blur) -> vec3<f32> {
         let taps = min(ceil(widest * 8.0), DISC_TAPS);
         var direction = vec2(1.0, 0.0);
         for (var i = 0.5; i < taps; i += 1.0) {
-            sum += tap(map, probe, axes * direction * sqrt(i / taps));
-            direction = TURN * direction;
+            var offset = axes * direction * sqrt(i / taps);
+            if is_square {
+                // A tube has next to no width, so the taps are spread over the filter's too.
+                let spread = fract(i * vec3(0.618034, 0.7548777, 0.5698403)) * 2.0 - 1.0;
+                offset = axes * vec2(2.0 * i / taps - 1.0, spread.x) + spread.yz * max(blur.least, vec2(0.8));
+            }
+            sum += tap(map, probe, offset);
+            direction = SPIRAL * direction;
         }
         return sum.rgb / sum.a;
     }

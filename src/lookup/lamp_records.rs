@@ -54,7 +54,8 @@ impl LampWriter<'_> {
         let mut faces = [FaceRecord::default(); 6];
         for (index, id, _) in lamps.faces(lamp).filter(|&(.., in_view)| in_view) {
             let Some(map) = maps.get(id) else { continue };
-            let Some(LightCamera::Perspective(camera)) = map.request().map(|request| request.camera) else {
+            let Some(LightCamera::Perspective(camera)) = map.request.as_ref().map(|request| request.camera)
+            else {
                 continue;
             };
             let map = MapRecord::of(map, textures);

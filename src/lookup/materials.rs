@@ -33,13 +33,9 @@ impl ShadowMaterial {
     pub fn new(color: impl Into<Color>) -> Self {
         Self { color: color.into(), darkness: 0.25 }
     }
-
-    /// Sets [`darkness`](Self::darkness).
-    #[must_use]
-    pub fn with_darkness(self, darkness: f32) -> Self {
-        Self { darkness, ..self }
-    }
 }
+
+crate::settings::setters!(ShadowMaterial { with_darkness => darkness: f32 });
 
 impl Material for ShadowMaterial {
     fn fragment_shader() -> ShaderRef {
@@ -71,6 +67,8 @@ impl ShadowCatcher {
         Self { color: color.into() }
     }
 }
+
+impl crate::meter::Metered for ShadowCatcher {}
 
 impl Material for ShadowCatcher {
     fn fragment_shader() -> ShaderRef {

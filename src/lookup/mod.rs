@@ -20,7 +20,7 @@ pub use mask::ShadowMask;
 pub use materials::{ShadowCatcher, ShadowMaterial};
 pub(crate) use readers::find_readers;
 #[cfg(feature = "egui")]
-pub(crate) use sun_records::NOMINAL_DEPTH;
+pub(crate) use sun_records::MARGIN;
 
 use crate::{
     draw::AtlasTextures,
@@ -57,7 +57,7 @@ pub(crate) fn write_lookup_data(
     let _timed = stopwatch.time_work();
     // Where the table cannot grow, those with the smallest maps for their priority go without.
     let mut by_importance: Vec<_> = lights.lamps.chunk_by(|a, b| a.light == b.light).collect();
-    let texels = |lamp| lamps.faces(lamp).filter_map(|(_, id, _)| Some(maps.get(id)?.slot().size)).max();
+    let texels = |lamp| lamps.faces(lamp).filter_map(|(_, id, _)| Some(maps.get(id)?.region.size)).max();
     by_importance.sort_by_cached_key(|parts| {
         Reverse(FloatOrd(texels(&parts[0]).unwrap_or(0) as f32 * parts[0].settings.priority))
     });
@@ -70,7 +70,7 @@ pub(crate) fn write_lookup_data(
         packing: table.packing(),
     };
     table.write(
-        suns.active().map(|sun| (sun.viewer().camera, sun.light(), of_sun(sun))),
+        suns.active().map(|sun| (sun.viewer.camera, sun.light, of_sun(sun))),
         by_importance.into_iter().map(|parts| (parts[0].light, writer.slots(parts))),
     );
     viewers.unshadowed().for_each(|viewer| table.switch_lamps_off(viewer.camera));

@@ -102,11 +102,11 @@ const _: () = assert!(SunRecord::SLOTS == SUN_SLOTS && CascadeRecord::SLOTS == C
 
 impl MapRecord {
     pub fn of(map: &Map, textures: &AtlasTextures) -> Self {
-        let slot = map.slot();
-        let (half_size, layer) = (slot.size as f32 / 2.0, textures.index_of(slot.layer));
+        let region = map.region;
+        let (half_size, layer) = (region.size as f32 / 2.0, textures.index_of(region.layer));
         Self {
             glass_layer: textures.glass_layer_of(map).unwrap_or(layer) as u8,
-            middle: textures.corner_of(slot).as_vec2() + half_size,
+            middle: textures.corner_of(region).as_vec2() + half_size,
             half_size,
             layer: layer as u8,
         }

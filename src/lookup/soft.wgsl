@@ -9,7 +9,7 @@
 
 #import bevy_gnomon::{
     edges::{Cone, Edges, NARROWEST, crossing, texels_of},
-    filters::{Probe, compare_at_uv, level_spline, stored_depth},
+    filters::{Probe, SPIRAL, compare_at_uv, level_spline, stored_depth},
 }
 
 // Each step of a walk is a texel, and this share of the way so far. So every penumbra gets as many steps
@@ -27,7 +27,6 @@ const STEEPEST_RISE = 2.5;
 // it instead, and give way to the walks between these radii.
 const DISC_TAPS = 16.0;
 const DISC_RADII = vec2(4.0, 5.5);
-const SPIRAL = mat2x2(-0.7373689, 0.6754903, -0.6754903, -0.7373689);
 // The height of a place that no map holds.
 const UNKNOWN = -1e30;
 

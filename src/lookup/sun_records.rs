@@ -12,13 +12,11 @@ use crate::{
     sun::{SunView, WIDEST_PENUMBRA},
 };
 
-/// How deep a cascade counts as being, when an epsilon is given: as deep as the default box.
-pub(crate) const NOMINAL_DEPTH: f32 = 100.0;
 /// Texels at each edge of a map that only the narrow filter's own reach falls on.
-pub(super) const MARGIN: f64 = 1.5;
+pub(crate) const MARGIN: f64 = 1.5;
 
 pub(super) fn sun_slots(view: &SunView, maps: &Maps, textures: &AtlasTextures, quality: f32) -> Vec<Slot> {
-    let (settings, shape) = (view.settings(), &view.viewer().shape);
+    let (settings, shape) = (&view.settings, &view.viewer.shape);
     let cascades = view.cascades().filter_map(|(cascade, id)| {
         Some(cascade_record(&cascade.camera, shape.eye(), MapRecord::of(maps.get(id)?, textures)))
     });
@@ -28,7 +26,6 @@ pub(super) fn sun_slots(view: &SunView, maps: &Maps, textures: &AtlasTextures, q
 
     // A lone map has no border to step at.
     let keeps_width_on_screen = settings.cascades > 1;
-    let depth = settings.fixed_box().map_or(NOMINAL_DEPTH, |fixed| fixed.far - fixed.near);
     let sun = SunRecord {
         eye: shape.eye().as_vec3(),
         cascade_count: cascades.len() as u32,
@@ -36,9 +33,9 @@ pub(super) fn sun_slots(view: &SunView, maps: &Maps, textures: &AtlasTextures, q
         inverse_blend: settings.blend.max(1e-6).recip(),
         strength: settings.strength,
         inverse_max_distance: settings.fade_distance().map_or(0.0, f32::recip),
-        filter_width: settings.filter_width(),
+        filter_width: settings.filter.width(),
         by_interval: settings.selection == CascadeSelection::Interval,
-        epsilon: settings.epsilon.map_or(-1.0, |epsilon| epsilon * depth),
+        epsilon: settings.world_epsilon().unwrap_or(-1.0),
         tint: settings.tint.to_linear().to_vec3().saturate(),
         debug_view: settings.debug as u32,
         longest_ray: longest_ray(view),
@@ -60,7 +57,7 @@ pub(super) fn sun_slots(view: &SunView, maps: &Maps, textures: &AtlasTextures, q
 fn longest_ray(view: &SunView) -> Vec4 {
     let Some((cascade, _)) = view.cascades().next() else { return Vec4::ZERO };
     let bound = view.sunward_bound();
-    let headroom = (bound.position - view.viewer().shape.eye()[bound.axis]).clamp(-1e30, 1e30);
+    let headroom = (bound.position - view.viewer.shape.eye()[bound.axis]).clamp(-1e30, 1e30);
     ((-DVec3::AXES[bound.axis]).extend(headroom) / cascade.camera.space.to_sun()[bound.axis]).as_vec4()
 }
 

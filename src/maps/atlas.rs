@@ -18,14 +18,14 @@ new_key_type! {
 /// A set of layers with a limit of its own.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Pool {
-    /// The suns' maps, which have any size.
-    Free,
-    /// The lamps' maps, whose sides are powers of two of [`Atlas::unit`].
-    Gridded,
+    /// Its maps have any size.
+    Suns,
+    /// Its maps' sides are powers of two of [`Atlas::unit`].
+    Lamps,
 }
 
 impl Pool {
-    pub const ALL: [Self; 2] = [Self::Free, Self::Gridded];
+    pub const ALL: [Self; 2] = [Self::Suns, Self::Lamps];
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -33,15 +33,15 @@ pub(crate) struct AtlasLimits {
     /// Texels along the side of a layer.
     pub layer_size: u32,
     pub without_lamps: WantedLayers,
-    pub free_layers: u32,
-    pub gridded_layers: u32,
+    pub sun_layers: u32,
+    pub lamp_layers: u32,
     /// Whether empty layers are given back. That costs a new texture.
     pub may_shrink: bool,
 }
 
 /// Where a map lies.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Slot {
+pub(crate) struct Region {
     pub pool: Pool,
     pub layer: LayerId,
     /// Its top left texel in the layer.
@@ -110,7 +110,7 @@ impl Atlas {
         }
     }
 
-    pub(super) fn allocate(&mut self, pool: Pool, size: u32) -> Option<Slot> {
+    pub(super) fn allocate(&mut self, pool: Pool, size: u32) -> Option<Region> {
         let (unit, side, cells) = (self.unit(), self.side_of(size), self.side_of(self.limits.layer_size));
         let candidates: Vec<LayerId> = self.layers_of(pool).collect();
         let may_grow = candidates.len() < self.limit(pool);
@@ -118,7 +118,7 @@ impl Atlas {
             let corner = layer.find(UVec2::ZERO, Self::GRID, side, cells)?;
             layer.toggle(corner, side);
             layer.maps += 1;
-            Some(Slot { pool, layer: id, corner: corner * unit, size })
+            Some(Region { pool, layer: id, corner: corner * unit, size })
         };
         if size > self.limits.layer_size {
             return None;
@@ -135,9 +135,9 @@ impl Atlas {
         })
     }
 
-    pub(super) fn free(&mut self, slot: &Slot) {
-        let (corner, side) = (slot.corner / self.unit(), self.side_of(slot.size));
-        if let Some(layer) = self.layers.get_mut(slot.layer) {
+    pub(super) fn free(&mut self, region: &Region) {
+        let (corner, side) = (region.corner / self.unit(), self.side_of(region.size));
+        if let Some(layer) = self.layers.get_mut(region.layer) {
             layer.toggle(corner, side);
             layer.maps -= 1;
         }
@@ -148,8 +148,8 @@ impl Atlas {
         size.div_ceil(self.unit()).clamp(1, Self::GRID)
     }
 
-    pub(super) fn holds(&self, slot: &Slot) -> bool {
-        self.layers.contains_key(slot.layer)
+    pub(super) fn holds(&self, region: &Region) -> bool {
+        self.layers.contains_key(region.layer)
     }
 
     /// Texels along the side of a cell.
@@ -160,8 +160,8 @@ impl Atlas {
     /// The most layers that a pool may have.
     pub fn limit(&self, pool: Pool) -> usize {
         match pool {
-            Pool::Free => self.limits.free_layers as usize,
-            Pool::Gridded => self.limits.gridded_layers as usize,
+            Pool::Suns => self.limits.sun_layers as usize,
+            Pool::Lamps => self.limits.lamp_layers as usize,
         }
     }
 

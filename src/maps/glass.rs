@@ -75,7 +75,7 @@ impl Maps {
     /// for one frame: the lamps then make do with fewer layers.
     pub fn find_glass(&mut self, casters: &Casters, most: usize, most_for_lamps: usize) {
         let is_idle = self.layers_with_glass.is_empty() && !casters.any_glass();
-        if is_idle || self.atlas.limit(Pool::Gridded) == 0 {
+        if is_idle || self.atlas.limit(Pool::Lamps) == 0 {
             self.most_lamp_layers_with_glass = 0;
         }
         if is_idle {
@@ -89,10 +89,10 @@ impl Maps {
             .filter(|&(layer, frames_unused)| frames_unused < FRAMES_KEPT && self.atlas.maps_in(layer) > 0)
             .collect();
         asking.extend(
-            self.maps.values().zip(&needs).filter_map(|(map, needs)| needs.then_some((map.slot.layer, 0))),
+            self.maps.values().zip(&needs).filter_map(|(map, needs)| needs.then_some((map.region.layer, 0))),
         );
 
-        let of_lamps = Vec::from_iter(self.atlas.layers_of(Pool::Gridded));
+        let of_lamps = Vec::from_iter(self.atlas.layers_of(Pool::Lamps));
         let wanted = of_lamps.iter().filter(|&&layer| asking.get(layer) == Some(&0)).count() as u32;
         self.most_lamp_layers_with_glass = self.most_lamp_layers_with_glass.max(wanted);
 
@@ -106,7 +106,7 @@ impl Maps {
 
         for (map, needs) in self.maps.values_mut().zip(needs) {
             let Some(request) = &mut map.request else { continue };
-            let is_granted = self.layers_with_glass.contains_key(map.slot.layer);
+            let is_granted = self.layers_with_glass.contains_key(map.region.layer);
             if needs && !is_granted {
                 request.filter.partial = self.layers_with_glass.len() < most;
             }

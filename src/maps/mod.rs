@@ -1,7 +1,7 @@
 //! Shadow maps, whoever they are for: where each lies, and which of its tiles must be drawn.
 //!
-//! A light creates maps, and says in each frame what they are to show. Nothing here knows what kind
-//! of light that is, and nothing here touches the GPU.
+//! In come `Casters`, and a light's [`MapRequest`] for each of its maps in each frame. Out goes a [`MapJob`] for each
+//! map. Suns and lamps differ here only in whose layers and memory they use, and nothing here touches the GPU.
 
 mod atlas;
 mod cache;
@@ -20,7 +20,7 @@ use std::sync::Arc;
 use bevy::{prelude::*, tasks::ComputeTaskPool};
 use slotmap::{SlotMap, new_key_type};
 
-pub(crate) use atlas::{Atlas, AtlasLimits, LayerId, Pool, Slot};
+pub(crate) use atlas::{Atlas, AtlasLimits, LayerId, Pool, Region};
 use cache::MapCache;
 pub(crate) use costs::{LayerCosts, Sharing, WantedLayers};
 pub(crate) use footprints::Footprints;
@@ -66,27 +66,15 @@ pub(crate) struct MapRequest {
 }
 
 pub(crate) struct Map {
-    slot: Slot,
-    request: Option<MapRequest>,
+    pub region: Region,
+    /// `None` only between the start of a frame and its light's request.
+    pub request: Option<MapRequest>,
     cache: MapCache,
-    job: MapJob,
+    /// This frame's work.
+    pub job: MapJob,
 }
 
 impl Map {
-    pub fn slot(&self) -> &Slot {
-        &self.slot
-    }
-
-    /// `None` only between the start of a frame and its light's request.
-    pub fn request(&self) -> Option<&MapRequest> {
-        self.request.as_ref()
-    }
-
-    /// This frame's work.
-    pub fn job(&self) -> &MapJob {
-        &self.job
-    }
-
     /// Whether lookups must read its glass layers too.
     pub fn has_glass(&self) -> bool {
         self.cache.has_glass()
@@ -111,25 +99,25 @@ impl Maps {
         self.atlas.begin_frame(limits);
         self.maps.retain(|_, map| {
             map.request = None;
-            self.atlas.holds(&map.slot)
+            self.atlas.holds(&map.region)
         });
     }
 
     /// `None` if the pool has no room.
     pub fn create(&mut self, pool: Pool, size: u32) -> Option<MapId> {
-        let slot = self.atlas.allocate(pool, size)?;
-        Some(self.maps.insert(Map { slot, request: None, cache: default(), job: default() }))
+        let region = self.atlas.allocate(pool, size)?;
+        Some(self.maps.insert(Map { region, request: None, cache: default(), job: default() }))
     }
 
     pub fn remove(&mut self, id: MapId) {
         if let Some(map) = self.maps.remove(id) {
-            self.atlas.free(&map.slot);
+            self.atlas.free(&map.region);
         }
     }
 
     /// Frees the rest of a pool, so that its room can be used in this frame.
     pub fn keep_only(&mut self, pool: Pool, kept: &[MapId]) {
-        let is_unwanted = |(id, map): &(MapId, &Map)| map.slot.pool == pool && !kept.contains(id);
+        let is_unwanted = |(id, map): &(MapId, &Map)| map.region.pool == pool && !kept.contains(id);
         let unwanted: Vec<MapId> = self.maps.iter().filter(is_unwanted).map(|(id, _)| id).collect();
         unwanted.into_iter().for_each(|id| self.remove(id));
     }
@@ -144,7 +132,7 @@ impl Maps {
     pub fn end_requests(&mut self) {
         self.maps.retain(|_, map| {
             if map.request.is_none() {
-                self.atlas.free(&map.slot);
+                self.atlas.free(&map.region);
             }
             map.request.is_some()
         });
@@ -157,7 +145,7 @@ impl Maps {
         let was_busy = |map: &Map| map.job.resting.casters.len() > CASTERS_WORTH_THREADS;
         let plan = |map: &mut Map| {
             if let Some(request) = &map.request {
-                map.job = map.cache.plan(request, casters, &free[map.slot.pool as usize]);
+                map.job = map.cache.plan(request, casters, &free[map.region.pool as usize]);
                 map.job.near_lamp = near::near_casters(&map.job, request, casters);
             }
         };
@@ -175,7 +163,7 @@ impl Maps {
     /// A map loses its saved tiles if the room has shrunk from under them, or is full while nobody sees the map.
     fn free_pages(&mut self, pool: Pool, grid: PageGrid) -> FreePages {
         let is_full = self.static_cache_of(pool).is_some_and(|(_, rows)| rows >= grid.most_rows);
-        let held = self.maps.values_mut().filter(|map| map.slot.pool == pool).flat_map(|map| {
+        let held = self.maps.values_mut().filter(|map| map.region.pool == pool).flat_map(|map| {
             let is_unseen = map.request.as_ref().is_none_or(|request| request.needed.is_empty());
             if (is_full && is_unseen) || map.cache.saved.pages().any(|page| page >= grid.pages()) {
                 map.cache.saved = default();

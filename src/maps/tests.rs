@@ -31,8 +31,8 @@ struct Model {
 fn limits(layer_size: u32, layers: u32) -> AtlasLimits {
     AtlasLimits {
         layer_size,
-        free_layers: layers,
-        gridded_layers: layers,
+        sun_layers: layers,
+        lamp_layers: layers,
         without_lamps: default(),
         may_shrink: true,
     }
@@ -91,7 +91,7 @@ impl Model {
         let mut casters = Casters::default();
         entities.iter().for_each(|&entity| casters.set(cube(entity, rng)));
         casters.end_frame(true);
-        let id = maps.create(Pool::Free, size).unwrap();
+        let id = maps.create(Pool::Suns, size).unwrap();
         Self { casters, entities, maps, id, request, map: default(), static_cache: default() }
     }
 
@@ -177,9 +177,9 @@ impl Model {
         self.casters.end_frame(true);
         self.maps.request(self.id, self.request.clone());
         self.maps.plan(&self.casters, [PageGrid::new(1024, cache_bytes, 8192); 2]);
-        let (grid, rows) = self.maps.static_cache_of(Pool::Free).unwrap();
+        let (grid, rows) = self.maps.static_cache_of(Pool::Suns).unwrap();
         self.static_cache.retain(|texel, _| texel.y < grid.size_of(rows).y);
-        self.maps.get(self.id).unwrap().job().clone()
+        self.maps.get(self.id).unwrap().job.clone()
     }
 }
 
@@ -247,28 +247,30 @@ fn the_static_cache_holds_only_the_tiles_under_movers() {
 fn maps_come_and_go_without_moving_or_overlapping_the_others() {
     let (rng, mut maps) = (&mut Rng::with_seed(0), Maps::default());
     maps.begin_frame(limits(1024, 3));
-    let (mut live, mut refused) = (Vec::<(MapId, Slot)>::new(), 0);
+    let (mut live, mut refused) = (Vec::<(MapId, Region)>::new(), 0);
     for _ in 0..2000 {
         if rng.u8(..5) < 2 && !live.is_empty() {
             maps.remove(live.swap_remove(rng.usize(..live.len())).0);
             continue;
         }
         let (pool, size) =
-            if rng.bool() { (Pool::Free, rng.u32(16..700)) } else { (Pool::Gridded, 16 << rng.u32(..6)) };
+            if rng.bool() { (Pool::Suns, rng.u32(16..700)) } else { (Pool::Lamps, 16 << rng.u32(..6)) };
         let Some(id) = maps.create(pool, size) else {
             refused += 1;
             continue;
         };
-        let slot = *maps.get(id).unwrap().slot();
-        let rect = |slot: &Slot| URect::from_corners(slot.corner, slot.corner + slot.size);
-        assert!(rect(&slot).max.max_element() <= 1024 && slot.corner % maps.atlas().unit() == UVec2::ZERO);
+        let region = maps.get(id).unwrap().region;
+        let rect = |region: &Region| URect::from_corners(region.corner, region.corner + region.size);
+        assert!(
+            rect(&region).max.max_element() <= 1024 && region.corner % maps.atlas().unit() == UVec2::ZERO
+        );
         for (other, place) in &live {
-            assert_eq!(maps.get(*other).unwrap().slot(), place);
-            assert!(place.layer != slot.layer || rect(place).intersect(rect(&slot)).is_empty());
+            assert_eq!(maps.get(*other).unwrap().region, *place);
+            assert!(place.layer != region.layer || rect(place).intersect(rect(&region)).is_empty());
         }
-        live.push((id, slot));
+        live.push((id, region));
     }
     assert!(
-        refused > 0 && [Pool::Free, Pool::Gridded].map(|pool| maps.atlas().layers_of(pool).count()) == [3, 3]
+        refused > 0 && [Pool::Suns, Pool::Lamps].map(|pool| maps.atlas().layers_of(pool).count()) == [3, 3]
     );
 }

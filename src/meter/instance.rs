@@ -20,7 +20,6 @@ const OVERLAP: f32 = 1e-5;
 
 pub(super) struct Instance {
     pub shape: Arc<Shape>,
-    pub material: Option<AssetId<StandardMaterial>>,
     origin: Vec3A,
     local_from_world: Mat3A,
     pose: Option<Box<Pose>>,
@@ -52,25 +51,17 @@ impl Crossing {
 
 impl Instance {
     /// `None` if it is not finite, or has shrunk to a line.
-    pub fn rigid(
-        shape: Arc<Shape>,
-        material: Option<AssetId<StandardMaterial>>,
-        world_from_local: Affine3A,
-    ) -> Option<(Aabb, Self)> {
+    pub fn rigid(shape: Arc<Shape>, world_from_local: Affine3A) -> Option<(Aabb, Self)> {
         let bounds = padded(WorldBox::new(shape.bounds, &world_from_local))?;
         let (origin, local_from_world) = (world_from_local.translation, inverse(world_from_local.matrix3)?);
-        Some((bounds, Self { shape, material, origin, local_from_world, pose: None }))
+        Some((bounds, Self { shape, origin, local_from_world, pose: None }))
     }
 
     /// Joints alone place a skin's vertices.
-    pub fn posed(
-        shape: Arc<Shape>,
-        material: Option<AssetId<StandardMaterial>>,
-        world_from_mesh: Vec<Affine3A>,
-    ) -> Option<(Aabb, Self)> {
+    pub fn posed(shape: Arc<Shape>, world_from_mesh: Vec<Affine3A>) -> Option<(Aabb, Self)> {
         let bounds = padded(shape.skin.as_ref()?.bounds_in(&world_from_mesh)?)?;
         let pose = Some(Box::new(Pose { world_from_mesh, vertices: default() }));
-        Some((bounds, Self { shape, material, origin: Vec3A::ZERO, local_from_world: Mat3A::IDENTITY, pose }))
+        Some((bounds, Self { shape, origin: Vec3A::ZERO, local_from_world: Mat3A::IDENTITY, pose }))
     }
 
     pub fn is_posed(&self) -> bool {

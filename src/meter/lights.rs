@@ -105,7 +105,7 @@ impl LightPartsItem<'_, '_> {
                     Emitter::Rect { center, half_sides, luminance: intensity / (area * PI), range },
                     color,
                     false,
-                    None,
+                    Some(Bulb::new(center, None, NearPlanes::of(PointLight::DEFAULT_SHADOW_MAP_NEAR_Z))),
                 )
             }
         };

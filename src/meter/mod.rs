@@ -6,6 +6,7 @@
 mod emitter;
 mod instance;
 mod lights;
+mod materials;
 mod param;
 mod reading;
 mod runs;
@@ -16,8 +17,10 @@ mod trace;
 mod tree;
 mod upkeep;
 
-use bevy::{image::ImageSamplerDescriptor, prelude::*};
+use bevy::{image::ImageSamplerDescriptor, pbr::decal::ForwardDecalMaterial, prelude::*};
 
+pub use materials::MeterExtensionPlugin;
+pub(crate) use materials::{Metered, follow};
 pub use param::{LightFilter, LightMeter};
 pub use reading::{IncidentLight, LightReading, SurfacePoint};
 pub(crate) use upkeep::{InUse, keep_up};
@@ -35,6 +38,8 @@ pub(crate) fn install(app: &mut App, adoption: Adoption) {
         images.first().map_or_else(ImageSamplerDescriptor::linear, |images| images.default_sampler.clone());
     app.insert_resource(scene::MeterScene { adoption, default_sampler, ..default() })
         .add_systems(Last, keep_up.run_if(resource_exists::<InUse>));
+    follow::<StandardMaterial>(app);
+    follow::<ForwardDecalMaterial<StandardMaterial>>(app);
 }
 
 #[cfg(test)]

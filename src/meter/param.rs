@@ -76,19 +76,9 @@ impl LightFilter {
         self.excluded.push(entity);
         self
     }
-
-    /// Sets [`layers`](Self::layers).
-    #[must_use]
-    pub fn with_layers(self, layers: RenderLayers) -> Self {
-        Self { layers, ..self }
-    }
-
-    /// Sets [`rays`](Self::rays).
-    #[must_use]
-    pub fn with_rays(self, rays: u32) -> Self {
-        Self { rays, ..self }
-    }
 }
+
+crate::settings::setters!(LightFilter { with_layers => layers: RenderLayers, with_rays => rays: u32 });
 
 impl LightMeter<'_, '_> {
     /// The light at a point in the air: each light counts as it would on a surface that faces it.

@@ -23,7 +23,9 @@ pub(super) struct MeterScene {
     pub instances: Runs<Instance>,
     /// Each mesh that an entity has had. `None` while it is not loaded, or if it has no triangles.
     pub shapes: HashMap<AssetId<Mesh>, Option<Arc<Shape>>>,
-    pub surfaces: HashMap<AssetId<StandardMaterial>, Surface>,
+    /// Of each mesh whose type of material is followed.
+    pub materials: EntityHashMap<UntypedAssetId>,
+    pub surfaces: HashMap<UntypedAssetId, Surface>,
     /// Whether each entity that does not inherit its `Visibility` is shown. A server may have no system
     /// that works out `InheritedVisibility`.
     pub shown: EntityHashMap<bool>,

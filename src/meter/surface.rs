@@ -15,20 +15,31 @@ pub(super) struct Surface {
     /// `None` if its texture and its vertices' colours make no difference to what passes.
     pub shape: Option<CutOut>,
     pub cull_mode: Option<Face>,
+    pub casts: bool,
     glass: Option<Glass>,
 }
 
 impl Surface {
     /// For a material of any other type.
-    pub const SOLID: Self = Self { shape: None, cull_mode: Some(Face::Back), glass: None };
+    pub const SOLID: Self = Self { shape: None, cull_mode: Some(Face::Back), casts: true, glass: None };
 
     pub fn of(material: &StandardMaterial) -> Self {
         let (shape, glass) = (CutOut::of(material), Glass::of(material));
         Self {
             shape: (shape.cutoff > 0.0 || glass.is_some()).then_some(shape),
             cull_mode: material.cull_mode,
+            casts: true,
             glass,
         }
+    }
+
+    pub fn casting(self, casts: bool) -> Self {
+        Self { casts, ..self }
+    }
+
+    /// Whether it covers what lies behind it at all, where it passes this much. Clear glass does, but an alpha of 0 does not.
+    pub fn covers(&self, passes: Vec3) -> bool {
+        passes != Vec3::ONE || self.glass.is_none_or(|glass| glass.alpha.is_none())
     }
 
     /// Whether an eye sees a side that is drawn, given the cosine from the triangle's normal to the eye.

@@ -85,8 +85,11 @@ impl Tracer<'_, '_> {
     }
 
     /// `None` while its material is not loaded.
-    fn surface_of(&self, instance: &Instance) -> Option<&Surface> {
-        instance.material.map_or(Some(&Surface::SOLID), |material| self.scene.surfaces.get(&material))
+    fn surface_of(&self, mesh: Entity) -> Option<&Surface> {
+        self.scene
+            .materials
+            .get(&mesh)
+            .map_or(Some(&Surface::SOLID), |material| self.scene.surfaces.get(material))
     }
 
     /// Its texture times its vertices' colour, or `None` while the texture is not loaded.
@@ -148,7 +151,8 @@ impl Tracer<'_, '_> {
                 let (distance, towards_light) = (crossing.distance, crossing.normal.dot(direction));
                 // Neither the surface that the point lies on, nor the one that the light lies on.
                 let touches_an_end = distance.min(sample.length - distance) * towards_light.abs() <= slack;
-                let Some(surface) = self.surface_of(instance).filter(|_| !touches_an_end) else {
+                let Some(surface) = self.surface_of(mesh).filter(|surface| surface.casts && !touches_an_end)
+                else {
                     return false;
                 };
                 let side_casts = || {
@@ -192,11 +196,13 @@ impl Tracer<'_, '_> {
         self.scene.instances.along(&mut ray, |mesh, instance, ray| {
             let is_seen = self.presence(mesh, scope).is_some()
                 && !self.lineage(mesh).any(|entity| self.shadow_only.contains(entity));
-            let Some(surface) = self.surface_of(instance).filter(|_| is_seen) else { return };
+            let Some(surface) = self.surface_of(mesh).filter(|_| is_seen) else { return };
             instance.along(ray, |crossing| {
                 let towards_eye = -crossing.normal.dot(*from.direction);
                 let is_drawn = surface.shows_side(towards_eye)
-                    && self.passes(mesh, (instance, surface), &crossing, true).is_some();
+                    && self
+                        .passes(mesh, (instance, surface), &crossing, true)
+                        .is_some_and(|passes| surface.covers(passes));
                 let normal = Dir3::new(crossing.normal * towards_eye.signum()).ok().filter(|_| is_drawn);
                 nearest = normal.map(|normal| (mesh, crossing.distance, normal)).or(nearest);
                 normal.is_some()
@@ -227,7 +233,7 @@ impl Tracer<'_, '_> {
         let (mut hits, mut ray) =
             (Vec::new(), tree::ray(from.origin.into(), from.direction.to_vec3a(), length));
         self.scene.instances.along(&mut ray, |mesh, instance, ray| {
-            let surface = self.surface_of(instance).unwrap_or(&Surface::SOLID);
+            let surface = self.surface_of(mesh).unwrap_or(&Surface::SOLID);
             instance.along(ray, |crossing| {
                 let paint = self.paint_at((instance, surface), &crossing, |_| {}).unwrap_or(Vec4::ONE);
                 let (passes, is_estimate) = (surface.passes(paint, partial), instance.shape.is_stand_in);

@@ -10,10 +10,10 @@ use bevy::{
     prelude::*,
 };
 
-use super::{instance::Instance, lights::LightParts, scene::MeterScene, shape::Shape, surface::Surface};
+use super::{
+    instance::Instance, lights::LightParts, materials::MaterialTypes, scene::MeterScene, shape::Shape,
+};
 use crate::settings::BevyShadows;
-
-type Standard = MeshMaterial3d<StandardMaterial>;
 
 /// Exists once anything may ask. Until then there is no upkeep.
 #[derive(Resource, Default)]
@@ -23,15 +23,16 @@ pub(crate) struct InUse;
 pub(crate) fn keep_up(world: &mut World) {
     // It fails only before the plugin is added, and the schedule then catches up.
     _ = world.run_system_cached(update);
+    let types = world.get_resource::<MaterialTypes>().cloned().unwrap_or_default();
+    types.0.iter().for_each(|update| update(world));
 }
 
 fn update(
     mut scene: ResMut<MeterScene>,
-    (mut materials, mut visibilities, mut meshes): (Materials, Visibilities, Meshes),
+    (mut visibilities, mut meshes): (Visibilities, Meshes),
     (lights, parents): (Query<LightParts>, Query<&ChildOf, Allow<Disabled>>),
     bevys: Query<(), With<BevyShadows>>,
 ) {
-    materials.update(&mut scene);
     visibilities.update(&mut scene);
     meshes.update(&mut scene);
 
@@ -46,43 +47,26 @@ fn update(
 
 /// A type of asset, which a server may not have.
 #[derive(SystemParam)]
-struct Watched<'w, 's, A: Asset> {
+pub(super) struct Watched<'w, 's, A: Asset> {
     assets: Option<Res<'w, Assets<A>>>,
     events: Option<MessageReader<'w, 's, AssetEvent<A>>>,
 }
 
 impl<A: Asset> Watched<'_, '_, A> {
-    fn get(&self, id: impl Into<AssetId<A>>) -> Option<&A> {
+    pub fn ids(&self) -> impl Iterator<Item = AssetId<A>> {
+        self.assets.iter().flat_map(|assets| assets.ids())
+    }
+
+    pub fn get(&self, id: impl Into<AssetId<A>>) -> Option<&A> {
         self.assets.as_ref()?.get(id)
     }
 
-    fn take_edited(&mut self) -> Vec<AssetId<A>> {
+    pub fn take_edited(&mut self) -> Vec<AssetId<A>> {
         let edited = |event: &AssetEvent<A>| match *event {
             AssetEvent::LoadedWithDependencies { .. } | AssetEvent::Unused { .. } => None,
             AssetEvent::Added { id } | AssetEvent::Modified { id } | AssetEvent::Removed { id } => Some(id),
         };
         self.events.iter_mut().flat_map(|events| events.read()).filter_map(edited).collect()
-    }
-}
-
-#[derive(SystemParam)]
-struct Materials<'w, 's> {
-    materials: Watched<'w, 's, StandardMaterial>,
-    has_seen_all: Local<'s, bool>,
-}
-
-impl Materials<'_, '_> {
-    fn update(&mut self, scene: &mut MeterScene) {
-        let mut edited = self.materials.take_edited();
-        if !std::mem::replace(&mut *self.has_seen_all, true) {
-            edited.extend(self.materials.assets.iter().flat_map(|assets| assets.ids()));
-        }
-        for id in edited {
-            match self.materials.get(id) {
-                Some(material) => scene.surfaces.insert(id, Surface::of(material)),
-                None => scene.surfaces.remove(&id),
-            };
-        }
     }
 }
 
@@ -102,23 +86,24 @@ impl Visibilities<'_, '_> {
     }
 }
 
-type MeshParts = (Entity, &'static Mesh3d, &'static GlobalTransform, Option<&'static Standard>);
-type MeshChange = Or<(Changed<GlobalTransform>, Changed<Mesh3d>, Changed<Standard>)>;
-
 /// Hidden and disabled meshes are kept too. A ray asks whether a mesh casts only once it has hit it.
 #[derive(SystemParam)]
 struct Meshes<'w, 's> {
     meshes: Watched<'w, 's, Mesh>,
-    all: Query<'w, 's, MeshParts, Allow<Disabled>>,
-    changed: Query<'w, 's, Entity, (MeshChange, With<Mesh3d>, Allow<Disabled>)>,
+    all: Query<'w, 's, (Entity, &'static Mesh3d, &'static GlobalTransform), Allow<Disabled>>,
+    changed: Query<
+        'w,
+        's,
+        Entity,
+        (Or<(Changed<GlobalTransform>, Changed<Mesh3d>)>, With<Mesh3d>, Allow<Disabled>),
+    >,
     removed: RemovedComponents<'w, 's, Mesh3d>,
-    removed_materials: RemovedComponents<'w, 's, Standard>,
     skins: Skins<'w, 's>,
 }
 
 impl Meshes<'_, '_> {
     fn update(&mut self, scene: &mut MeterScene) {
-        let mut outdated: Vec<_> = self.removed.read().chain(self.removed_materials.read()).collect();
+        let mut outdated: Vec<_> = self.removed.read().collect();
         self.changed.iter().for_each(|entity| outdated.push(entity));
         self.skins.find_changed(scene, &mut outdated);
         let edited = self.meshes.take_edited().into_iter();
@@ -129,13 +114,12 @@ impl Meshes<'_, '_> {
         }
 
         scene.instances.update(&outdated, |entity| {
-            let (_, mesh, transform, material) = self.all.get(entity).ok()?;
+            let (_, mesh, transform) = self.all.get(entity).ok()?;
             let copy = || Shape::of(mesh.id(), self.meshes.get(mesh)?).map(Arc::new);
             let shape = scene.shapes.entry(mesh.id()).or_insert_with(copy).clone()?;
-            let material = material.map(|material| material.id());
             match shape.skin {
-                Some(_) => Instance::posed(shape, material, self.skins.pose_of(entity)?),
-                None => Instance::rigid(shape, material, transform.affine()),
+                Some(_) => Instance::posed(shape, self.skins.pose_of(entity)?),
+                None => Instance::rigid(shape, transform.affine()),
             }
         });
     }

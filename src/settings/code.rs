@@ -2,10 +2,22 @@
 
 use bevy::prelude::*;
 
-use super::{FixedBox, LampShadows, ShadowFit, Splits, SunShadows};
+use super::{
+    CascadeSelection, FixedBox, LampShadows, ShadowDebug, ShadowFilter, ShadowFit, Splits, SunShadows,
+};
 
-/// Each field's name, and the argument of its `with_*` method if it has a value.
-type Arguments<const N: usize> = [(&'static str, Option<String>); N];
+/// Each field's name, and the argument of its `with_*` method.
+type Arguments = Vec<(&'static str, String)>;
+
+/// A field that is not named here is a compile error.
+macro_rules! arguments {
+    ($($field:ident)*) => {
+        fn arguments(&self) -> Arguments {
+            let Self { $($field),* } = self;
+            vec![$((stringify!($field), $field.code())),*]
+        }
+    };
+}
 
 impl SunShadows {
     /// The presets, each with the name of its function.
@@ -30,140 +42,83 @@ impl SunShadows {
         if let Some((name, _)) = Self::presets().into_iter().find(|(_, preset)| preset == self) {
             return format!("SunShadows::{name}()");
         }
-        builder_calls("SunShadows", self.arguments(), Self::default().arguments())
+        builder_calls("SunShadows", self.arguments(), Self::default().arguments(), "\n    ")
     }
 
-    fn arguments(&self) -> Arguments<18> {
-        // Naming every field makes a new one a compile error here.
-        let Self {
-            enabled,
-            fit,
-            cascades,
-            splits,
-            selection,
-            blend,
-            map_size,
-            max_distance,
-            filter,
-            epsilon,
-            cache,
-            angle_step,
-            angular_diameter,
-            strength,
-            tint,
-            partial,
-            debug,
-            two_sided,
-        } = self;
-        [
-            ("enabled", Some(enabled.to_string())),
-            ("fit", Some(fit_code(fit))),
-            ("cascades", Some(cascades.to_string())),
-            ("splits", Some(splits_code(splits))),
-            ("selection", Some(format!("CascadeSelection::{selection:?}"))),
-            ("blend", Some(number(blend))),
-            ("map_size", map_size.map(|size| size.to_string())),
-            ("max_distance", max_distance.as_ref().map(number)),
-            ("filter", Some(format!("ShadowFilter::{filter:?}"))),
-            ("epsilon", epsilon.as_ref().map(number)),
-            ("cache", Some(cache.to_string())),
-            ("angle_step", Some(number(angle_step))),
-            ("angular_diameter", Some(number(angular_diameter))),
-            ("strength", Some(number(strength))),
-            ("tint", Some(color_code(tint))),
-            ("partial", Some(partial.to_string())),
-            ("debug", Some(format!("ShadowDebug::{debug:?}"))),
-            ("two_sided", Some(two_sided.to_string())),
-        ]
-    }
+    arguments!(enabled fit cascades splits selection blend map_size max_distance filter epsilon cache angle_step
+        angular_diameter strength tint partial debug two_sided);
 }
 
 impl LampShadows {
     /// A Rust expression for these settings, as [`SunShadows::to_rust`] gives for a sun.
     pub fn to_rust(&self) -> String {
-        builder_calls("LampShadows", self.arguments(), Self::default().arguments())
+        builder_calls("LampShadows", self.arguments(), Self::default().arguments(), "\n    ")
     }
 
-    fn arguments(&self) -> Arguments<11> {
-        let Self {
-            enabled,
-            map_size,
-            filter,
-            radius,
-            strength,
-            tint,
-            partial,
-            priority,
-            fade_distance,
-            cache,
-            two_sided,
-        } = self;
-        [
-            ("enabled", Some(enabled.to_string())),
-            ("map_size", map_size.map(|size| size.to_string())),
-            ("filter", Some(format!("ShadowFilter::{filter:?}"))),
-            ("radius", Some(number(radius))),
-            ("strength", Some(number(strength))),
-            ("tint", Some(color_code(tint))),
-            ("partial", Some(partial.to_string())),
-            ("priority", Some(number(priority))),
-            ("fade_distance", fade_distance.as_ref().map(number)),
-            ("cache", Some(cache.to_string())),
-            ("two_sided", Some(two_sided.to_string())),
-        ]
-    }
+    arguments!(enabled map_size filter radius strength tint partial priority fade_distance cache two_sided);
 }
 
-fn builder_calls<const N: usize>(name: &str, own: Arguments<N>, default: Arguments<N>) -> String {
+impl FixedBox {
+    arguments!(target distance ortho_size near far);
+}
+
+fn builder_calls(name: &str, own: Arguments, default: Arguments, gap: &str) -> String {
     let changed = own.into_iter().zip(default).filter(|(own, default)| own != default);
-    let calls =
-        changed.filter_map(|((field, argument), _)| Some(format!("\n    .with_{field}({})", argument?)));
+    let calls = changed.map(|((field, argument), _)| format!("{gap}.with_{field}({argument})"));
     format!("{name}::default()") + &calls.collect::<String>()
 }
 
-fn number(value: &f32) -> String {
-    match *value {
+trait Code {
+    /// As the argument of a `with_*` method.
+    fn code(&self) -> String;
+}
+
+macro_rules! code {
+    ($($kind:ty => |$value:ident| $code:expr,)*) => {$(
+        impl Code for $kind {
+            fn code(&self) -> String {
+                let $value = self;
+                $code
+            }
+        }
+    )*};
+}
+
+code! {
+    bool => |value| value.to_string(),
+    u32 => |value| value.to_string(),
+    f32 => |value| match *value {
         f32::INFINITY => "f32::INFINITY".into(),
         f32::NEG_INFINITY => "f32::NEG_INFINITY".into(),
         _ if value.is_nan() => "f32::NAN".into(),
         _ => format!("{value:?}"),
-    }
-}
-
-fn numbers(values: &[f32]) -> String {
-    values.iter().map(number).collect::<Vec<_>>().join(", ")
-}
-
-fn fit_code(fit: &ShadowFit) -> String {
-    let ShadowFit::FixedBox(fixed) = fit else {
-        return format!("ShadowFit::{fit:?}");
-    };
-    let calls = |&FixedBox { target, distance, ortho_size, near, far }: &FixedBox| {
-        [
-            format!(".with_target(Vec3::new({}))", numbers(&target.to_array())),
-            format!(".with_distance({})", number(&distance)),
-            format!(".with_ortho_size({})", number(&ortho_size)),
-            format!(".with_near({})", number(&near)),
-            format!(".with_far({})", number(&far)),
-        ]
-    };
-    let defaults = calls(&FixedBox::default());
-    let changed: String = calls(fixed).into_iter().filter(|call| !defaults.contains(call)).collect();
-    format!("ShadowFit::FixedBox(FixedBox::default(){changed})")
-}
-
-fn splits_code(splits: &Splits) -> String {
-    match splits {
-        Splits::Practical(lambda) => format!("Splits::Practical({})", number(lambda)),
-        Splits::Manual(depths) => format!("Splits::Manual(vec![{}])", numbers(depths)),
+    },
+    [f32] => |values| values.iter().map(Code::code).collect::<Vec<_>>().join(", "),
+    Vec3 => |vector| format!("Vec3::new({})", vector.to_array().code()),
+    // A colour of another space becomes its linear equal.
+    Color => |color| match color {
+        Color::Srgba(srgb) => format!("Color::srgba({})", srgb.to_f32_array().code()),
+        _ => format!("Color::linear_rgba({})", color.to_linear().to_f32_array().code()),
+    },
+    CascadeSelection => |selection| format!("CascadeSelection::{selection:?}"),
+    ShadowDebug => |debug| format!("ShadowDebug::{debug:?}"),
+    ShadowFilter => |filter| format!("ShadowFilter::{filter:?}"),
+    ShadowFit => |fit| match fit {
+        ShadowFit::FixedBox(fixed) => {
+            let calls = builder_calls("FixedBox", fixed.arguments(), FixedBox::default().arguments(), "");
+            format!("ShadowFit::FixedBox({calls})")
+        }
+        _ => format!("ShadowFit::{fit:?}"),
+    },
+    Splits => |splits| match splits {
+        Splits::Practical(lambda) => format!("Splits::Practical({})", lambda.code()),
+        Splits::Manual(depths) => format!("Splits::Manual(vec![{}])", depths.code()),
         _ => format!("Splits::{splits:?}"),
-    }
+    },
 }
 
-/// A colour of another space becomes its linear equal.
-fn color_code(color: &Color) -> String {
-    match color {
-        Color::Srgba(srgb) => format!("Color::srgba({})", numbers(&srgb.to_f32_array())),
-        _ => format!("Color::linear_rgba({})", numbers(&color.to_linear().to_f32_array())),
+impl<T: Code> Code for Option<T> {
+    fn code(&self) -> String {
+        self.as_ref().map_or("None".into(), Code::code)
     }
 }

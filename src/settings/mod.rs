@@ -39,4 +39,4 @@ macro_rules! setters {
         }
     };
 }
-use setters;
+pub(crate) use setters;

@@ -130,9 +130,10 @@ impl SunShadows {
         self.max_distance.filter(|_| self.fixed_box().is_none())
     }
 
-    /// Texels along the side of the filter that is really used.
-    pub(crate) fn filter_width(&self) -> u32 {
-        self.filter.width()
+    /// The epsilon in world units. A cascade counts as being as deep as the default box.
+    pub(crate) fn world_epsilon(&self) -> Option<f32> {
+        let depth = self.fixed_box().map_or(100.0, |fixed| fixed.far - fixed.near);
+        self.epsilon.map(|epsilon| epsilon * depth)
     }
 }
 

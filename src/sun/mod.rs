@@ -20,6 +20,8 @@ use bevy::{
 pub(crate) use fit::WIDEST_PENUMBRA;
 pub(crate) use survey_pass::{Surveyors, make_depth_surveyable, survey_depth};
 pub(crate) use view::SunView;
+#[cfg(feature = "egui")]
+pub(crate) use view::caster_filter;
 pub(crate) use views::{FrozenFit, ShadowReaders, SunViews, fit_suns};
 
 pub(crate) fn plugin(app: &mut App) {

@@ -29,7 +29,7 @@ pub(super) fn needed_tiles(
         );
         // The spare half tile is for pixels' footprints, and lookups that stand a little off their surface.
         let reach = (fit.penumbra / camera.texel()).as_vec2()
-            + (settings.filter_width() * 2 + tiling.tile_size / 2) as f32;
+            + (settings.filter.width() * 2 + tiling.tile_size / 2) as f32;
         let mut tiles =
             under_polygon(&outline.into_iter().map(DVec2::as_vec2).collect::<Vec<_>>(), reach, tiling);
         for [min, max] in cameras[..index]

@@ -43,10 +43,12 @@ struct Evidence {
 }
 
 pub(crate) struct SunView {
-    /// In the render world, and in the main world.
-    light: [Entity; 2],
-    viewer: Viewer,
-    settings: SunShadows,
+    /// In the render world.
+    pub light: Entity,
+    pub main_light: Entity,
+    pub viewer: Viewer,
+    /// The sun's own, as the camera and the device limit them.
+    pub settings: SunShadows,
     filter: CasterFilter,
     evidence: Option<Evidence>,
     fit: Fit,
@@ -72,10 +74,21 @@ pub(super) struct Frame<'a> {
     pub is_blurred: bool,
 }
 
+/// Which casters belong in a sun's maps for one camera.
+pub(crate) fn caster_filter(sun: &Sun, viewer: &Viewer) -> CasterFilter {
+    CasterFilter {
+        layers: sun.layers.clone(),
+        viewer_layers: viewer.settings.own_layers_only.then(|| viewer.layers.clone()),
+        eyes: [viewer.shape.eye().as_vec3()].into(),
+        partial: sun.settings.partial,
+    }
+}
+
 impl SunView {
     pub(super) fn new(sun: &Sun, viewer: &Viewer) -> Self {
         Self {
-            light: [sun.light, sun.main_entity],
+            light: sun.light,
+            main_light: sun.main_entity,
             viewer: viewer.clone(),
             settings: sun.settings.clone(),
             filter: default(),
@@ -92,12 +105,7 @@ impl SunView {
 
     /// Takes in this frame's sun and camera.
     pub(super) fn update(&mut self, sun: &Sun, settings: SunShadows, viewer: &Viewer, frame: &Frame) {
-        let filter = CasterFilter {
-            layers: sun.layers.clone(),
-            viewer_layers: viewer.settings.own_layers_only.then(|| viewer.layers.clone()),
-            eyes: [viewer.shape.eye().as_vec3()].into(),
-            partial: settings.partial,
-        };
+        let filter = caster_filter(sun, viewer);
         let casters_changed =
             frame.casters.changed() || self.frames_idle > 0 || !filter.selects_as(&self.filter);
         if frame.sizes.fallback.is_some() {
@@ -159,7 +167,7 @@ impl SunView {
                 s.splits.clone(),
                 s.selection,
                 s.blend,
-                s.filter_width(),
+                s.filter.width(),
                 s.max_distance,
                 s.angular_diameter,
                 *sizes,
@@ -231,7 +239,7 @@ impl SunView {
         for cascade in &mut self.cascades {
             cascade
                 .map
-                .take_if(|id| maps.get(*id).is_none_or(|map| map.slot().size != cascade.camera.map_size));
+                .take_if(|id| maps.get(*id).is_none_or(|map| map.region.size != cascade.camera.map_size));
         }
     }
 
@@ -244,7 +252,7 @@ impl SunView {
                 .iter_mut()
                 .filter(|c| c.map.is_none() && matches!(c.role, CascadeRole::Fitted(_)) == fitted);
             missing.into_iter().all(|cascade| {
-                cascade.map = maps.create(Pool::Free, cascade.camera.map_size);
+                cascade.map = maps.create(Pool::Suns, cascade.camera.map_size);
                 cascade.map.is_some() || !fitted
             })
         })
@@ -290,23 +298,6 @@ impl SunView {
     /// Whether its camera renders in this frame.
     pub fn is_active(&self) -> bool {
         self.frames_idle == 0
-    }
-
-    pub fn light(&self) -> Entity {
-        self.light[0]
-    }
-
-    pub fn main_light(&self) -> Entity {
-        self.light[1]
-    }
-
-    pub fn viewer(&self) -> &Viewer {
-        &self.viewer
-    }
-
-    /// The sun's own, as the camera and the device limit them.
-    pub fn settings(&self) -> &SunShadows {
-        &self.settings
     }
 
     pub fn sunward_bound(&self) -> SunwardBound {

@@ -20,7 +20,7 @@ use crate::{
     stopwatch::Stopwatch,
 };
 
-/// The most texels in the suns' maps: 1 GiB. The static cache can take as much again.
+/// The most texels in the suns' maps: 1 GiB. The static cache comes on top.
 const MAX_TEXELS: u64 = 1 << 28;
 /// Quality and a camera's scale raise a map to no more than this. Every layer of the atlas has its size.
 const LARGEST_SCALED: u32 = 6144;
@@ -61,10 +61,10 @@ impl SunViews {
     /// When layers run out, the smallest viewports go without.
     pub fn request_maps(&mut self, maps: &mut Maps, max_layers: u32) {
         let mut views: Vec<&mut SunView> = self.views.iter_mut().collect();
-        views.sort_by_key(|view| Reverse((view.is_active(), view.viewer().shape.viewport.element_product())));
+        views.sort_by_key(|view| Reverse((view.is_active(), view.viewer.shape.viewport.element_product())));
         views.iter_mut().for_each(|view| view.check_maps(maps));
         let kept: Vec<_> = views.iter().flat_map(|view| view.cascades().map(|(_, id)| id)).collect();
-        maps.keep_only(Pool::Free, &kept);
+        maps.keep_only(Pool::Suns, &kept);
 
         let (mut rest, mut is_short) = (&mut views[..], false);
         while let [view, smaller @ ..] = rest {
@@ -115,9 +115,7 @@ pub(crate) fn fit_suns(
         }
     }
     let is_idle = |view: &&SunView| {
-        !pairs
-            .iter()
-            .any(|(sun, viewer, _)| (view.viewer().camera, view.light()) == (viewer.camera, sun.light))
+        !pairs.iter().any(|(sun, viewer, _)| (view.viewer.camera, view.light) == (viewer.camera, sun.light))
     };
     // A camera that skips this frame still holds its maps.
     let held = views.iter().filter(is_idle).map(|view| view.wanted_layers).max().unwrap_or_default();
@@ -131,9 +129,8 @@ pub(crate) fn fit_suns(
 
     let mut previous = std::mem::take(views);
     for (sun, viewer, (settings, sizes)) in pairs {
-        let kept = previous
-            .iter()
-            .position(|view| (view.viewer().camera, view.light()) == (viewer.camera, sun.light));
+        let kept =
+            previous.iter().position(|view| (view.viewer.camera, view.light) == (viewer.camera, sun.light));
         let mut view = kept.map_or_else(|| SunView::new(sun, viewer), |index| previous.swap_remove(index));
         view.wanted_layers = wanted_now;
         let survey = surveyors.latest(viewer.camera);
@@ -163,14 +160,14 @@ pub(crate) fn fit_suns(
         views.push(view);
     }
     previous.retain_mut(|view| {
-        let camera = view.viewer().main_entity;
+        let camera = view.viewer.main_entity;
         let is_resting = lights.cameras.get(&camera).is_some_and(|settings| settings.enabled)
             && viewers.shadowed().all(|viewer| viewer.main_entity != camera);
-        is_resting && motions.contains_key(&view.light()) && view.idle(&casters) <= MOST_IDLE_FRAMES
+        is_resting && motions.contains_key(&view.light) && view.idle(&casters) <= MOST_IDLE_FRAMES
     });
     views.append(&mut previous);
     surveyors
-        .keep_only(|camera| views.iter().any(|view| view.viewer().camera == camera && view.wants_surveys()));
+        .keep_only(|camera| views.iter().any(|view| view.viewer.camera == camera && view.wants_surveys()));
 }
 
 /// A sun's settings and map sizes, as a camera, the quality level, Bevy's maps and the device limit them.

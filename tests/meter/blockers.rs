@@ -117,6 +117,16 @@ fn a_bulb_lets_its_light_out_and_a_shade_beside_it_does_not() {
 }
 
 #[test]
+fn a_small_rect_light_shines_through_its_glowing_quad() {
+    let mut server = Server::empty();
+    let light = RectLight { width: 0.15, height: 0.15, ..default() };
+    server.spawn((light, facing_down(OVERHEAD), LampShadows::default()));
+    let quad = server.add_mesh(Plane3d::new(Vec3::NEG_Y, Vec2::splat(0.075)), OVERHEAD - Vec3::Y * 0.01);
+    server.paint(quad, StandardMaterial { cull_mode: None, ..default() });
+    assert_eq!(server.blocker(), None);
+}
+
+#[test]
 fn a_surface_never_shades_itself_at_any_size_or_place() {
     let rng = &mut fastrand::Rng::with_seed(0);
     for (size, site) in [(0.01, 0.0), (1.0, 0.0), (500.0, 0.0), (1.0, 5000.0)] {
@@ -155,6 +165,10 @@ fn an_eye_sees_what_does_not_cast_and_not_what_only_casts() {
     server.insert(higher, NotShadowCaster);
     assert_eq!(server.ask(seen_along(Dir3::NEG_Y)), Some(higher));
     assert_eq!(server.ask(seen_along(Dir3::Y)), None);
+    server.paint(higher, Color::NONE.into());
+    assert_eq!(server.ask(seen_along(Dir3::NEG_Y)), Some(card));
+    server.paint(higher, StandardMaterial { specular_transmission: 1.0, ..default() });
+    assert_eq!(server.ask(seen_along(Dir3::NEG_Y)), Some(higher));
     server.adopt(higher, ShadowOnly);
     assert_eq!(server.ask(seen_along(Dir3::NEG_Y)), Some(card));
 }

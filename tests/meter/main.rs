@@ -6,6 +6,7 @@ mod lights;
 #[path = "../render/support/log.rs"]
 mod log;
 mod materials;
+mod server;
 
 use std::sync::{Mutex, MutexGuard, Once, PoisonError};
 

@@ -126,3 +126,36 @@ fn a_mask_that_cannot_be_read_is_solid_and_gets_one_warning() {
         server.assert_one_warning(&[&card.to_string(), "uncompressed", "RenderAssetUsages::MAIN_WORLD"]);
     }
 }
+
+#[derive(Asset, bevy::render::render_resource::AsBindGroup, TypePath, Clone)]
+struct Wind {}
+
+impl bevy::pbr::MaterialExtension for Wind {}
+
+#[test]
+fn an_extended_material_passes_what_its_base_does_and_a_catcher_or_a_decal_casts_nothing() {
+    fn swap<Old: Material, New: Material>(server: &mut Server, card: Entity, material: New) {
+        server.app.init_asset::<New>();
+        let material: Handle<New> = server.world().add_asset(material);
+        server.world().entity_mut(card).remove::<MeshMaterial3d<Old>>().insert(MeshMaterial3d(material));
+    }
+    use bevy::pbr::{ExtendedMaterial, decal::*};
+    type Swaying = ExtendedMaterial<StandardMaterial, Wind>;
+
+    let (mut server, _, card) = Server::base();
+    server.app.add_plugins(bevy_gnomon::MeterExtensionPlugin::<Wind>::default());
+    assert_eq!(server.blocker(), Some(card));
+    swap::<StandardMaterial, _>(
+        &mut server,
+        card,
+        Swaying { base: Color::WHITE.with_alpha(0.25).into(), extension: Wind {} },
+    );
+    assert_near(server.only_light_at(Vec3::ZERO).visibility.y, 0.75, 1e-6);
+    swap::<Swaying, _>(&mut server, card, ShadowCatcher::default());
+    assert_eq!(server.blocker(), None);
+    let decal = ForwardDecalMaterial { base: StandardMaterial::default(), extension: default() };
+    swap::<ShadowCatcher, _>(&mut server, card, decal);
+    assert_eq!(server.blocker(), None);
+    server.remove::<MeshMaterial3d<ForwardDecalMaterial<StandardMaterial>>>(card);
+    assert_eq!(server.blocker(), Some(card));
+}

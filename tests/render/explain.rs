@@ -155,6 +155,16 @@ fn a_pixel_names_its_panes_and_a_skin_in_its_pose() {
 }
 
 #[test]
+fn a_lamps_level_of_detail_is_explained_as_its_maps_choose_it() {
+    let (_one_at_a_time, mut rig) = inspected();
+    rig.use_lamp(KINDS[0], LampShadows::default());
+    rig.add_to_cube(VisibilityRange::abrupt(0.0, 50.0));
+    assert_eq!(rig.only_light_at(Vec3::ZERO).shading, Shading::BlockedBy(rig.cube));
+    rig.spawn((bevy::camera::ShadowLodOrigin, Transform::from_xyz(0.0, 0.0, 500.0)));
+    rig.assert_passes(Vec3::ZERO, NotCasting::VisibilityRange);
+}
+
+#[test]
 fn a_pixel_names_the_lamps_that_reach_it() {
     let (_one_at_a_time, mut rig) = inspected();
     for kind in KINDS {

@@ -52,6 +52,8 @@ fn the_main_camera_or_the_lod_origin_chooses_a_lamps_levels_of_detail() {
         let (mut rig, _) = lamp_scene(kind);
         rig.insert(rig.cube, VisibilityRange::abrupt(0.0, 5.0));
         let small = rig.add_camera(UVec2::splat(32), view_from(Vec3::new(0.0, 3.0, 3.0)));
+        let overlay = rig.add_camera(SIZE, view_from(Vec3::new(0.0, 3.0, 3.0)));
+        rig.insert(overlay, bevy::camera::visibility::RenderLayers::layer(1));
         let before = rig.shadows();
         before.assert_lit(Vec3::ZERO);
         rig.insert(small, ShadowLodOrigin);

@@ -232,7 +232,7 @@ fn a_spot_light_that_has_left_the_view_keeps_none_of_our_textures() {
     assert!(with_spot - without > 16 << 20, "{with_spot} and then {without}");
 }
 
-/// Bevy lists lights without shadows first, and only the first light has the short cut for flat faces.
+/// A lone sun's records are read at fixed addresses. The second of two suns takes the general path.
 #[test]
 fn a_sun_casts_the_same_shadows_in_any_place_in_the_list() {
     let mut rig = Rig::base();
@@ -252,5 +252,10 @@ fn a_sun_casts_the_same_shadows_in_any_place_in_the_list() {
 
         rig.spawn(DirectionalLight { illuminance: 0.0, ..default() });
         rig.picture().assert_same(&shadows.picture, &format!("{msaa:?}"));
+
+        // Bevy lists volumetric lights last.
+        rig.spawn((DirectionalLight { illuminance: 0.0, ..default() }, SunShadows::default()));
+        rig.insert(rig.sun, bevy::light::VolumetricLight);
+        rig.picture().assert_same(&shadows.picture, &format!("{msaa:?}, second"));
     }
 }

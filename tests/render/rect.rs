@@ -74,6 +74,15 @@ fn the_shadow_has_the_lights_shape_and_follows_its_size_and_scale() {
 }
 
 #[test]
+fn the_shadow_of_a_pane_has_the_lights_shape_too() {
+    let (mut rig, light) = rect_scene(2.0, 0.04);
+    rig.set_material(rig.cube, StandardMaterial::from(Color::WHITE.with_alpha(0.98)));
+    assert_has_the_shape(&mut rig, Vec2::new(2.0, 0.04));
+    rig.insert(light, panel(1.0, 1.5));
+    assert_has_the_shape(&mut rig, Vec2::new(1.0, 1.5));
+}
+
+#[test]
 fn neither_its_ceiling_nor_its_glowing_quad_puts_it_out() {
     let (mut rig, _) = rect_scene(1.0, 1.0);
     for (half_size, height) in [(5.0, LAMP.y), (0.5, LAMP.y - 0.01)] {

@@ -17,7 +17,7 @@ use crate::{
     geometry::{LightCamera, ViewShape},
     lamps::LampMaps,
     lights::Lamp,
-    lookup::NOMINAL_DEPTH,
+    lookup::MARGIN,
     maps::Maps,
     meter::Hit,
     settings::CascadeSelection,
@@ -148,19 +148,20 @@ impl Lighting<'_, '_> {
         }
         let sun = scene.lights.suns.iter().find(|sun| sun.main_entity == light)?;
         let view =
-            self.suns.active().find(|view| (view.main_light(), view.viewer().main_entity) == (light, camera));
-        let depth = sun.settings.fixed_box().map_or(NOMINAL_DEPTH, |fixed| fixed.far - fixed.near);
+            self.suns.active().find(|view| (view.main_light, view.viewer.main_entity) == (light, camera));
         Some(Lookup {
             rules: scene.sun_rules(sun, Some(camera))?,
             map: view.and_then(|view| cascade_at(view, point)),
-            slack: sun.settings.epsilon.map_or(0.0, |epsilon| epsilon * depth),
+            slack: sun.settings.world_epsilon().unwrap_or(0.0),
         })
     }
 
     fn face_at(&self, lamp: &Lamp, view: &ViewShape, point: DVec3) -> Option<MapAnswer> {
         self.lamps.get(lamp).filter(|state| state.fade() > 0.0)?;
         let faces = self.lamps.faces(lamp).filter_map(|(index, id, _)| {
-            let LightCamera::Perspective(camera) = self.maps.get(id)?.request()?.camera else { return None };
+            let LightCamera::Perspective(camera) = self.maps.get(id)?.request.as_ref()?.camera else {
+                return None;
+            };
             let clip = camera.xyw_from_world().transform_point3(point);
             (clip.xy().abs().max_element() < clip.z).then_some((index, camera, clip.z))
         });
@@ -171,9 +172,9 @@ impl Lighting<'_, '_> {
     }
 }
 
-/// As `cascade_at` in `lookup/cascades.wgsl` chooses.
+/// As `find_cascade` in `lookup/cascades.wgsl` chooses.
 fn cascade_at(view: &SunView, point: DVec3) -> Option<MapAnswer> {
-    let (settings, shape) = (view.settings(), &view.viewer().shape);
+    let (settings, shape) = (&view.settings, &view.viewer.shape);
     let (depth, count) = (shape.depth_of(point), view.cascades().count());
     if settings.fade_distance().is_some_and(|limit| depth >= f64::from(limit)) {
         return None;
@@ -182,8 +183,8 @@ fn cascade_at(view: &SunView, point: DVec3) -> Option<MapAnswer> {
         let camera = &cascade.camera;
         let in_slice =
             settings.selection != CascadeSelection::Interval || depth < cascade.far || index + 1 == count;
-        let offset =
-            (camera.space.light_from_world * point - camera.center).abs() + camera.texel().extend(0.0);
+        let offset = (camera.space.light_from_world * point - camera.center).abs()
+            + (camera.texel() * MARGIN).extend(0.0);
         let texel = camera.texel().element_product().sqrt();
         (in_slice && offset.cmple(camera.extent / 2.0).all())
             .then(|| map_answer(index, camera.map_size, texel, shape, point))

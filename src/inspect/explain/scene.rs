@@ -19,9 +19,11 @@ use super::{NotCasting, NotReceiving};
 use crate::{
     casters::{Batch, Batches, Caster, CasterFilter, Casters},
     geometry::WorldBox,
+    lamps::LampMaps,
     lights::{Lamp, Lights, Sun, Viewers},
     meter::{Bulb, Tracer},
     settings::{InEffect, ShadowOnly},
+    sun,
 };
 
 #[derive(QueryData)]
@@ -63,13 +65,8 @@ impl Rules {
     }
 
     pub fn take(&self, caster: &Caster) -> Result<(), NotCasting> {
-        let WorldBox { center, half_size } = caster.reach();
-        let corner = |index: u32| {
-            let is_far = BVec3A::new(index & 1 > 0, index & 2 > 0, index & 4 > 0);
-            Vec3::from(center + Vec3A::select(is_far, half_size, -half_size))
-        };
-        let is_inside =
-            |bulb: Bulb| (0..8).map(corner).all(|corner| bulb.holds(corner, self.to_light(corner)));
+        let corners = caster.reach().bounds().corners().map(|corner| corner.as_vec3());
+        let is_inside = |bulb: Bulb| corners.iter().all(|&corner| bulb.holds(corner, self.to_light(corner)));
         match &self.filter {
             filter if !filter.layers.intersects(&caster.layers) => Err(NotCasting::Layers),
             filter if !filter.has_layers(&caster.layers) => Err(NotCasting::CameraLayers),
@@ -89,6 +86,7 @@ pub(super) struct Scene<'w, 's> {
     batches: Res<'w, Batches>,
     pub lights: Res<'w, Lights>,
     pub viewers: Res<'w, Viewers>,
+    lamps: Res<'w, LampMaps>,
 }
 
 impl Scene<'_, '_> {
@@ -97,12 +95,7 @@ impl Scene<'_, '_> {
         let viewer = self.viewers.shadowed().find(|viewer| Some(viewer.main_entity) == camera)?;
         Some(Rules {
             light: sun.main_entity,
-            filter: CasterFilter {
-                layers: sun.layers.clone(),
-                viewer_layers: viewer.settings.own_layers_only.then(|| viewer.layers.clone()),
-                eyes: [viewer.shape.eye().as_vec3()].into(),
-                partial: sun.settings.partial,
-            },
+            filter: sun::caster_filter(sun, viewer),
             two_sided: sun.settings.two_sided,
             cache: sun.settings.cache,
             source: sun.to_sun.extend(0.0),
@@ -114,12 +107,7 @@ impl Scene<'_, '_> {
     pub fn lamp_rules(&self, lamp: &Lamp) -> Rules {
         Rules {
             light: lamp.main_entity,
-            filter: CasterFilter {
-                layers: lamp.layers.clone(),
-                viewer_layers: None,
-                eyes: self.viewers.shadowed().map(|viewer| viewer.shape.eye().as_vec3()).collect(),
-                partial: lamp.settings.partial,
-            },
+            filter: self.lamps.caster_filter(lamp),
             two_sided: lamp.settings.two_sided,
             cache: lamp.settings.cache,
             source: lamp.position.extend(1.0),

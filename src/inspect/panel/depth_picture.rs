@@ -68,13 +68,12 @@ fn wanted(
 ) -> Option<(LayerId, Vec4)> {
     let (layer, corner, size, part) = match requests.layer {
         Some((index, part)) => {
-            let layer =
-                maps.atlas().layers_of(Pool::Gridded).find(|&layer| atlas.index_of(layer) == index)?;
+            let layer = maps.atlas().layers_of(Pool::Lamps).find(|&layer| atlas.index_of(layer) == index)?;
             (layer, atlas.target_of(layer)?.1.min, maps.atlas().layer_size(), part)
         }
         None => {
-            let slot = requests.map(views, maps)?.slot();
-            (slot.layer, atlas.corner_of(slot), slot.size, requests.picture?)
+            let region = requests.map(views, maps)?.region;
+            (region.layer, atlas.corner_of(region), region.size, requests.picture?)
         }
     };
     Some((layer, Vec4::from((corner.as_vec2() + part.min * size as f32, part.size() * size as f32))))

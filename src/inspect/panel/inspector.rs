@@ -37,19 +37,9 @@ impl Default for Inspector {
     }
 }
 
+crate::settings::setters!(Inspector { with_open => open: bool, with_toggle_key => toggle_key: impl Into<Option<KeyCode>> });
+
 impl Inspector {
-    /// Sets [`open`](Self::open).
-    #[must_use]
-    pub fn with_open(self, open: bool) -> Self {
-        Self { open, ..self }
-    }
-
-    /// Sets [`toggle_key`](Self::toggle_key).
-    #[must_use]
-    pub fn with_toggle_key(self, key: impl Into<Option<KeyCode>>) -> Self {
-        Self { toggle_key: key.into(), ..self }
-    }
-
     /// The maps of the chosen sun and camera.
     pub(super) fn cascades<'a>(&self, stats: &'a ShadowStats) -> Vec<&'a CascadeStats> {
         let chosen =

@@ -105,7 +105,7 @@ impl LampTab<'_, '_> {
             ui.spacing_mut().slider_width = 70.0;
             let control = slider(&mut budget.mebibytes, 1..=1024, "budget").logarithmic(true);
             ui.add(control).on_hover_text(
-                "The LampBudget, in MiB: half for maps, and half for their cache.\nToo little: far and dim lamps \
+                "The LampBudget, in MiB: for all lamps' maps, glass and cache.\nToo little: far and dim lamps \
                  blur, and then lose their shadows.\nToo much: memory, if the lamps can use it.",
             );
             let bar = ProgressBar::new(used / allowed.max(1e-3)).desired_width(112.0);

@@ -35,7 +35,7 @@ pub(super) struct Requests {
 
 impl Requests {
     pub fn view<'a>(&self, views: &'a SunViews) -> Option<&'a SunView> {
-        views.active().find(|view| self.subject == Some((view.main_light(), view.viewer().main_entity)))
+        views.active().find(|view| self.subject == Some((view.main_light, view.viewer.main_entity)))
     }
 
     /// The map that the panel shows.
@@ -109,10 +109,10 @@ fn send_details(
 }
 
 fn caster_boxes(map: &Map, casters: &Casters) -> Vec<(Transform, bool)> {
-    let Some(request) = map.request() else { return Vec::new() };
+    let Some(request) = map.request.as_ref() else { return Vec::new() };
     let redrawn: EntityHashSet =
-        map.job().resting.casters.iter().chain(&map.job().moving.casters).map(|c| c.entity).collect();
-    let (all, footprints) = (Tiling::new(map.slot().size).all(), Footprints::new(&request.camera));
+        map.job.resting.casters.iter().chain(&map.job.moving.casters).map(|c| c.entity).collect();
+    let (all, footprints) = (Tiling::new(map.region.size).all(), Footprints::new(&request.camera));
     let resting = casters.resting(
         &request.filter,
         |bounds| footprints.overlap(bounds, &all),

@@ -328,7 +328,7 @@ fn in_light_space(points: &[DVec3], space: LightSpace) -> Bounds {
 
 /// Texels at each border of a map that do not shade alone: the filter's reach and the blend band.
 pub(super) fn border(settings: &SunShadows, map_size: u32) -> f64 {
-    f64::from(settings.filter_width()) / 2.0 + f64::from(settings.blend) * f64::from(map_size) / 2.0
+    f64::from(settings.filter.width()) / 2.0 + f64::from(settings.blend) * f64::from(map_size) / 2.0
 }
 
 /// Where a slice starts, if the one before it ends at `split`.

@@ -1,0 +1,88 @@
+//! Follows each type of material that the meter can read, and which meshes have it.
+
+use std::marker::PhantomData;
+
+use bevy::{
+    ecs::entity_disabling::Disabled,
+    pbr::{ExtendedMaterial, MaterialExtension},
+    prelude::*,
+};
+
+use super::{scene::MeterScene, surface::Surface, upkeep::Watched};
+
+/// Lets the [`LightMeter`](super::LightMeter) read an `ExtendedMaterial<StandardMaterial, E>` as its base, with
+/// that base's masks, glass and sides. Without this, such a mesh is solid to the meter. It needs no renderer.
+///
+/// ```no_run
+/// # use bevy::{pbr::MaterialExtension, prelude::*};
+/// # fn add<Wind: MaterialExtension>(app: &mut App) {
+/// app.add_plugins(bevy_gnomon::MeterExtensionPlugin::<Wind>::default());
+/// # }
+/// ```
+pub struct MeterExtensionPlugin<E>(PhantomData<E>);
+
+impl<E> Default for MeterExtensionPlugin<E> {
+    fn default() -> Self {
+        Self(PhantomData)
+    }
+}
+
+impl<E: MaterialExtension> Plugin for MeterExtensionPlugin<E> {
+    fn build(&self, app: &mut App) {
+        follow::<ExtendedMaterial<StandardMaterial, E>>(app);
+    }
+}
+
+pub(crate) trait Metered: Material {
+    /// What it passes is read from this. Without one it is solid, if it casts at all.
+    fn base(&self) -> Option<&StandardMaterial> {
+        None
+    }
+}
+
+impl Metered for StandardMaterial {
+    fn base(&self) -> Option<&StandardMaterial> {
+        Some(self)
+    }
+}
+
+impl<E: MaterialExtension> Metered for ExtendedMaterial<StandardMaterial, E> {
+    fn base(&self) -> Option<&StandardMaterial> {
+        Some(&self.base)
+    }
+}
+
+/// The upkeep of each type.
+#[derive(Resource, Default, Clone)]
+pub(super) struct MaterialTypes(pub Vec<fn(&mut World)>);
+
+pub(crate) fn follow<M: Metered>(app: &mut App) {
+    let mut types = app.world_mut().get_resource_or_init::<MaterialTypes>();
+    types.0.push(|world| _ = world.run_system_cached(update::<M>));
+}
+
+fn update<M: Metered>(
+    mut scene: ResMut<MeterScene>,
+    (mut materials, mut has_seen_all): (Watched<M>, Local<bool>),
+    changed: Query<(Entity, &MeshMaterial3d<M>), (Changed<MeshMaterial3d<M>>, Allow<Disabled>)>,
+    mut removed: RemovedComponents<MeshMaterial3d<M>>,
+) {
+    let mut edited = materials.take_edited();
+    if !std::mem::replace(&mut *has_seen_all, true) {
+        edited.extend(materials.ids());
+    }
+    for id in edited {
+        let surface = |material: &M| material.base().map_or(Surface::SOLID, Surface::of);
+        match materials.get(id).map(surface) {
+            Some(surface) => scene.surfaces.insert(id.untyped(), surface.casting(M::enable_shadows())),
+            None => scene.surfaces.remove(&id.untyped()),
+        };
+    }
+    for entity in removed.read() {
+        // It may have one of another type by now.
+        if scene.materials.get(&entity).is_some_and(|id| id.try_typed::<M>().is_ok()) {
+            scene.materials.remove(&entity);
+        }
+    }
+    changed.iter().for_each(|(entity, material)| _ = scene.materials.insert(entity, material.id().untyped()));
+}
