@@ -46,6 +46,7 @@ pub(crate) struct SunViews {
     views: Vec<SunView>,
     motions: EntityHashMap<SunMotion>,
     wanted_layers: WantedLayers,
+    has_run_short: bool,
 }
 
 impl SunViews {
@@ -78,8 +79,8 @@ impl SunViews {
             view.request_maps(maps);
             rest = smaller;
         }
-        if is_short {
-            warn_once!(
+        if is_short && !std::mem::replace(&mut self.has_run_short, true) {
+            warn!(
                 "shadow maps need more than the limit of {max_layers} texture layers; the smallest cameras go without some suns' shadows"
             );
         }
@@ -93,7 +94,7 @@ pub(crate) fn fit_suns(
     (frozen, readers, stopwatch): (Res<FrozenFit>, Res<ShadowReaders>, Res<Stopwatch>),
 ) {
     let _timed = stopwatch.time_work();
-    let SunViews { views, motions, wanted_layers } = &mut *views;
+    let SunViews { views, motions, wanted_layers, .. } = &mut *views;
     motions.retain(|&light, _| lights.suns.iter().any(|sun| sun.light == light));
     for sun in &lights.suns {
         let to_sun = sun.to_sun.as_dvec3();
