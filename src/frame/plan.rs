@@ -65,6 +65,7 @@ pub(super) fn place_maps(
         sun_layers: layers - lamp_layers,
         lamp_layers,
         may_shrink: capabilities.copies_depth,
+        suns_and_cameras: [lights.suns.len(), lights.cameras.len()],
     });
     suns.request_maps(&mut maps, capabilities.max_layers);
     lamps.request_maps(&lights, &viewers, &casters, &room, &mut maps);

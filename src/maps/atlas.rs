@@ -6,10 +6,7 @@
 use bevy::prelude::*;
 use slotmap::{SlotMap, new_key_type};
 
-use super::WantedLayers;
-
-/// An empty layer is kept this long, in case it is needed again.
-const FRAMES_BEFORE_SHRINKING: u32 = 60;
+use super::{WantedLayers, linger::Linger};
 
 new_key_type! {
     pub(crate) struct LayerId;
@@ -37,6 +34,8 @@ pub(crate) struct AtlasLimits {
     pub lamp_layers: u32,
     /// Whether empty layers are given back. That costs a new texture.
     pub may_shrink: bool,
+    /// When either count changes, past needs say nothing about the next.
+    pub suns_and_cameras: [usize; 2],
 }
 
 /// Where a map lies.
@@ -54,7 +53,8 @@ struct Layer {
     /// A bit for each cell that is in use.
     rows: [u64; Atlas::GRID as usize],
     maps: u32,
-    frames_empty: u32,
+    /// Until it is given back, counted from when it last held a map.
+    frames_left: u32,
 }
 
 impl Layer {
@@ -88,18 +88,32 @@ pub(crate) struct Atlas {
     layers: SlotMap<LayerId, Layer>,
     /// Oldest first.
     order: Vec<LayerId>,
+    lingers: [Linger; 2],
 }
 
 impl Atlas {
     pub const GRID: u32 = 64;
 
-    pub(super) fn begin_frame(&mut self, limits: AtlasLimits) {
-        if std::mem::replace(&mut self.limits, limits).layer_size != limits.layer_size {
+    /// `uses_glass` tells the layers whose glass layers were needed in the last frame.
+    pub(super) fn begin_frame(&mut self, limits: AtlasLimits, uses_glass: impl Fn(LayerId) -> bool) {
+        for pool in Pool::ALL {
+            let used = self.layers_of(pool).filter(|&id| self.layers[id].maps > 0);
+            let in_use = used.map(|id| 1 + usize::from(uses_glass(id))).sum();
+            self.lingers[pool as usize].update(in_use);
+        }
+        let before = std::mem::replace(&mut self.limits, limits);
+        if before.layer_size != limits.layer_size {
             self.layers.clear();
         }
+        if (before.layer_size, before.suns_and_cameras) != (limits.layer_size, limits.suns_and_cameras) {
+            self.lingers = default();
+            let shortest = Linger::default().frames();
+            self.layers.values_mut().for_each(|layer| layer.frames_left = layer.frames_left.min(shortest));
+        }
         self.layers.retain(|_, layer| {
-            layer.frames_empty = if layer.maps == 0 { layer.frames_empty.saturating_add(1) } else { 0 };
-            layer.frames_empty < FRAMES_BEFORE_SHRINKING || !limits.may_shrink
+            let wait = self.lingers[layer.pool as usize].frames();
+            layer.frames_left = if layer.maps > 0 { wait } else { layer.frames_left.saturating_sub(1) };
+            layer.frames_left > 0 || !limits.may_shrink
         });
         self.order.retain(|&id| self.layers.contains_key(id));
         for pool in Pool::ALL {
@@ -128,7 +142,7 @@ impl Atlas {
                 pool,
                 rows: [0; _],
                 maps: 0,
-                frames_empty: 0,
+                frames_left: self.lingers[pool as usize].frames(),
             })?);
             self.order.push(id);
             place(&mut self.layers[id], id)
@@ -176,6 +190,11 @@ impl Atlas {
     /// Oldest first.
     pub fn layers_of(&self, pool: Pool) -> impl DoubleEndedIterator<Item = LayerId> {
         self.order.iter().copied().filter(move |&id| self.layers[id].pool == pool)
+    }
+
+    /// How long a layer would be kept without maps. 0 if it has gone.
+    pub(super) fn frames_kept(&self, layer: LayerId) -> u32 {
+        self.layers.get(layer).map_or(0, |layer| self.lingers[layer.pool as usize].frames())
     }
 
     pub fn maps_in(&self, layer: LayerId) -> u32 {

@@ -10,9 +10,6 @@ use slotmap::SecondaryMap;
 use super::{DrawList, Footprints, LayerId, Map, MapRequest, Maps, Pool, Tiles};
 use crate::casters::Casters;
 
-/// A layer keeps its glass layers this long without glass, since smoke comes and goes.
-const FRAMES_KEPT: u32 = 120;
-
 /// The layers that have glass layers, each with the frames since it last needed them.
 pub(super) type LayersWithGlass = SecondaryMap<LayerId, u32>;
 
@@ -86,7 +83,8 @@ impl Maps {
         let before = std::mem::take(&mut self.layers_with_glass);
         let mut asking: LayersWithGlass = (before.iter())
             .map(|(layer, frames_unused)| (layer, frames_unused + 1))
-            .filter(|&(layer, frames_unused)| frames_unused < FRAMES_KEPT && self.atlas.maps_in(layer) > 0)
+            // Twice as long as an empty layer, since smoke comes and goes.
+            .filter(|&(layer, frames_unused)| frames_unused < 2 * self.atlas.frames_kept(layer))
             .collect();
         asking.extend(
             self.maps.values().zip(&needs).filter_map(|(map, needs)| needs.then_some((map.region.layer, 0))),

@@ -9,6 +9,7 @@ mod costs;
 mod footprints;
 mod glass;
 mod job;
+mod linger;
 mod near;
 mod static_cache;
 #[cfg(test)]
@@ -96,7 +97,7 @@ pub(crate) struct Maps {
 impl Maps {
     /// Maps that no longer fit the limits are dropped, and their ids die with them.
     pub fn begin_frame(&mut self, limits: AtlasLimits) {
-        self.atlas.begin_frame(limits);
+        self.atlas.begin_frame(limits, |layer| self.layers_with_glass.get(layer) == Some(&0));
         self.maps.retain(|_, map| {
             map.request = None;
             self.atlas.holds(&map.region)
