@@ -139,16 +139,13 @@ impl Demand {
         let (position, range) = (lamp.position.as_dvec3(), f64::from(lamp.range));
         let is_sane = position.is_finite() && range > 0.0 && range.is_finite();
         let shows = is_sane && lamp.is_shown && lamp.brightness > 0.0 && lamp.settings.strength > 0.0;
-        // Bevy shows a rect light to every camera.
-        let is_lit =
-            |camera: &&LampViewer| lamp.part.is_some() || camera.viewer.layers.intersects(&lamp.layers);
-        let lamp_viewers = lamp_viewers.iter().filter(is_lit);
+        // Layers do not count: Bevy's clustering on the GPU shows a lamp to every camera.
         let watchers =
-            lamp_viewers.clone().filter(|viewer| shows && viewer.frustum.may_touch_sphere(position, range));
+            lamp_viewers.iter().filter(|viewer| shows && viewer.frustum.may_touch_sphere(position, range));
         // Cameras share a lamp's fade, so all that see the lamp need their faces while any shows its shadows.
         let fade_for = |viewer: &LampViewer| viewer.fade_of(lamp);
         let fade = watchers.clone().map(fade_for).reduce(f32::max);
-        let fade = fade.unwrap_or_else(|| lamp_viewers.map(fade_for).fold(0.0, f32::max));
+        let fade = fade.unwrap_or_else(|| lamp_viewers.iter().map(fade_for).fold(0.0, f32::max));
         let (mut demand, layout) = (Self { fade, ..Self::default() }, FaceLayout::of(lamp));
         for lamp_viewer in watchers.filter(|_| fade > 0.0) {
             let Viewer { shape, camera, .. } = lamp_viewer.viewer;

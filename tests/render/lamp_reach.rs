@@ -1,7 +1,10 @@
 //! A lamp has texels where the camera needs them, and nothing else in the world changes that.
 
 use bevy::{
-    camera::{ShadowLodOrigin, visibility::VisibilityRange},
+    camera::{
+        ShadowLodOrigin,
+        visibility::{RenderLayers, VisibilityRange},
+    },
     ecs::entity_disabling::Disabled,
     prelude::*,
     render::renderer::RenderDevice,
@@ -53,12 +56,25 @@ fn the_main_camera_or_the_lod_origin_chooses_a_lamps_levels_of_detail() {
         rig.insert(rig.cube, VisibilityRange::abrupt(0.0, 5.0));
         let small = rig.add_camera(UVec2::splat(32), view_from(Vec3::new(0.0, 3.0, 3.0)));
         let overlay = rig.add_camera(SIZE, view_from(Vec3::new(0.0, 3.0, 3.0)));
-        rig.insert(overlay, bevy::camera::visibility::RenderLayers::layer(1));
+        rig.insert(overlay, RenderLayers::layer(1));
         let before = rig.shadows();
         before.assert_lit(Vec3::ZERO);
         rig.insert(small, ShadowLodOrigin);
         rig.next_shadows(&before).assert_dark(Vec3::ZERO);
     }
+}
+
+#[test]
+fn a_camera_on_another_layer_has_the_shadows_of_a_lamp_that_lights_its_view() {
+    let (mut rig, _) = lamp_scene(Kind::Point);
+    // This one makes Bevy shine the lamp, and needs only its upward face.
+    rig.add_camera(
+        UVec2::splat(32),
+        Transform::from_translation(LAMP + Vec3::Y).looking_to(Vec3::Y, Vec3::Z),
+    );
+    rig.insert(rig.camera, RenderLayers::layer(1));
+    rig.insert(rig.ground, RenderLayers::from_layers(&[0, 1]));
+    rig.shadows().assert_dark(Vec3::ZERO).assert_lit(LIT);
 }
 
 #[test]
