@@ -1,6 +1,6 @@
 //! Follows each type of material that the meter can read, and which meshes have it.
 
-use std::marker::PhantomData;
+use std::{any::TypeId, marker::PhantomData};
 
 use bevy::{
     ecs::entity_disabling::Disabled,
@@ -63,14 +63,17 @@ pub(crate) fn follow<M: Metered>(app: &mut App) {
 
 fn update<M: Metered>(
     mut scene: ResMut<MeterScene>,
-    (mut materials, mut has_seen_all): (Watched<M>, Local<bool>),
+    mut materials: Watched<M>,
     changed: Query<(Entity, &MeshMaterial3d<M>), (Changed<MeshMaterial3d<M>>, Allow<Disabled>)>,
     mut removed: RemovedComponents<MeshMaterial3d<M>>,
 ) {
     let mut edited = materials.take_edited();
-    if !std::mem::replace(&mut *has_seen_all, true) {
+    let known = scene.materials.iter().position(|(of_type, _)| *of_type == TypeId::of::<M>());
+    let index = known.unwrap_or_else(|| {
         edited.extend(materials.ids());
-    }
+        scene.materials.push((TypeId::of::<M>(), default()));
+        scene.materials.len() - 1
+    });
     for id in edited {
         let surface = |material: &M| material.base().map_or(Surface::SOLID, Surface::of);
         match materials.get(id).map(surface) {
@@ -78,11 +81,7 @@ fn update<M: Metered>(
             None => scene.surfaces.remove(&id.untyped()),
         };
     }
-    for entity in removed.read() {
-        // It may have one of another type by now.
-        if scene.materials.get(&entity).is_some_and(|id| id.try_typed::<M>().is_ok()) {
-            scene.materials.remove(&entity);
-        }
-    }
-    changed.iter().for_each(|(entity, material)| _ = scene.materials.insert(entity, material.id().untyped()));
+    let meshes = &mut scene.materials[index].1;
+    removed.read().for_each(|entity| _ = meshes.remove(&entity));
+    meshes.extend(changed.iter().map(|(entity, material)| (entity, material.id().untyped())));
 }

@@ -1,6 +1,9 @@
 //! What the meter knows of the world, as it stood at the end of the last frame.
 
-use std::sync::{Arc, Mutex};
+use std::{
+    any::TypeId,
+    sync::{Arc, Mutex},
+};
 
 use bevy::{
     asset::UntypedAssetId,
@@ -23,8 +26,8 @@ pub(super) struct MeterScene {
     pub instances: Runs<Instance>,
     /// Each mesh that an entity has had. `None` while it is not loaded, or if it has no triangles.
     pub shapes: HashMap<AssetId<Mesh>, Option<Arc<Shape>>>,
-    /// Of each mesh whose type of material is followed.
-    pub materials: EntityHashMap<UntypedAssetId>,
+    /// For each type of material that is followed, the meshes that have one. The first type to have a mesh counts.
+    pub materials: Vec<(TypeId, EntityHashMap<UntypedAssetId>)>,
     pub surfaces: HashMap<UntypedAssetId, Surface>,
     /// Whether each entity that does not inherit its `Visibility` is shown. A server may have no system
     /// that works out `InheritedVisibility`.

@@ -86,10 +86,8 @@ impl Tracer<'_, '_> {
 
     /// `None` while its material is not loaded.
     fn surface_of(&self, mesh: Entity) -> Option<&Surface> {
-        self.scene
-            .materials
-            .get(&mesh)
-            .map_or(Some(&Surface::SOLID), |material| self.scene.surfaces.get(material))
+        let material = self.scene.materials.iter().find_map(|(_, meshes)| meshes.get(&mesh));
+        material.map_or(Some(&Surface::SOLID), |material| self.scene.surfaces.get(material))
     }
 
     /// Its texture times its vertices' colour, or `None` while the texture is not loaded.

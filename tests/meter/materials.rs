@@ -159,3 +159,15 @@ fn an_extended_material_passes_what_its_base_does_and_a_catcher_or_a_decal_casts
     server.remove::<MeshMaterial3d<ForwardDecalMaterial<StandardMaterial>>>(card);
     assert_eq!(server.blocker(), Some(card));
 }
+
+#[test]
+fn a_mesh_keeps_its_glass_while_a_second_material_comes_and_goes() {
+    let (mut server, _, card) = Server::base();
+    server.app.init_asset::<ShadowCatcher>();
+    let gauze: Handle<StandardMaterial> = server.world().add_asset(Color::WHITE.with_alpha(0.25));
+    let catcher: Handle<ShadowCatcher> = server.world().add_asset(ShadowCatcher::default());
+    server.world().entity_mut(card).insert((MeshMaterial3d(gauze), MeshMaterial3d(catcher)));
+    assert_near(server.only_light_at(Vec3::ZERO).visibility.y, 0.75, 1e-6);
+    server.remove::<MeshMaterial3d<ShadowCatcher>>(card);
+    assert_near(server.only_light_at(Vec3::ZERO).visibility.y, 0.75, 1e-6);
+}
