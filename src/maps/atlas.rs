@@ -88,17 +88,19 @@ pub(crate) struct Atlas {
     layers: SlotMap<LayerId, Layer>,
     /// Oldest first.
     order: Vec<LayerId>,
+    /// For each pool.
     lingers: [Linger; 2],
+    glass_linger: Linger,
 }
 
 impl Atlas {
     pub const GRID: u32 = 64;
 
-    /// `uses_glass` tells the layers whose glass layers were needed in the last frame.
-    pub(super) fn begin_frame(&mut self, limits: AtlasLimits, uses_glass: impl Fn(LayerId) -> bool) {
+    /// `with_glass` layers needed their glass layers in the last frame.
+    pub(super) fn begin_frame(&mut self, limits: AtlasLimits, with_glass: usize) {
+        self.glass_linger.update(with_glass);
         for pool in Pool::ALL {
-            let used = self.layers_of(pool).filter(|&id| self.layers[id].maps > 0);
-            let in_use = used.map(|id| 1 + usize::from(uses_glass(id))).sum();
+            let in_use = self.layers_of(pool).filter(|&id| self.layers[id].maps > 0).count();
             self.lingers[pool as usize].update(in_use);
         }
         let before = std::mem::replace(&mut self.limits, limits);
@@ -106,7 +108,7 @@ impl Atlas {
             self.layers.clear();
         }
         if (before.layer_size, before.suns_and_cameras) != (limits.layer_size, limits.suns_and_cameras) {
-            self.lingers = default();
+            (self.lingers, self.glass_linger) = default();
             let shortest = Linger::default().frames();
             self.layers.values_mut().for_each(|layer| layer.frames_left = layer.frames_left.min(shortest));
         }
@@ -192,9 +194,10 @@ impl Atlas {
         self.order.iter().copied().filter(move |&id| self.layers[id].pool == pool)
     }
 
-    /// How long a layer would be kept without maps. 0 if it has gone.
-    pub(super) fn frames_kept(&self, layer: LayerId) -> u32 {
-        self.layers.get(layer).map_or(0, |layer| self.lingers[layer.pool as usize].frames())
+    /// How long a layer keeps glass layers that it does not need: longer than it would be kept empty, since
+    /// smoke comes and goes. 0 if the layer has gone.
+    pub(super) fn frames_glass_is_kept(&self, layer: LayerId) -> u32 {
+        if self.layers.contains_key(layer) { 2 * self.glass_linger.frames() } else { 0 }
     }
 
     pub fn maps_in(&self, layer: LayerId) -> u32 {

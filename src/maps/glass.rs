@@ -71,11 +71,12 @@ impl Maps {
     /// may be the lamps'. Past the first limit, glass casts solid shadows. Past the second it casts none, but only
     /// for one frame: the lamps then make do with fewer layers.
     pub fn find_glass(&mut self, casters: &Casters, most: usize, most_for_lamps: usize) {
-        let is_idle = self.layers_with_glass.is_empty() && !casters.any_glass();
-        if is_idle || self.atlas.limit(Pool::Lamps) == 0 {
+        let of_lamps = Vec::from_iter(self.atlas.layers_of(Pool::Lamps));
+        let lamps_hold_glass = of_lamps.iter().any(|&layer| self.layers_with_glass.contains_key(layer));
+        if !(lamps_hold_glass || casters.any_glass()) || self.atlas.limit(Pool::Lamps) == 0 {
             self.most_lamp_layers_with_glass = 0;
         }
-        if is_idle {
+        if self.layers_with_glass.is_empty() && !casters.any_glass() {
             return;
         }
         let in_need = |map: &Map| map.request.as_ref().is_some_and(|request| needs_glass(request, casters));
@@ -83,21 +84,19 @@ impl Maps {
         let before = std::mem::take(&mut self.layers_with_glass);
         let mut asking: LayersWithGlass = (before.iter())
             .map(|(layer, frames_unused)| (layer, frames_unused + 1))
-            // Twice as long as an empty layer, since smoke comes and goes.
-            .filter(|&(layer, frames_unused)| frames_unused < 2 * self.atlas.frames_kept(layer))
+            .filter(|&(layer, frames_unused)| frames_unused < self.atlas.frames_glass_is_kept(layer))
             .collect();
         asking.extend(
             self.maps.values().zip(&needs).filter_map(|(map, needs)| needs.then_some((map.region.layer, 0))),
         );
 
-        let of_lamps = Vec::from_iter(self.atlas.layers_of(Pool::Lamps));
         let wanted = of_lamps.iter().filter(|&&layer| asking.get(layer) == Some(&0)).count() as u32;
         self.most_lamp_layers_with_glass = self.most_lamp_layers_with_glass.max(wanted);
 
-        // Layers that only linger give way.
+        // Layers that only linger give way, and take nothing that the budget has left to the static cache.
         let mut asking = Vec::from_iter(asking);
         asking.sort_by_key(|&(layer, frames_unused)| (frames_unused, !before.contains_key(layer)));
-        let mut for_lamps = 0..most_for_lamps;
+        let mut for_lamps = 0..most_for_lamps.min(self.most_lamp_layers_with_glass as usize);
         let paid =
             asking.into_iter().filter(|(layer, _)| !of_lamps.contains(layer) || for_lamps.next().is_some());
         self.layers_with_glass = paid.take(most).collect();

@@ -97,7 +97,8 @@ pub(crate) struct Maps {
 impl Maps {
     /// Maps that no longer fit the limits are dropped, and their ids die with them.
     pub fn begin_frame(&mut self, limits: AtlasLimits) {
-        self.atlas.begin_frame(limits, |layer| self.layers_with_glass.get(layer) == Some(&0));
+        let with_glass = self.layers_with_glass.values().filter(|&&frames_unused| frames_unused == 0).count();
+        self.atlas.begin_frame(limits, with_glass);
         self.maps.retain(|_, map| {
             map.request = None;
             self.atlas.holds(&map.region)
