@@ -1,6 +1,7 @@
 //! The steps that join one stage to the next.
 
 use bevy::{
+    platform::collections::HashSet,
     prelude::*,
     render::renderer::{RenderDevice, RenderQueue},
 };
@@ -45,7 +46,7 @@ pub(super) fn place_maps(
     (mut maps, mut textures, mut stock): (ResMut<Maps>, ResMut<AtlasTextures>, StockMaps),
     (lights, viewers, casters): (Res<Lights>, Res<Viewers>, Res<Casters>),
     (capabilities, device, queue): (Res<Capabilities>, Res<RenderDevice>, Res<RenderQueue>),
-    (sharing, stopwatch): (Res<Sharing>, Res<Stopwatch>),
+    (sharing, stopwatch, mut limits_warned_of): (Res<Sharing>, Res<Stopwatch>, Local<HashSet<u32>>),
 ) {
     let _timed = stopwatch.time_work();
     let (Sharing { costs, lamp_budget: budget, .. }, others) = (*sharing, suns.wanted_layers());
@@ -67,7 +68,12 @@ pub(super) fn place_maps(
         may_shrink: capabilities.copies_depth,
         suns_and_cameras: [lights.suns.len(), lights.cameras.len()],
     });
-    suns.request_maps(&mut maps, capabilities.max_layers);
+    let limit = capabilities.max_layers;
+    if !suns.request_maps(&mut maps) && limits_warned_of.insert(limit) {
+        warn!(
+            "shadow maps need more than the limit of {limit} texture layers; the smallest cameras go without some suns' shadows"
+        );
+    }
     lamps.request_maps(&lights, &viewers, &casters, &room, &mut maps);
     maps.end_requests();
     let for_all = textures.room_for_glass(&maps, &capabilities);

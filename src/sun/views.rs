@@ -46,7 +46,6 @@ pub(crate) struct SunViews {
     views: Vec<SunView>,
     motions: EntityHashMap<SunMotion>,
     wanted_layers: WantedLayers,
-    has_run_short: bool,
 }
 
 impl SunViews {
@@ -59,8 +58,8 @@ impl SunViews {
         self.wanted_layers
     }
 
-    /// When layers run out, the smallest viewports go without.
-    pub fn request_maps(&mut self, maps: &mut Maps, max_layers: u32) {
+    /// False if layers ran out. The smallest viewports then go without.
+    pub fn request_maps(&mut self, maps: &mut Maps) -> bool {
         let mut views: Vec<&mut SunView> = self.views.iter_mut().collect();
         views.sort_by_key(|view| Reverse((view.is_active(), view.viewer.shape.viewport.element_product())));
         views.iter_mut().for_each(|view| view.check_maps(maps));
@@ -79,11 +78,7 @@ impl SunViews {
             view.request_maps(maps);
             rest = smaller;
         }
-        if is_short && !std::mem::replace(&mut self.has_run_short, true) {
-            warn!(
-                "shadow maps need more than the limit of {max_layers} texture layers; the smallest cameras go without some suns' shadows"
-            );
-        }
+        !is_short
     }
 }
 
@@ -94,7 +89,7 @@ pub(crate) fn fit_suns(
     (frozen, readers, stopwatch): (Res<FrozenFit>, Res<ShadowReaders>, Res<Stopwatch>),
 ) {
     let _timed = stopwatch.time_work();
-    let SunViews { views, motions, wanted_layers, .. } = &mut *views;
+    let SunViews { views, motions, wanted_layers } = &mut *views;
     motions.retain(|&light, _| lights.suns.iter().any(|sun| sun.light == light));
     for sun in &lights.suns {
         let to_sun = sun.to_sun.as_dvec3();
