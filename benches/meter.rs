@@ -42,9 +42,9 @@ fn run(args: &Args) -> Result {
     let scenes = generated::or_cost_scenes(&args.scenes)?;
     println!("The median of {} frames of play, on one core\n", args.frames);
     println!(
-        "| scene | meshes | lights | start ms | upkeep ms | slowest upkeep ms | blocked | one light µs \
-         | MeshRayCast µs | MeshRayCast over it | all lights µs |\n|---|{}",
-        "--:|".repeat(10)
+        "| scene | meshes | lights | start ms | first question ms | upkeep ms | slowest upkeep ms | blocked | one light µs \
+         | asked again µs | MeshRayCast µs | MeshRayCast over it | all lights µs |\n|---|{}",
+        "--:|".repeat(12)
     );
     scenes.iter().try_for_each(|scene| measure(scene, args.frames))
 }
@@ -62,8 +62,9 @@ fn measure(scene: &Path, frames: u32) -> Result {
 
     let (filter, started) = (LightFilter::default(), Instant::now());
     let mut meter = SystemState::<LightMeter>::new(world);
+    let (start, started) = (started.elapsed().as_secs_f64() * 1e3, Instant::now());
     black_box(meter.get(world)?.at(sites.last().copied().unwrap_or_default(), &filter));
-    let start = started.elapsed().as_secs_f64() * 1e3;
+    let first = started.elapsed().as_secs_f64() * 1e3;
 
     let count = frames as usize * QUESTIONS_IN_A_FRAME;
     let questions = choose_questions(world, &meter.get(world)?, &lights, &sites, 2 * count);
@@ -94,16 +95,19 @@ fn measure(scene: &Path, frames: u32) -> Result {
             let incident = meter.of_light(light, ray.origin, None, &filter);
             blocked += usize::from(incident.is_some_and(|incident| incident.blocker.is_some()));
         });
+        let again = microseconds_for_each(asked, |light, ray| {
+            _ = black_box(meter.of_light(light, ray.origin, None, &filter))
+        });
         // At other points, whose meshes are not in the processor's cache yet.
         let all_lights = microseconds_for_each(others, |_, ray| _ = black_box(meter.at(ray.origin, &filter)));
         let mut ray_cast = ray_cast.get_mut(world)?;
         let bevy = microseconds_for_each(asked, |_, ray| _ = black_box(ray_cast.cast_ray(ray, &settings)));
-        times.push([upkeep, one_light, bevy, all_lights]);
+        times.push([upkeep, one_light, bevy, all_lights, again]);
     }
-    let [upkeep, one_light, bevy, all_lights] =
-        [0, 1, 2, 3].map(|column| median(times.iter().map(|row| row[column])));
+    let [upkeep, one_light, bevy, all_lights, again] =
+        [0, 1, 2, 3, 4].map(|column| median(times.iter().map(|row| row[column])));
     println!(
-        "| {} | {} | {} | {start:.1} | {upkeep:.2} | {:.2} | {:.0}% | {one_light:.2} | {bevy:.0} | {:.0} | {all_lights:.1} |",
+        "| {} | {} | {} | {start:.1} | {first:.2} | {upkeep:.2} | {:.2} | {:.0}% | {one_light:.2} | {again:.2} | {bevy:.0} | {:.0} | {all_lights:.1} |",
         scene.file_stem().unwrap_or_default().display(),
         sites.len(),
         lights.len(),

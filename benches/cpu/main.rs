@@ -21,8 +21,6 @@ enum Case {
     Skinned,
     /// 40,000 meshes move, all off screen.
     OffScreen,
-    /// 2,000 blended quads move in view.
-    Smoke,
     /// 40,000 props rest, and one mesh moves.
     Props,
     /// The same, with `enabled: false`.
@@ -64,7 +62,6 @@ fn main() {
         let (populate, ours): (fn(&mut World), _) = match case {
             Case::Skinned => (scenes::skinned_movers, Shadows::Ours),
             Case::OffScreen => (scenes::off_screen_movers, Shadows::Ours),
-            Case::Smoke => (scenes::smoke, Shadows::Ours),
             Case::Props => (scenes::props_and_one_mover, Shadows::Ours),
             Case::Disabled => (scenes::props_and_one_mover, Shadows::Disabled),
             Case::Memory => continue,

@@ -76,15 +76,6 @@ pub fn off_screen_movers(world: &mut World) {
     world.spawn_batch(places.map(move |place| (cube.clone(), place, Mover)));
 }
 
-/// 2,000 blended quads that move in view.
-pub fn smoke(world: &mut World) {
-    let quad = Mesh3d(world.add_asset(Plane3d::new(Vec3::Y, Vec2::splat(0.1))));
-    let material = MeshMaterial3d::<StandardMaterial>(world.add_asset(Color::WHITE.with_alpha(0.3)));
-    world.spawn_batch(
-        grid(2_000, 0.15, Vec3::Y).map(move |place| (quad.clone(), material.clone(), place, Mover)),
-    );
-}
-
 /// Resting cubes, 20 apart.
 pub fn props(world: &mut World, count: u32) {
     let cube = look(world, Cuboid::default());

@@ -15,7 +15,7 @@ use super::{glb::Glb, headless::Headless, metered};
 pub const HARD_SUNS: [&str; 2] = ["yard_noon", "yard_evening"];
 const GREY: [f32; 3] = [0.7; 3];
 
-/// The files that were given, or else three that are written now.
+/// The files that were given, or else four that are written now.
 pub fn or_cost_scenes(given: &[PathBuf]) -> Result<Vec<PathBuf>> {
     // A long run should not end on a slip of the hand.
     if let Some(missing) = given.iter().find(|scene| !scene.is_file()) {
@@ -25,11 +25,17 @@ pub fn or_cost_scenes(given: &[PathBuf]) -> Result<Vec<PathBuf>> {
         return Ok(given.into());
     }
     let folder = empty_folder("cost-scenes")?;
-    let write = |(name, blocks, lamps): (&str, _, _)| {
+    let write = |(name, glb): (&str, Glb)| {
         let path = folder.join(format!("{name}.glb"));
-        city(blocks, lamps).save(&path).map(|()| path)
+        glb.save(&path).map(|()| path)
     };
-    [("city", 16, 0), ("large_city", 50, 0), ("city_at_night", 16, 64)].into_iter().map(write).collect()
+    let scenes = [
+        ("city", city(16, 0)),
+        ("large_city", city(50, 0)),
+        ("city_at_night", city(16, 64)),
+        ("smoke", smoke()),
+    ];
+    scenes.into_iter().map(write).collect()
 }
 
 /// The folder that was given, or else one that is filled now, with truths from the light meter.
@@ -169,6 +175,18 @@ fn city(blocks: u16, lamps: u8) -> Glb {
     }
     if lamps == 0 {
         glb.light("sun", sun(json!({})), aimed(Vec3::new(-4.0, 5.0, 3.0), Vec3::ZERO));
+    }
+    glb
+}
+
+/// A small city with 2,000 moving puffs of smoke over its main street.
+fn smoke() -> Glb {
+    let (mut glb, mut rng) = (city(8, 0), fastrand::Rng::with_seed(1));
+    let puff = glb.model(Plane3d::new(Vec3::Z, Vec2::splat(0.25)), GREY, 0.0);
+    glb.blend(puff, 0.3);
+    for _ in 0..2000 {
+        let place = Vec3::new(rng.f32() * 10.0 - 5.0, 1.0 + rng.f32() * 6.0, rng.f32() * 40.0 - 20.0);
+        glb.place("mover", puff, Transform::from_translation(place));
     }
     glb
 }

@@ -41,6 +41,13 @@ impl Glb {
         Model(index)
     }
 
+    /// Makes a model blended and double-sided, as smoke is.
+    pub fn blend(&mut self, model: Model, alpha: f32) {
+        let material = &mut self.materials[model.0];
+        material["pbrMetallicRoughness"]["baseColorFactor"][3] = json!(alpha);
+        (material["alphaMode"], material["doubleSided"]) = (json!("BLEND"), json!(true));
+    }
+
     pub fn place(&mut self, name: &str, model: Model, pose: Transform) {
         self.node(name, pose, "mesh", json!(model.0));
     }

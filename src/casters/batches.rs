@@ -235,6 +235,7 @@ pub(crate) struct Batches {
     standard: HashMap<AssetId<StandardMaterial>, StandardTraits>,
     /// Those to look at again in this frame.
     dirty: HashSet<BatchId>,
+    any_drawn_by_material: bool,
 }
 
 impl Batches {
@@ -245,6 +246,11 @@ impl Batches {
     /// Whether any mesh has a material that is not a `StandardMaterial`.
     pub fn any_custom_material(&self) -> bool {
         self.ids.keys().any(|key| key.assets.material.try_typed::<StandardMaterial>().is_err())
+    }
+
+    /// Whether any is drawn by [`DrawMethod::Material`].
+    pub fn any_drawn_by_material(&self) -> bool {
+        self.any_drawn_by_material
     }
 
     /// Puts a caster in the batch for `key`, which is then looked at again.
@@ -330,7 +336,7 @@ pub(crate) fn update_casters(
     if reader.take_shader_changes() {
         batches.dirty.extend(batches.batches.keys());
     }
-    let mut changed = Vec::new();
+    let (mut changed, count) = (Vec::new(), batches.batches.len());
     for id in std::mem::take(&mut batches.dirty) {
         let batch = &mut batches.batches[id];
         if batch.members.is_empty() {
@@ -348,6 +354,11 @@ pub(crate) fn update_casters(
         if batch.findings.is_waiting {
             batches.dirty.insert(id);
         }
+    }
+
+    if !changed.is_empty() || batches.batches.len() < count {
+        batches.any_drawn_by_material =
+            batches.batches.values().any(|batch| batch.findings.method == Some(DrawMethod::Material));
     }
 
     for caster in updates {

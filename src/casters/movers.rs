@@ -9,7 +9,7 @@ use super::{
     box_index::BoxIndex,
     threads::{BOXES_IN_A_BATCH, in_batches},
 };
-use crate::geometry::{Bounds, WorldBox};
+use crate::geometry::{Bounds, Frustum, WorldBox};
 
 /// A caster that has not changed for this many frames is at rest.
 const REST_FRAMES: u64 = 30;
@@ -52,6 +52,14 @@ impl Mover {
         (track.changed_in, moves.any) = (frame, true);
         moves.with_levels.extend(caster.has_levels().then_some(caster.entity));
     }
+}
+
+/// A mover, and where a search has found it.
+pub(crate) struct Located<'a, T> {
+    pub caster: &'a Caster,
+    pub place: T,
+    /// The maps are no longer right there.
+    pub does_damage: bool,
 }
 
 /// What came of giving some movers new transforms.
@@ -136,7 +144,7 @@ impl Movers {
         }
         let all = transforms.into_iter().zip(self.table.values_mut().zip(&mut self.tracks));
         let mut work = Vec::from_iter(all.filter_map(|(transform, mover)| Some((transform?, mover))));
-        let moves = in_batches(&mut work, BOXES_IN_A_BATCH, |_, batch| {
+        let moves = in_batches(&mut work, BOXES_IN_A_BATCH, |batch| {
             let mut moves = Moves::default();
             for (transform, (mover, track)) in batch {
                 mover.move_to(transform.affine(), track, frame, &mut moves);
@@ -167,7 +175,7 @@ impl Movers {
     /// Must follow the frame's changes, and come before its searches.
     pub fn index(&mut self) {
         if !std::mem::replace(&mut self.is_indexed, true) {
-            self.index.rebuild(&self.tracks, |track| track.swept);
+            self.index.follow(&self.tracks, |track| track.swept);
         }
     }
 
@@ -176,6 +184,11 @@ impl Movers {
         self.index
             .find(test)
             .filter_map(|place| Some((self.table.get_index(place)?.1, self.tracks.get(place)?)))
+    }
+
+    /// Those that touched a frustum before or after their last change.
+    pub fn find_in(&self, frustum: &Frustum) -> impl Iterator<Item = (&Mover, &Track)> {
+        self.index.find_in(frustum).map(|place| (&self.table[place], &self.tracks[place]))
     }
 
     /// Grows a box until it holds the reach of all that cast on the wanted layers.
@@ -194,12 +207,18 @@ impl Movers {
         around.get()
     }
 
-    /// What they do to the maps in this frame, where it passes a test.
-    pub fn damage(&self, frame: u64, test: impl Fn(WorldBox) -> bool + Copy) -> impl Iterator<Item = Damage> {
-        self.find(test).filter(move |(_, track)| track.does_damage(frame)).map(move |(mover, track)| {
-            let damage = Damage::of(&mover.caster, false);
-            if track.changed_in == frame { Damage { reach: track.swept, ..damage } } else { damage }
-        })
+    /// Those for which `locate` finds a place, around their reach before and after their last change.
+    pub fn locate<T>(
+        &self,
+        frame: u64,
+        locate: impl Fn(WorldBox) -> Option<T> + Copy,
+    ) -> Vec<Located<'_, T>> {
+        let mut found = Vec::new();
+        self.index.find_map(locate).for_each(|(index, place)| {
+            let does_damage = self.tracks[index].does_damage(frame);
+            found.push(Located { caster: &self.table[index].caster, place, does_damage });
+        });
+        found
     }
 }
 

@@ -1,5 +1,7 @@
 //! Boxes around the meshes, for the lights to fit their maps to.
 
+use std::cell::Cell;
+
 use bevy::{camera::visibility::RenderLayers, math::DVec3};
 
 use super::{CasterFilter, Casters, tree::Summary};
@@ -29,26 +31,29 @@ impl Casters {
         }
         scene.casters = self.movers.grow_around(scene.casters, |layers| filter.has_layers(layers));
 
+        let receivers = Cell::new(Bounds::EMPTY);
         let mut visit = |summary: &Summary, is_mesh: bool| {
             let bounds = summary.receivers;
-            if scene.receivers.contains(bounds) {
+            if receivers.get().contains(bounds) {
                 return false;
             }
             let overlap = frustum.overlap(bounds);
             // A group that is small for its distance can stand for its members.
             let is_unit = is_mesh || bounds.size().length() * 4.0 < bounds.center().distance(view.eye());
             if overlap == Overlap::Whole || is_unit && overlap == Overlap::Part {
-                scene.receivers = scene.receivers.union(bounds);
+                receivers.set(receivers.get().union(bounds));
             }
             overlap == Overlap::Part && !is_unit
         };
         self.trees.roots(|layers| layers.intersects(view_layers)).for_each(|root| root.descend(&mut visit));
-        for mover in self.moving(|reach| frustum.touches(reach.bounds())) {
+        let may_add =
+            |reach: WorldBox| !receivers.get().contains(reach.bounds()) && frustum.touches(reach.bounds());
+        for mover in self.moving(may_add) {
             if mover.layers.intersects(view_layers) {
                 visit(&Summary::of(mover.bounds, mover.role), true);
             }
         }
-        scene
+        SceneBounds { receivers: receivers.get(), ..scene }
     }
 
     /// How far along a world axis, of either sign, the casters reach whose box passes a test.

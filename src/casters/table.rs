@@ -10,7 +10,7 @@ use super::{
     Caster, CasterDraw, CasterFilter, Damage,
     box_index::BoxIndex,
     glass_index::GlassIndex,
-    movers::Movers,
+    movers::{Located, Movers},
     tree::{Member, Trees},
 };
 use crate::geometry::{Overlap, WorldBox};
@@ -188,10 +188,14 @@ impl Casters {
         self.changed_with_levels.iter().copied()
     }
 
-    /// This frame's damage whose box passes a test.
-    pub fn damage(&self, test: impl Fn(WorldBox) -> bool + Copy) -> impl Iterator<Item = Damage> {
-        let listed = self.damage_index.find(test).map(|index| self.damage[index].clone());
-        listed.chain(self.movers.damage(self.frame, test))
+    /// This frame's damage whose box passes a test, but for what [`Self::locate_movers`] tells.
+    pub fn damage(&self, test: impl Fn(WorldBox) -> bool + Copy) -> impl Iterator<Item = &Damage> {
+        self.damage_index.find(test).map(|index| &self.damage[index])
+    }
+
+    /// The movers for which `locate` finds a place, around all that their last change has touched.
+    pub fn locate_movers<T>(&self, locate: impl Fn(WorldBox) -> Option<T> + Copy) -> Vec<Located<'_, T>> {
+        self.movers.locate(self.frame, locate)
     }
 
     /// The movers whose reach passes a test, and some whose reach just misses it.
@@ -206,8 +210,11 @@ impl Casters {
     /// The glass, resting or moving, whose reach passes a test.
     pub fn glass(&self, test: impl Fn(WorldBox) -> bool + Copy) -> impl Iterator<Item = &Caster> {
         let moving = self.glass.any_moving().then(|| self.moving(test)).into_iter().flatten();
-        let resting = self.glass.resting(test).filter_map(|entity| self.resting.get(&entity));
-        resting.chain(moving.filter(move |caster| caster.is_glass() && test(caster.reach())))
+        self.resting_glass(test).chain(moving.filter(move |caster| caster.is_glass() && test(caster.reach())))
+    }
+
+    pub fn resting_glass(&self, test: impl Fn(WorldBox) -> bool + Copy) -> impl Iterator<Item = &Caster> {
+        self.glass.resting(test).filter_map(|entity| self.resting.get(&entity))
     }
 
     /// The resting casters in a region that count as opaque. `overlap` judges a group's box, and `touches` one caster's.

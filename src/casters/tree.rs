@@ -3,12 +3,9 @@
 //! Meshes of about one size and on the same layers share a tree. A leaf that grows too full is
 //! halved in space, so the shape does not depend on the order in which meshes come.
 
-use bevy::{
-    camera::visibility::RenderLayers,
-    math::{DVec3, I64Vec3},
-    platform::collections::HashMap,
-    prelude::*,
-};
+use std::{cmp::Reverse, collections::BTreeMap};
+
+use bevy::{camera::visibility::RenderLayers, math::DVec3, prelude::*};
 
 use super::{BatchId, Caster, CasterDraw, caster::Role};
 use crate::geometry::{Bounds, Overlap, WorldBox};
@@ -154,14 +151,14 @@ impl Node {
         overlap: &impl Fn(WorldBox) -> Overlap,
         visit: &mut impl FnMut(&[Member], bool),
     ) {
-        let all_wanted = all_wanted
-            || match self.summary.reach {
-                reach if reach.is_empty() => return,
-                reach => match overlap(WorldBox::around(reach)) {
-                    Overlap::None => return,
-                    overlap => matches!(overlap, Overlap::Whole),
-                },
-            };
+        if self.summary.reach.is_empty() {
+            return;
+        }
+        let covered = if all_wanted { Overlap::Whole } else { overlap(WorldBox::around(self.summary.reach)) };
+        if covered == Overlap::None {
+            return;
+        }
+        let all_wanted = covered == Overlap::Whole;
         match &self.halves {
             Some(halves) => halves.iter().for_each(|half| half.walk(all_wanted, overlap, visit)),
             None => visit(&self.members, all_wanted),
@@ -179,8 +176,8 @@ impl Node {
 
 #[derive(Default)]
 pub(super) struct Trees {
-    /// By size class and place.
-    trees: HashMap<(i32, I64Vec3), Vec<(RenderLayers, Node)>>,
+    /// By size class and place. The largest come first, since they let a search for bounds pass over the rest.
+    trees: BTreeMap<(Reverse<i32>, [i64; 3]), Vec<(RenderLayers, Node)>>,
     loose: bool,
 }
 
@@ -191,7 +188,7 @@ impl Trees {
         // The trees are offset, so that a level around the origin does not fall into eight.
         let place = (caster.bounds.center.as_dvec3() / width + 1.0 / 3.0).floor();
         let min = (place - 1.0 / 3.0) * width;
-        let trees = self.trees.entry((size_class, place.as_i64vec3())).or_default();
+        let trees = self.trees.entry((Reverse(size_class), place.as_i64vec3().into())).or_default();
         let index = trees.iter().position(|(layers, _)| *layers == caster.layers).unwrap_or_else(|| {
             trees.push((caster.layers.clone(), default()));
             trees.len() - 1

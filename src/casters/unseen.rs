@@ -4,7 +4,6 @@
 use bevy::{
     camera::visibility::RenderLayers,
     math::{Rect, Vec2},
-    platform::collections::HashMap,
 };
 
 use super::{Casters, tree::Summary};
@@ -41,7 +40,7 @@ impl ViewChanges {
         let in_view = |bounds: WorldBox| frustum.touches(bounds.bounds());
         let gone = casters.vanished.iter().filter(|&&bounds| in_view(bounds));
         let mut uncovered: f32 = gone.map(|&bounds| share(view.outline_of(bounds.bounds()))).sum();
-        for (mover, track) in casters.movers.find(in_view) {
+        for (mover, track) in casters.movers.find_in(&frustum) {
             let caster = &mover.caster;
             if track.changed_in == frame && !caster.role.transparent && caster.layers.intersects(layers) {
                 // What is still in the world uncovers nothing, and nor does what is still on screen.
@@ -92,12 +91,13 @@ impl ViewChanges {
         };
         casters.trees.roots(|own| own.intersects(layers)).for_each(|root| root.descend(&mut visit));
         let forward = view.world_from_view.matrix3.z_axis.abs();
-        for (mover, track) in casters.movers.find(|reach| frustum.touches(reach.bounds())) {
+        for (mover, track) in casters.movers.find_in(&frustum) {
             let (caster, bounds) = (&mover.caster, mover.caster.bounds.bounds());
-            let nearest = view.depth_of(bounds.center()) - forward.dot(bounds.size()) / 2.0;
-            let is_fast = track.changed_in > since && f64::from(mover.step()) > height_at(nearest) * SLOW;
+            let nearest = || view.depth_of(bounds.center()) - forward.dot(bounds.size()) / 2.0;
+            let is_fast =
+                || track.changed_in > since && f64::from(mover.step()) > height_at(nearest()) * SLOW;
             if caster.role.receives
-                && (caster.role.transparent || is_fast)
+                && (caster.role.transparent || is_fast())
                 && caster.layers.intersects(layers)
             {
                 boxes.push(bounds);
@@ -117,12 +117,15 @@ fn gathered(boxes: Vec<Bounds>, view: &ViewShape) -> Vec<Bounds> {
     if boxes.len() <= 64 {
         return boxes;
     }
-    let mut groups: HashMap<[i32; 2], Bounds> = HashMap::default();
+    let mut groups: Vec<([u64; 2], Bounds)> = Vec::new();
+    let exponent = |length: f64| length.max(1e-3).to_bits() >> (f64::MANTISSA_DIGITS - 1);
     for bounds in boxes {
         let depth = view.depth_of(bounds.center()).abs();
-        let lengths = [depth, bounds.size().max_element().max(depth)];
-        let group = groups.entry(lengths.map(|length| length.max(1e-3).log2().floor() as i32)).or_default();
-        *group = group.union(bounds);
+        let key = [depth, bounds.size().max_element().max(depth)].map(exponent);
+        match groups.iter_mut().find(|(of_group, _)| *of_group == key) {
+            Some((_, group)) => *group = group.union(bounds),
+            None => groups.push((key, bounds)),
+        }
     }
-    groups.into_values().collect()
+    groups.into_iter().map(|(_, group)| group).collect()
 }

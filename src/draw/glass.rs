@@ -56,8 +56,17 @@ impl Scratch {
 #[derive(Resource)]
 pub(crate) struct GlassPipelines {
     layout: BindGroupLayoutDescriptor,
-    /// The one that clears, and one for each packed layer. `None` on a device that cannot read depth.
-    ids: Option<[CachedRenderPipelineId; 3]>,
+    /// `None` on a device that cannot read depth.
+    ids: Option<GlassPipelineIds>,
+}
+
+#[derive(Clone, Copy)]
+struct GlassPipelineIds {
+    /// These two are for passes that have both a depth and a colour.
+    clear_depth: CachedRenderPipelineId,
+    clear_color: CachedRenderPipelineId,
+    /// One for each packed layer.
+    packers: [CachedRenderPipelineId; 2],
 }
 
 impl FromWorld for GlassPipelines {
@@ -66,21 +75,31 @@ impl FromWorld for GlassPipelines {
         let entries =
             BindGroupLayoutEntries::sequential(ShaderStages::FRAGMENT, (depth, depth, depth, color, color));
         let layout = BindGroupLayoutDescriptor::new("gnomon_glass", &entries);
-        let queue = |entry_point: &'static str| {
-            let clears = entry_point == "no_pane";
-            world.resource::<PipelineCache>().queue_render_pipeline(RenderPipelineDescriptor {
-                layout: Vec::from_iter((!clears).then(|| layout.clone())),
-                fragment: Some(FragmentState {
-                    shader: load_embedded_asset!(&*world, "pack_glass.wgsl"),
-                    entry_point: Some(entry_point.into()),
-                    targets: Vec::from_iter(clears.then(|| Some(CasterPass::COLOR_FORMAT.into()))),
-                    ..default()
-                }),
-                ..quad_pipeline(world)
+        let queue = |entry_point: &'static str, edit: &dyn Fn(&mut RenderPipelineDescriptor)| {
+            let shader = load_embedded_asset!(&*world, "pack_glass.wgsl");
+            let fragment = Some(FragmentState { shader, entry_point: Some(entry_point.into()), ..default() });
+            let mut descriptor = RenderPipelineDescriptor { fragment, ..quad_pipeline(world) };
+            edit(&mut descriptor);
+            world.resource::<PipelineCache>().queue_render_pipeline(descriptor)
+        };
+        let clearing = |write_mask: ColorWrites| {
+            queue("no_pane", &|descriptor| {
+                let target = ColorTargetState { write_mask, ..CasterPass::COLOR_FORMAT.into() };
+                descriptor.fragment.iter_mut().for_each(|stage| stage.targets = vec![Some(target.clone())]);
+                let writes_depth = Some(write_mask.is_empty());
+                descriptor
+                    .depth_stencil
+                    .iter_mut()
+                    .for_each(|depth| depth.depth_write_enabled = writes_depth);
             })
         };
-        let reads_depth = world.resource::<Capabilities>().reads_depth;
-        let ids = reads_depth.then(|| ["no_pane", "all_panes", "first_pane"].map(queue));
+        let packing =
+            |entry_point| queue(entry_point, &|descriptor| descriptor.layout = vec![layout.clone()]);
+        let ids = world.resource::<Capabilities>().reads_depth.then(|| GlassPipelineIds {
+            clear_depth: clearing(ColorWrites::empty()),
+            clear_color: clearing(ColorWrites::ALL),
+            packers: ["all_panes", "first_pane"].map(packing),
+        });
         Self { layout, ids }
     }
 }
@@ -121,31 +140,38 @@ impl GlassRecording {
     pub fn draw(&self, world: &World, context: &mut RenderContext, opaque: &TextureView) -> bool {
         let cache = world.resource::<PipelineCache>();
         let quads = |range: &Range<u32>| (world.resource::<Recordings>().quads.buffer(), range.clone());
-        let (Some((scratch, sources)), Some([clear, packers @ ..])) =
+        let tiles = world.resource::<TilePipelines>();
+        let (Some((scratch, sources)), Some(GlassPipelineIds { clear_depth, clear_color, packers })) =
             (&self.packing, world.resource::<GlassPipelines>().ids)
         else {
             let mut pass = begin_pass(context, (&self.targets[0], Depth::Kept), None);
             set_viewport(&mut pass, self.viewport, self.viewport, 1.0);
-            let cleared = world.resource::<TilePipelines>().draw(&mut pass, cache, None, quads(&self.clear));
+            let cleared = tiles.draw(&mut pass, cache, None, quads(&self.clear));
             return cleared & CasterDraws::draw_all(&self.panes, &mut pass, world, 0);
         };
-        let targets = [
-            ((&self.targets[0], Depth::Kept), Some(&scratch.first_colors)),
-            ((&scratch.last_depths, Depth::ClearedTo(1.0)), None),
-            ((opaque, Depth::ReadOnly), Some(&scratch.all_colors)),
-        ];
-        let mut complete = true;
-        for (index, (depth, color)) in targets.into_iter().enumerate() {
-            let mut pass = begin_pass(context, depth, color);
-            if index == 0 {
-                complete &= draw_quads(&mut pass, cache.get_render_pipeline(clear), None, quads(&self.clear));
-            }
-            complete &= CasterDraws::draw_all(&self.panes, &mut pass, world, index);
-        }
+        let with = |id| cache.get_render_pipeline(id);
+        let mut pass = begin_pass(context, (&self.targets[0], Depth::Kept), Some(&scratch.first_colors));
+        let mut complete = draw_quads(&mut pass, with(clear_depth), None, quads(&self.clear));
+        complete &= CasterDraws::draw_all(&self.panes, &mut pass, world, 0);
+        drop(pass);
+
+        // Of the scratch targets, only what will be packed is cleared. To clear them whole takes longer than all the rest.
+        let mut pass = begin_pass(context, (&scratch.last_depths, Depth::Kept), None);
+        let size = self.viewport.size().as_vec2();
+        // This search starts from the near end.
+        pass.set_viewport(0.0, 0.0, size.x, size.y, 1.0, 1.0);
+        complete &= tiles.draw(&mut pass, cache, None, quads(&self.colored));
+        complete &= CasterDraws::draw_all(&self.panes, &mut pass, world, 1);
+        drop(pass);
+
+        let mut pass = begin_pass(context, (opaque, Depth::ReadOnly), Some(&scratch.all_colors));
+        complete &= draw_quads(&mut pass, with(clear_color), None, quads(&self.colored));
+        complete &= CasterDraws::draw_all(&self.panes, &mut pass, world, 2);
+        drop(pass);
+
         for (layer, packer) in self.targets[1..].iter().zip(packers) {
             let mut pass = begin_pass(context, (layer, Depth::Kept), None);
-            let packer = cache.get_render_pipeline(packer);
-            complete &= draw_quads(&mut pass, packer, Some(sources), quads(&self.colored));
+            complete &= draw_quads(&mut pass, with(packer), Some(sources), quads(&self.colored));
         }
         complete
     }

@@ -6,6 +6,7 @@ use bevy::{
     prelude::*,
     render::{
         diagnostic::RecordDiagnostics,
+        render_phase::TrackedRenderPass,
         render_resource::*,
         renderer::{CurrentView, RenderContext},
         texture::GpuImage,
@@ -16,7 +17,7 @@ use super::{
     Recordings, StaticCaches,
     caster_draws::CasterDraws,
     passes::{Depth, begin_pass, set_viewport},
-    record::LayerRecording,
+    record::{LayerRecording, MapRecording},
     tiles::TilePipelines,
 };
 use crate::stopwatch::{GPU_SPAN, Stopwatch};
@@ -63,25 +64,48 @@ fn save(
 fn draw_layer(world: &World, context: &mut RenderContext, layer: &LayerRecording, mut tiles_drawn: bool) {
     let (tiles, pipelines) = (world.resource::<TilePipelines>(), world.resource::<PipelineCache>());
     let quads = |range: &Range<u32>| (world.resource::<Recordings>().quads.buffer(), range.clone());
-    let depth = if layer.clear_target { Depth::ClearedTo(0.0) } else { Depth::Kept };
-    let mut pass = begin_pass(context, (&layer.target, depth), None);
-    set_viewport(&mut pass, layer.viewport, layer.viewport, 1.0);
-    tiles_drawn &= tiles.draw(&mut pass, pipelines, None, quads(&layer.clear));
-    if let Some(cache) = world.resource::<StaticCaches>().of(layer.pool) {
-        tiles_drawn &= tiles.draw(&mut pass, pipelines, Some(&cache.source), quads(&layer.restore));
+    let mut drawn = vec![true; layer.maps.len()];
+    let has_middle = !layer.save_after.is_empty() || layer.glass.is_some();
+    let has_movers = layer.maps.iter().any(|map| !map.moving.is_empty());
+    let has_start = layer.clear_target
+        || !(layer.clear.is_empty() && layer.restore.is_empty())
+        || layer.maps.iter().any(|map| !map.resting.is_empty());
+
+    // A pass costs more than many draws, so as few are begun as can be.
+    if has_start {
+        let depth = if layer.clear_target { Depth::Cleared } else { Depth::Kept };
+        let mut pass = begin_pass(context, (&layer.target, depth), None);
+        set_viewport(&mut pass, layer.viewport, layer.viewport, 1.0);
+        tiles_drawn &= tiles.draw(&mut pass, pipelines, None, quads(&layer.clear));
+        if let Some(cache) = world.resource::<StaticCaches>().of(layer.pool) {
+            tiles_drawn &= tiles.draw(&mut pass, pipelines, Some(&cache.source), quads(&layer.restore));
+        }
+        draw_casters(world, &mut pass, layer, |map| &map.resting, &mut drawn);
+        if !has_middle {
+            draw_casters(world, &mut pass, layer, |map| &map.moving, &mut drawn);
+        }
     }
-    let resting_drawn: Vec<bool> =
-        layer.maps.iter().map(|map| CasterDraws::draw_all(&map.resting, &mut pass, world, 0)).collect();
-    let mut glass_drawn = true;
-    if !layer.save_after.is_empty() || layer.glass.is_some() {
-        drop(pass);
-        tiles_drawn &= save(world, context, std::slice::from_ref(layer), |layer| layer.save_after.clone());
-        glass_drawn = layer.glass.as_ref().is_none_or(|glass| glass.draw(world, context, &layer.target));
-        pass = begin_pass(context, (&layer.target, Depth::Kept), None);
+    tiles_drawn &= save(world, context, std::slice::from_ref(layer), |layer| layer.save_after.clone());
+    let glass_drawn = layer.glass.as_ref().is_none_or(|glass| glass.draw(world, context, &layer.target));
+    if has_movers && (has_middle || !has_start) {
+        let mut pass = begin_pass(context, (&layer.target, Depth::Kept), None);
+        draw_casters(world, &mut pass, layer, |map| &map.moving, &mut drawn);
     }
-    for (map, resting_drawn) in layer.maps.iter().zip(resting_drawn) {
-        let casters_drawn = CasterDraws::draw_all(&map.moving, &mut pass, world, 0) && resting_drawn;
-        map.drawn.store(tiles_drawn && casters_drawn && (glass_drawn || !map.has_glass), Ordering::Relaxed);
+    for (map, drawn) in layer.maps.iter().zip(drawn) {
+        map.drawn.store(tiles_drawn && drawn && (glass_drawn || !map.has_glass), Ordering::Relaxed);
+    }
+}
+
+/// `drawn` becomes false for each map of which a caster was left out.
+fn draw_casters<'w>(
+    world: &'w World,
+    pass: &mut TrackedRenderPass<'w>,
+    layer: &'w LayerRecording,
+    casters_of: fn(&MapRecording) -> &[CasterDraws],
+    drawn: &mut [bool],
+) {
+    for (map, drawn) in layer.maps.iter().zip(drawn) {
+        *drawn &= CasterDraws::draw_all(casters_of(map), pass, world, 0);
     }
 }
 

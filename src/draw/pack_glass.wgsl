@@ -33,7 +33,7 @@ fn first_pane(@builtin(position) position: vec4<f32>) -> @builtin(frag_depth) f3
     return pack_first_pane(textureLoad(first_colors, texel, 0).rgb, gap_at(texel));
 }
 
-// Clears depth, in a pass that has a colour too.
+// Clears the depth or the colour, in a pass that has both.
 @fragment
 fn no_pane() -> @location(0) vec4<f32> {
     return vec4(1.0);

@@ -9,29 +9,29 @@ use bevy::{
 #[derive(Clone, Copy)]
 pub(super) enum Depth {
     Kept,
-    /// Depth is reversed, so 0 is as far from the light as can be.
-    ClearedTo(f32),
+    /// To 0. Depth is reversed, so that is as far from the light as can be.
+    Cleared,
     ReadOnly,
 }
 
 pub(super) fn depth_attachment(view: &TextureView, depth: Depth) -> RenderPassDepthStencilAttachment<'_> {
     let load = match depth {
         Depth::Kept => Some(LoadOp::Load),
-        Depth::ClearedTo(depth) => Some(LoadOp::Clear(depth)),
+        Depth::Cleared => Some(LoadOp::Clear(0.0)),
         Depth::ReadOnly => None,
     };
     let depth_ops = load.map(|load| Operations { load, store: StoreOp::Store });
     RenderPassDepthStencilAttachment { view, depth_ops, stencil_ops: None }
 }
 
-/// A colour target begins white.
+/// A colour target keeps what it holds.
 pub(super) fn begin_pass<'a>(
     context: &'a mut RenderContext,
     (view, depth): (&TextureView, Depth),
     color: Option<&TextureView>,
 ) -> TrackedRenderPass<'a> {
     let color = color.map(|view| {
-        let ops = Operations { load: LoadOp::Clear(LinearRgba::WHITE.into()), store: StoreOp::Store };
+        let ops = Operations { load: LoadOp::Load, store: StoreOp::Store };
         Some(RenderPassColorAttachment { view, depth_slice: None, resolve_target: None, ops })
     });
     context.begin_tracked_render_pass(RenderPassDescriptor {

@@ -191,7 +191,9 @@ impl Recorder<'_, '_> {
         let (targets, viewport) = self.textures.glass_targets_of(layer)?;
         let quads = self.recordings.quads.values_mut();
         let clear = gather_quads(work, viewport, quads, &|map, quads| quads.clear(map.job.glass.clear));
-        let colored = gather_quads(work, viewport, quads, &|map, quads| quads.clear(map.job.glass.colored));
+        let colored = gather_quads(work, viewport, quads, &|map, quads| {
+            quads.cover(map.job.glass.colored.iter().copied())
+        });
         if clear.is_empty() && colored.is_empty() {
             return None;
         }

@@ -73,7 +73,7 @@ pub(crate) fn resize_static_caches(
         });
         let mut encoder = device.create_command_encoder(&default());
         let pass = encoder.begin_render_pass(&RenderPassDescriptor {
-            depth_stencil_attachment: Some(depth_attachment(&new.target, Depth::ClearedTo(0.0))),
+            depth_stencil_attachment: Some(depth_attachment(&new.target, Depth::Cleared)),
             ..default()
         });
         // Without the pipeline, nothing has been saved.

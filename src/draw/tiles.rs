@@ -121,9 +121,14 @@ impl<'a> TileQuads<'a> {
     }
 
     pub fn clear(&mut self, tiles: Tiles) {
-        for rect in tiles.rects() {
-            self.quads.push(quad(self.texels(rect), UVec2::splat(self.layer_size), default()));
-        }
+        let tiling = self.tiling;
+        self.cover(tiles.rects().map(|tiles| tiling.texels(tiles)));
+    }
+
+    pub fn cover(&mut self, texels: impl Iterator<Item = URect>) {
+        let in_layer =
+            texels.map(|URect { min, max }| URect { min: min + self.corner, max: max + self.corner });
+        self.quads.extend(in_layer.map(|texels| quad(texels, UVec2::splat(self.layer_size), default())));
     }
 
     /// These are for a viewport around the static cache, which has this size.

@@ -19,7 +19,7 @@ fn take_hue() -> vec3<f32> {
 // For a sun of ours, the whole lookup is done here, and is answered in w.
 fn fog_sun_local(light: u32, cascade: u32, position: vec4<f32>) -> vec4<f32> {
     if bevy_gnomon::storage::is_our_sun(light) {
-        return vec4(keep_hue(bevy_gnomon::cascades::sun_in_fog(light, position.xyz)));
+        return vec4(keep_hue(bevy_gnomon::cascades::sun_by_one_tap(light, position.xyz, vec3(0.0))));
     }
     return world_to_directional_light_local(light, cascade, position);
 }
@@ -33,14 +33,14 @@ fn fog_sun_shadow(light: u32, local: vec4<f32>, layer: i32) -> f32 {
 
 fn fog_point_shadow(light: u32, position: vec4<f32>, pixel: vec2<f32>) -> f32 {
     if bevy_gnomon::storage::is_our_lamp(light) {
-        return keep_hue(bevy_gnomon::faces::lamp_in_fog(light, position.xyz));
+        return keep_hue(bevy_gnomon::faces::lamp_by_one_tap(light, position.xyz, vec3(0.0)));
     }
     return fetch_point_shadow_without_normal(light, position, pixel);
 }
 
 fn fog_spot_shadow(light: u32, position: vec4<f32>, pixel: vec2<f32>) -> f32 {
     if bevy_gnomon::storage::is_our_lamp(light) {
-        return keep_hue(bevy_gnomon::faces::lamp_in_fog(light, position.xyz));
+        return keep_hue(bevy_gnomon::faces::lamp_by_one_tap(light, position.xyz, vec3(0.0)));
     }
     return fetch_spot_shadow_without_normal(light, position, pixel);
 }

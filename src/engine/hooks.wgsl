@@ -5,6 +5,27 @@
 // `fetch_*` is for any caller, in any stage. Bevy's own lighting is edited to call `surface_*` for
 // the surface being lit, and `transmitted_*` for light that comes through it from behind.
 
+// Bevy's filters slow every pixel even while no light uses them. Until they are compiled in, one tap stands in.
+#ifdef GNOMON_STOCK_FILTERS
+const HAS_STOCK_FILTERS = true;
+#else
+const HAS_STOCK_FILTERS = false;
+#endif
+
+fn stock_sample_shadow_map(uv: vec2<f32>, depth: f32, layer: i32, pixel: vec2<f32>, texel: f32) -> f32 {
+    if HAS_STOCK_FILTERS {
+        return sample_shadow_map(uv, depth, layer, pixel, texel);
+    }
+    return bevy_pbr::shadow_sampling::sample_shadow_map_hardware(uv, depth, layer);
+}
+
+fn stock_sample_shadow_cubemap(direction: vec3<f32>, distance: f32, depth: f32, light: u32, pixel: vec2<f32>) -> f32 {
+    if HAS_STOCK_FILTERS {
+        return sample_shadow_cubemap(direction, distance, depth, light, pixel);
+    }
+    return bevy_pbr::shadow_sampling::sample_shadow_cubemap_hardware(direction, depth, light);
+}
+
 fn fetch_directional_shadow(light: u32, position: vec4<f32>, normal: vec3<f32>, view_z: f32, pixel: vec2<f32>) -> f32 {
     if bevy_gnomon::storage::is_our_sun(light) {
         let receiver = bevy_gnomon::surface::receiver_at(position.xyz, normal, pixel);
@@ -25,7 +46,7 @@ fn sample_directional_cascade(light: u32, cascade: u32, position: vec4<f32>, nor
 // answered in w, with a depth that passes in any layer.
 fn world_to_directional_light_local(light: u32, cascade: u32, position: vec4<f32>) -> vec4<f32> {
     if bevy_gnomon::storage::is_our_sun(light) {
-        return vec4(0.5, 0.5, 1.0, bevy_gnomon::filters::luminance(bevy_gnomon::cascades::sun_in_fog(light, position.xyz)));
+        return vec4(0.5, 0.5, 1.0, bevy_gnomon::filters::luminance(bevy_gnomon::cascades::sun_by_one_tap(light, position.xyz, vec3(0.0))));
     }
     return stock_world_to_directional_light_local(light, cascade, position);
 }
@@ -47,11 +68,11 @@ fn fetch_spot_shadow(light: u32, position: vec4<f32>, normal: vec3<f32>, near_z:
 
 fn surface_directional_shadow(light: u32, position: vec4<f32>, normal: vec3<f32>, view_z: f32, pixel: vec2<f32>) -> vec3<f32> {
     if bevy_gnomon::storage::is_our_sun(light) {
-        var surface = bevy_gnomon::surface::pixel_receiver(position.xyz, normal, pixel);
 #ifdef MAY_DISCARD
-        surface.is_cut_out = true;
+        return bevy_gnomon::cascades::sun_at_pixel(light, position.xyz, normal, pixel, -view_z, true);
+#else
+        return bevy_gnomon::cascades::sun_at_pixel(light, position.xyz, normal, pixel, -view_z, false);
 #endif
-        return bevy_gnomon::cascades::sun_at_surface(light, surface, -view_z);
     }
     return vec3(stock_fetch_directional_shadow(light, position, normal, view_z, pixel));
 }

@@ -42,7 +42,7 @@ pub(crate) use material_pipelines::{MaterialMethod, MaterialPipelines, PipelineV
 pub(crate) use material_view::{MaterialDraws, MaterialView, MaterialViews, ViewMatrices};
 pub(crate) use materials::{Deformation, MaterialInfo, MaterialReader, MeshAndMaterial, SwappedAssets};
 pub(crate) use other_receivers::shows_other_receivers;
-pub(crate) use recompile::LibraryDefs;
+pub(crate) use recompile::{COMPILES_IN_THE_FRAME, LibraryDefs};
 #[cfg(feature = "egui")]
 pub(crate) use residency::RevealShadowOnly;
 pub(crate) use shader_patch::ShaderPatch;
@@ -101,7 +101,8 @@ pub(crate) fn plugin(app: &mut App) {
             (
                 shader_patch::patch_shaders
                     .run_if(resource_changed::<Assets<Shader>>)
-                    .before(bevy::asset::AssetEventSystems),
+                    .before(bevy::asset::AssetEventSystems)
+                    .before(EngineSystems::Adopt),
                 stock_views::skip_sun_culling.after(UpdateDirectionalLightCascades).before(UpdateLightFrusta),
                 stock_views::switch_lamps_off
                     .run_if(

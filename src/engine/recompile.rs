@@ -15,6 +15,9 @@ use bevy::{
     shader::{ShaderCacheError, ShaderDefVal},
 };
 
+/// On these platforms, Bevy cannot compile pipelines in the background.
+pub(crate) const COMPILES_IN_THE_FRAME: bool = cfg!(any(target_arch = "wasm32", target_os = "macos"));
+
 /// A library, and the definitions that it should have.
 #[derive(Resource)]
 pub(crate) struct LibraryDefs {
@@ -30,10 +33,10 @@ struct Successor {
 }
 
 pub(super) fn plugin(app: &mut App) {
-    // Where a frame waits for its pipelines, as it does on the web and on macOS, none goes missing.
+    // Where a frame waits for its pipelines, none goes missing.
     let waits =
         app.get_added_plugins::<RenderPlugin>().iter().any(|render| render.synchronous_pipeline_compilation)
-            || cfg!(any(target_arch = "wasm32", target_os = "macos"));
+            || COMPILES_IN_THE_FRAME;
     let render_app = app.sub_app_mut(RenderApp);
     render_app.init_gpu_resource::<Successor>();
     let mut bevys = render_app.take_extract();

@@ -103,7 +103,14 @@ fn hook_lookups(source: &str) -> Result<String, &'static str> {
         ("sample_directional_cascade", "u32 u32 vec4<f32> vec3<f32> vec2<f32>"),
         ("world_to_directional_light_local", "u32 u32 vec4<f32>"),
     ];
-    Ok(rename_to_stock(source, &hooked)? + include_str!("hooks.wgsl"))
+    let filters = [
+        (" sample_shadow_map(", " stock_sample_shadow_map("),
+        (" sample_shadow_cubemap(", " stock_sample_shadow_cubemap("),
+        ("((*light).soft_shadow_size > 0.0)", "(HAS_STOCK_FILTERS && (*light).soft_shadow_size > 0.0)"),
+    ];
+    let renamed = rename_to_stock(source, &hooked)?;
+    Ok(filters.iter().fold(renamed, |source, (old, new)| source.replace(old, new))
+        + include_str!("hooks.wgsl"))
 }
 
 /// Fog has lookups of its own, which give one number. Each is followed by a step that adds up the light.

@@ -21,6 +21,8 @@ use crate::{
 
 /// Small steps are piped into one system, here and elsewhere, since each system costs a hand-over between threads.
 pub(crate) fn plugin(app: &mut App) {
+    let record = || plan::plan_maps.pipe(draw::resize_static_caches).pipe(draw::record_maps);
+    let needs_views = |batches: Res<Batches>| batches.any_drawn_by_material();
     app.sub_app_mut(RenderApp)
         .init_resource::<Lights>()
         .init_resource::<Sharing>()
@@ -61,12 +63,10 @@ pub(crate) fn plugin(app: &mut App) {
                     .pipe(sun::fit_suns)
                     .pipe(plan::place_maps)
                     .in_set(EngineSystems::Plan),
-                plan::plan_maps
-                    .pipe(draw::resize_static_caches)
-                    .pipe(draw::record_maps)
-                    .in_set(EngineSystems::Record),
-                lookup::write_lookup_data.in_set(RenderSystems::PrepareResources),
-                draw::bind_joints.in_set(RenderSystems::PrepareBindGroups),
+                // Only a view of Bevy's must be made this early. Otherwise the work overlaps Bevy's own.
+                record().run_if(needs_views).in_set(EngineSystems::Record),
+                record().run_if(not(needs_views)).in_set(RenderSystems::PrepareResources),
+                lookup::write_lookup_data.pipe(draw::bind_joints).in_set(RenderSystems::PrepareBindGroups),
                 plan::invalidate_unfinished.in_set(RenderSystems::Cleanup),
             )
                 .run_if(any_lights),

@@ -16,7 +16,7 @@ use crate::{
     sun::{SunView, SunViews},
 };
 
-/// Both worlds hold the same region, since they may be running at once.
+/// Both worlds hold the same slot, since they may be running at once.
 #[derive(Resource, Clone)]
 pub(super) struct Mailbox<T: Send + 'static>(Arc<Mutex<Option<T>>>);
 
@@ -29,13 +29,13 @@ impl<T: Resource<Mutability = bevy::ecs::component::Mutable>> Mailbox<T> {
     }
 
     pub fn send(&self, value: T) {
-        if let Ok(mut region) = self.0.lock() {
-            *region = Some(value);
+        if let Ok(mut slot) = self.0.lock() {
+            *slot = Some(value);
         }
     }
 
     fn receive(mailbox: Res<Self>, mut resource: ResMut<T>) {
-        if let Some(value) = mailbox.0.lock().ok().and_then(|mut region| region.take()) {
+        if let Some(value) = mailbox.0.lock().ok().and_then(|mut slot| slot.take()) {
             *resource = value;
         }
     }

@@ -155,17 +155,16 @@ impl LampMaps {
             {
                 state.nearest_caster = nearest_caster(lamp, casters);
             }
+            let filter = self.caster_filter(lamp);
+            let own_damage =
+                self.levels.of(&lamp.layers).map(|choice| choice.damage.clone()).unwrap_or_default();
             for (index, id, in_view) in self.faces(lamp) {
                 let Some(size) = maps.get(id).map(|map| map.region.size) else { continue };
                 let request = MapRequest {
                     camera: LightCamera::Perspective(layout.camera(lamp, index, size, room.near_plane)),
                     needed: if in_view { Tiling::new(size).all() } else { default() },
-                    filter: self.caster_filter(lamp),
-                    own_damage: self
-                        .levels
-                        .of(&lamp.layers)
-                        .map(|choice| choice.damage.clone())
-                        .unwrap_or_default(),
+                    filter: filter.clone(),
+                    own_damage: own_damage.clone(),
                     style: DrawStyle { two_sided: settings.two_sided, near_planes: lamp.near_planes },
                     light_size: settings.radius,
                     use_cache: settings.cache,

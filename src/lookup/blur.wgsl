@@ -5,7 +5,6 @@
 
 #import bevy_gnomon::{filters::{Probe, SPIRAL, test_quad}, records::MapRecord}
 
-
 // `radius` is in texels along x and y, and in depth. `sharp` is the answer of the filter that it widens.
 fn blurred(probe: Probe, map: MapRecord, radius: vec3<f32>, filter_width: u32, sharp: f32) -> f32 {
     let widest = max(radius.x, radius.y);

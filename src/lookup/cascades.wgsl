@@ -5,12 +5,12 @@
 
 #import bevy_gnomon::{
     blur::blurred,
-    filters::{Probe, bias_for, compare_at_uv, filtered, plain_probe, slope_of},
-    glass::{blur_of, through_glass, through_glass_in_fog},
+    filters::{ONE_TAP_LIFT, Probe, bias_for, compare_at_uv, filtered, plain_probe, slope_of},
+    glass::{Blur, blur_of, through_glass, through_glass_in_fog},
     records::{CASCADE_SLOTS, CascadeRecord, SUN_SLOTS, SunRecord, read_cascade, read_sun},
     screen::{half_view_height, view_depth},
     storage::first_slot_of_sun,
-    surface::{Receiver, is_turned_away, receiver_in_air, toward_light},
+    surface::{Receiver, is_flat, is_ready_for_light, is_turned_away, pixel_receiver, receiver_in_air, toward_light},
 }
 #import bevy_pbr::mesh_view_bindings::lights
 #ifdef GNOMON_SOFT
@@ -25,6 +25,8 @@ const MOST_CASCADES = #{GNOMON_MOST_CASCADES}u;
 const FADE = 0.1;
 // Texels at each edge of a map that only the narrow filter's own reach falls on.
 const MARGIN = f32(#{GNOMON_CASCADE_MARGIN_HALVES}) / 2.0;
+// What `short_cut` says of a pixel that needs the whole lookup.
+const NO_ANSWER = vec3(-1.0);
 // A cut-out stands this many texels off its surface, which is as far as the filter's corners reach.
 const CUT_OUT_LIFT = 2.2;
 // And has this much slack, for leaves and grass whose normals are bent away from their faces.
@@ -172,13 +174,15 @@ fn cone_beyond(slot: u32, sun: SunRecord, index: u32, world_position: vec3<f32>)
     return cone_in(sun, cascade, point.xy * inner_of(cascade), point.z);
 }
 
-// Widens the filter's answer, `sharp`, by the sun's size. A walk that leaves its cascade goes on in a coarser one.
+// Widens the filter's answer, `sharp`, by the sun's size. A walk that leaves its cascade goes on in the first
+// that holds all of it.
 fn soften(slot: u32, sun: SunRecord, index: u32, probe: Probe, position: vec3<f32>, sharp: f32) -> f32 {
     let cascade = cascade_of(slot, index);
     let cone = cone_in(sun, cascade, probe.position - cascade.map.middle, probe.depth);
     let widening = widening_of(cone);
     var reach = longest_ray(sun, position);
     var beyond = 0.0;
+    var outermost = index;
     for (var goes_on = reach * widening >= NARROWEST; goes_on;) {
         var area = area_of(cone, reach);
         let own = highest_edge(cone, area);
@@ -186,6 +190,7 @@ fn soften(slot: u32, sun: SunRecord, index: u32, probe: Probe, position: vec3<f3
         for (var other = index + 1u; !area.is_complete && other < sun.cascade_count; other++) {
             let coarser = cone_beyond(slot, sun, other, position);
             area = area_of(coarser, reach);
+            outermost = other;
             beyond = max(beyond, highest_edge(coarser, area));
         }
         goes_on = is_narrowing(max(own, beyond), reach, widening);
@@ -199,14 +204,14 @@ fn soften(slot: u32, sun: SunRecord, index: u32, probe: Probe, position: vec3<f3
         return sharp;
     }
     var search = new_search(cone, edges, widening, probe, sharp);
-    let sectors = count_sectors(&search, probe, sun.sectors);
+    let sectors = count_sectors(&search, probe, sun.sectors, false);
+    let outer = cone_beyond(slot, sun, outermost, position);
     for (var sector = 0u; sector < sectors; sector++) {
         var walk = new_walk(cone, search, sector, sectors, false);
         while is_walking(walk) {
             var found = tap(cone, walk);
-            for (var other = index + 1u; is_unknown(found) && other < sun.cascade_count; other++) {
-                let coarser = cone_beyond(slot, sun, other, position);
-                found = tap_beyond(coarser, search, walk, max(cone.right.x / coarser.right.x, cone.up.y / coarser.up.y));
+            if is_unknown(found) {
+                found = tap_beyond(outer, search, walk, max(cone.right.x / outer.right.x, cone.up.y / outer.up.y));
             }
             take_step(&search, &walk, found);
         }
@@ -278,8 +283,23 @@ fn weakened(sun: SunRecord, lit: vec3<f32>, depth: f32) -> vec3<f32> {
     return mix(vec3(1.0), lit, sun.strength * saturate((1.0 - depth * sun.inverse_max_distance) / FADE));
 }
 
+// A lone sun's records start in slot 0, and a GPU reads fixed addresses faster. Until the lookup of several suns
+// is compiled in, one tap stands in for it.
+fn slot_to_read(light: u32) -> u32 {
+#ifdef GNOMON_SEVERAL_SUNS
+    return first_slot_of_sun(light);
+#else
+    return 0u;
+#endif
+}
+
 // `shades_itself` is for a surface that is lit from its front, which needs no map if it faces away.
-fn look_up(slot: u32, to_sun: vec3<f32>, receiver: Receiver, depth: f32, shades_itself: bool) -> vec3<f32> {
+fn look_up(light: u32, receiver: Receiver, depth: f32, shades_itself: bool) -> vec3<f32> {
+    let slot = slot_to_read(light);
+    let to_sun = lights.directional_lights[light].direction_to_light;
+    if slot != first_slot_of_sun(light) {
+        return sun_by_one_tap(light, receiver.position, faceForward(receiver.normal, -to_sun, receiver.normal));
+    }
     let sun = sun_of(slot);
     if shades_itself && sun.epsilon < 0.0 && is_turned_away(receiver, to_sun) {
         return weakened(sun, vec3(0.0), depth);
@@ -296,20 +316,55 @@ fn look_up(slot: u32, to_sun: vec3<f32>, receiver: Receiver, depth: f32, shades_
 
 // What the maps say of any point, at a view depth.
 fn sun_at(light: u32, receiver: Receiver, depth: f32) -> vec3<f32> {
-    return look_up(first_slot_of_sun(light), lights.directional_lights[light].direction_to_light, receiver, depth, false);
+    return look_up(light, receiver, depth, false);
 }
 
 // The same for a surface that is lit from its front.
 fn sun_at_surface(light: u32, receiver: Receiver, depth: f32) -> vec3<f32> {
-    let slot = first_slot_of_sun(light);
-    let to_sun = lights.directional_lights[light].direction_to_light;
-#if MAX_CASCADES_PER_LIGHT != 1
-    // The same call, but at fixed addresses, which a GPU reads faster. A lone sun of ours has this slot.
-    if slot == 0u {
-        return look_up(0u, to_sun, receiver, depth, true);
+    return look_up(light, receiver, depth, true);
+}
+
+// The steps of `look_up` for the commonest pixel: a flat face or a cut-out, well inside one cascade of a sun with
+// the default filter. Having them apart spares it the set-up for curves and blends.
+fn short_cut(light: u32, position: vec3<f32>, normal: vec3<f32>, pixel: vec2<f32>, depth: f32, is_cut_out: bool) -> vec3<f32> {
+    let slot = slot_to_read(light);
+    let sun = sun_of(slot);
+    let is_ordinary = sun.filter_width == 3u && sun.epsilon < 0.0 && sun.spread == 0.0;
+    if slot != first_slot_of_sun(light) || !is_ordinary || !(is_cut_out || is_flat(normal)) {
+        return NO_ANSWER;
     }
-#endif
-    return look_up(slot, to_sun, receiver, depth, true);
+    let to_sun = lights.directional_lights[light].direction_to_light;
+    var receiver = pixel_receiver(position, normal, pixel);
+    if is_turned_away(receiver, to_sun) {
+        return weakened(sun, vec3(0.0), depth);
+    } else if is_cut_out {
+        receiver.is_cut_out = true;
+        receiver.normal = faceForward(normal, -to_sun, normal);
+    } else if !is_ready_for_light(receiver, to_sun, false) {
+        return NO_ANSWER;
+    }
+    let found = find_cascade(slot, sun, receiver.position, depth, 0u);
+    if found.index >= sun.cascade_count || weight_of(sun, found, vec2(0.0), depth) < 1.0 {
+        return NO_ANSWER;
+    }
+    let cascade = cascade_of(slot, found.index);
+    let probe = probe_for(sun, cascade, receiver, found.point, 1.5);
+    var lit = vec3(filtered(probe, 3u, vec2(1.0)));
+    if lit.x > 0.0 {
+        lit *= through_glass(cascade.map, probe, Blur());
+    }
+    return weakened(sun, lit, depth);
+}
+
+// For Bevy's lighting: the surface that this pixel shows.
+fn sun_at_pixel(light: u32, position: vec3<f32>, normal: vec3<f32>, pixel: vec2<f32>, depth: f32, is_cut_out: bool) -> vec3<f32> {
+    let lit = short_cut(light, position, normal, pixel, depth, is_cut_out);
+    if lit.x >= 0.0 {
+        return lit;
+    }
+    var receiver = pixel_receiver(position, normal, pixel);
+    receiver.is_cut_out = is_cut_out;
+    return sun_at_surface(light, receiver, depth);
 }
 
 // For a disc round a point on a surface. One triangle's plane will not do for so wide a disc: each
@@ -332,8 +387,8 @@ fn sun_blurred(light: u32, world_position: vec3<f32>, normal: vec3<f32>, blur: f
     return weakened(sun, visibility(slot, sun, receiver_in_air(world_position + up * lift), depth, radius), depth);
 }
 
-// One tap, for fog, which asks many times for each pixel.
-fn sun_in_fog(light: u32, world_position: vec3<f32>) -> vec3<f32> {
+// For fog, which asks many times for each pixel, and as a stand-in. `normal` is 0, or on the sun's side.
+fn sun_by_one_tap(light: u32, world_position: vec3<f32>, normal: vec3<f32>) -> vec3<f32> {
     let slot = first_slot_of_sun(light);
     let sun = sun_of(slot);
     let depth = view_depth(world_position);
@@ -342,7 +397,8 @@ fn sun_in_fog(light: u32, world_position: vec3<f32>) -> vec3<f32> {
         return vec3(1.0);
     }
     let cascade = cascade_of(slot, found.index);
-    let position = texel_in(cascade, found.point.xy);
-    let lit = compare_at_uv(position * sun.texel, i32(cascade.map.layer), found.point.z);
-    return weakened(sun, lit * through_glass_in_fog(cascade.map, position, found.point.z), depth);
+    let point = found.point + along_cascade(cascade, normal) * (ONE_TAP_LIFT * max(units_of(cascade).x, units_of(cascade).y));
+    let position = texel_in(cascade, clamp(point.xy, vec2(-1.0), vec2(1.0)));
+    let lit = compare_at_uv(position * sun.texel, i32(cascade.map.layer), point.z);
+    return weakened(sun, lit * through_glass_in_fog(cascade.map, position, point.z), depth);
 }

@@ -4,7 +4,7 @@
 #define_import_path bevy_gnomon::faces
 
 #import bevy_gnomon::{
-    filters::{Probe, bias_for, compare_at_uv, filtered, slope_of},
+    filters::{ONE_TAP_LIFT, Probe, bias_for, compare_at_uv, filtered, slope_of},
     glass::{blur_of, through_glass, through_glass_in_fog},
     records::{FaceRecord, LAMP_SLOTS, LampRecord, read_face, read_lamp},
     storage::{cone_factor, first_slot_of_lamp},
@@ -169,7 +169,7 @@ fn soften(slot: u32, lamp: LampRecord, emitter: Emitter, face: Face, probe: Prob
         return sharp;
     }
     var search = new_search(cone, edges, widening, probe, sharp);
-    let sectors = count_sectors(&search, probe, lamp.sectors);
+    let sectors = count_sectors(&search, probe, lamp.sectors, emitter.is_square);
     for (var sector = 0u; sector < sectors; sector++) {
         var walk = new_walk(cone, search, sector, sectors, emitter.is_square);
         while is_walking(walk) {
@@ -230,6 +230,10 @@ fn lamp_lookup(light: u32, receiver: Receiver, shades_itself: bool, beyond: f32)
     if !reaches(light, offset) {
         return vec3(beyond);
     }
+#ifndef GNOMON_LAMPS
+    // This stands in until the rest is compiled in.
+    return lamp_by_one_tap(light, receiver.position, faceForward(receiver.normal, offset, receiver.normal));
+#else
     let slot = first_slot_of_lamp(light);
     if slot == 0u {
         return vec3(1.0);
@@ -240,6 +244,7 @@ fn lamp_lookup(light: u32, receiver: Receiver, shades_itself: bool, beyond: f32)
         lit = visibility(slot, lamp, ball_seen_along(offset, lamp.radius), toward_light(receiver, -normalize(offset), lamp.filter_width > 3u), origin);
     }
     return weakened(lamp, lit);
+#endif
 }
 
 // What the maps say of any point.
@@ -263,8 +268,8 @@ fn lamp_through_surface(light: u32, position: vec3<f32>, normal: vec3<f32>, slac
     return lamp_at(light, receiver_by_normal(position + to_lamp * min(slack / length(to_lamp), 0.5), normal));
 }
 
-// One tap, for fog, which asks many times for each pixel.
-fn lamp_in_fog(light: u32, position: vec3<f32>) -> vec3<f32> {
+// For fog, which asks many times for each pixel, and as a stand-in. `normal` is 0, or on the lamp's side.
+fn lamp_by_one_tap(light: u32, position: vec3<f32>, normal: vec3<f32>) -> vec3<f32> {
     let offset = position - clustered_lights.data[light].position_radius.xyz;
     let slot = first_slot_of_lamp(light);
     if slot == 0u || !reaches(light, offset) {
@@ -272,10 +277,11 @@ fn lamp_in_fog(light: u32, position: vec3<f32>) -> vec3<f32> {
     }
     let lamp = lamp_of(slot);
     let face = face_at(slot, lamp, offset);
-    let local = offset * face.axes;
-    if face.record.zoom == 0.0 || local.z <= NEAR {
+    let z = dot(offset, face.axes[2]);
+    if face.record.zoom == 0.0 || z <= NEAR {
         return vec3(1.0);
     }
+    let local = (offset + normal * (ONE_TAP_LIFT * z / face.record.zoom)) * face.axes;
     let map = face.record.map;
     let texel = project(face.record, local) + map.middle;
     let lit = compare_at_uv(texel * lamp.texel, i32(map.layer), NEAR / local.z);

@@ -16,6 +16,8 @@ const CREASE_SLOPE = 2.0;
 const LONGEST_FOOTPRINT = 24.0;
 // The texels' steps begin to show when a pixel is narrower than this share of one.
 const MAGNIFIED = 0.38;
+// A lookup of one tap takes no plane, and stands this many texels off its surface.
+const ONE_TAP_LIFT: f32 = 2.0;
 // The golden angle, as a rotation: it spreads any number of taps evenly.
 const SPIRAL: mat2x2<f32> = mat2x2(-0.7373689, 0.6754903, -0.6754903, -0.7373689);
 

@@ -4,7 +4,7 @@
 #define_import_path bevy_gnomon::glass
 
 #import bevy_gnomon::{
-    filters::{Probe, SPIRAL, level_spline, plain_probe, rectangle, rise},
+    filters::{Probe, SPIRAL, compare_at_uv, plain_probe, rectangle, rise},
     glass_texels::{color_of_all_panes, color_of_first_pane, depth_of_last_pane, has_several_panes},
     records::MapRecord,
     storage,
@@ -13,7 +13,7 @@
 
 const SEARCH_TAPS = 16.0;
 const DISC_TAPS = 48.0;
-// A disc with a smaller radius, in texels, is no wider than the spline.
+// A disc with a smaller radius, in texels, is no wider than the filter.
 const NARROWEST_DISC = 1.5;
 
 // The radius of the disc that light comes through, in texels along x and y.
@@ -102,8 +102,8 @@ fn texel_near(map: MapRecord, probe: Probe, offset: vec2<f32>) -> vec2<f32> {
 // The depth of the receiver's plane in a texel. Far from the receiver that is a guess, which gets some slack.
 fn plane_in(probe: Probe, texel: vec2<f32>) -> f32 {
     let up = rise(probe, texel);
-    let beyond_spline = max(abs(texel - probe.position) - NARROWEST_DISC, vec2(0.0));
-    return probe.depth + max(up.x + up.y, 0.0) + dot(beyond_spline, probe.texel_depth);
+    let beyond_filter = max(abs(texel - probe.position) - NARROWEST_DISC, vec2(0.0));
+    return probe.depth + max(up.x + up.y, 0.0) + dot(beyond_filter, probe.texel_depth);
 }
 
 // The mean depth from the receiver to the panes that lie between it and some part of the light. 0 if none do.
@@ -175,19 +175,14 @@ fn through_glass(map: MapRecord, probe: Probe, blur: Blur) -> vec3<f32> {
         }
         return sum.rgb / sum.a;
     }
-    // Most points lie under no pane, which four comparisons can tell.
-    var first = probe;
-    first.layer = i32(map.glass_layer);
-    if level_spline(first) == 1.0 {
+    // Most points lie under no pane, which one comparison can tell.
+    if compare_at_uv(probe.position * probe.texel, i32(map.glass_layer), probe.depth) == 1.0 {
         return vec3(1.0);
     }
-    let from_middle = fract(probe.position) - 0.5;
-    for (var i = 0; i < 9; i++) {
-        let offset = vec2<f32>(vec2(i % 3, i / 3) - 1);
-        let distance = abs(offset - from_middle);
-        let weights = select(0.5 * (1.5 - distance) * (1.5 - distance), 0.75 - distance * distance, distance < vec2(0.5));
-        sum += tap(map, probe, offset) * weights.x * weights.y;
-    }
+    let share = fract(probe.position - 0.5);
+    let top = mix(tap(map, probe, vec2(-0.5, -0.5)), tap(map, probe, vec2(0.5, -0.5)), share.x);
+    let bottom = mix(tap(map, probe, vec2(-0.5, 0.5)), tap(map, probe, vec2(0.5, 0.5)), share.x);
+    sum = mix(top, bottom, share.y);
     return sum.rgb / sum.a;
 }
 #endif

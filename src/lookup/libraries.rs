@@ -2,6 +2,7 @@
 
 use bevy::{
     asset::{AssetEventSystems, embedded_asset},
+    ecs::entity_disabling::Disabled,
     prelude::*,
     render::{MainWorld, RenderApp},
     shader::{ShaderDefVal, load_shader_library},
@@ -10,7 +11,10 @@ use bevy::{
 use super::{records, sun_records::MARGIN};
 use crate::{
     casters::Glass,
-    engine::{Capabilities, EngineSystems, LibraryDefs, MOST_CASCADES, load_storage_library},
+    engine::{
+        COMPILES_IN_THE_FRAME, Capabilities, EngineSystems, LibraryDefs, MOST_CASCADES, ReplacedShadows,
+        ShaderPatch, load_storage_library,
+    },
     lights::{ActiveLamp, ActiveSun},
     maps::Maps,
     settings::{CascadeSelection, ShadowDebug, ShadowFilter},
@@ -18,6 +22,9 @@ use crate::{
 };
 
 const GLASS: &str = "GNOMON_GLASS";
+const LAMPS: &str = "GNOMON_LAMPS";
+const SEVERAL_SUNS: &str = "GNOMON_SEVERAL_SUNS";
+const STOCK_FILTERS: &str = "GNOMON_STOCK_FILTERS";
 
 /// Waits for the device, because GL cannot even compile a read of raw depth.
 pub(crate) fn load_libraries(app: &mut App, capabilities: Capabilities) {
@@ -30,6 +37,10 @@ pub(crate) fn load_libraries(app: &mut App, capabilities: Capabilities) {
     ];
     let mut defs = Vec::from(numbers.map(|(name, value)| ShaderDefVal::UInt(name.into(), value)));
     defs.extend((!capabilities.reads_depth).then(|| "GNOMON_COMPARE_ONLY".into()));
+    // There a compilation stops the game, which nothing as ordinary as a first lamp should do.
+    defs.extend(
+        [LAMPS, SEVERAL_SUNS, STOCK_FILTERS].into_iter().filter(|_| COMPILES_IN_THE_FRAME).map(Into::into),
+    );
 
     let library = load_storage_library(app, defs.clone());
     app.insert_resource(LibraryDefs { library, defs }).add_systems(
@@ -58,14 +69,28 @@ pub(crate) fn load_libraries(app: &mut App, capabilities: Capabilities) {
 }
 
 /// Even unused, code slows every pixel, so it is left out until a light wants it. It then stays,
-/// because each change compiles every material again.
+/// because each change compiles every material again. A `Disabled` light goes on shining.
 fn choose_features(
-    suns: Query<&ActiveSun, Changed<ActiveSun>>,
-    lamps: Query<&ActiveLamp, Changed<ActiveLamp>>,
-    rects: Query<(), (With<ActiveLamp>, With<RectLight>)>,
-    mut library: ResMut<LibraryDefs>,
+    suns: Query<&ActiveSun, (Changed<ActiveSun>, Allow<Disabled>)>,
+    lamps: Query<&ActiveLamp, (Changed<ActiveLamp>, Allow<Disabled>)>,
+    rects: Query<(), (With<ActiveLamp>, With<RectLight>, Allow<Disabled>)>,
+    lights: Query<
+        (AnyOf<(&DirectionalLight, &PointLight, &SpotLight)>, &InheritedVisibility, Has<ReplacedShadows>),
+        Allow<Disabled>,
+    >,
+    (patch, mut library): (Res<ShaderPatch>, ResMut<LibraryDefs>),
 ) {
-    let (mut soft, mut options) = (false, false);
+    let (mut soft, mut options, mut any_stock, mut shadowed_suns) = (false, false, false, 0);
+    // Until the patch is in place, every light is Bevy's.
+    for ((sun, point, spot), _, is_ours) in
+        lights.iter().filter(|(_, shown, _)| shown.get() && patch.is_installed())
+    {
+        let has_shadows = sun.is_some_and(|sun| sun.shadow_maps_enabled)
+            || point.is_some_and(|point| point.shadow_maps_enabled)
+            || spot.is_some_and(|spot| spot.shadow_maps_enabled);
+        any_stock |= has_shadows && !is_ours;
+        shadowed_suns += u32::from(sun.is_some() && (has_shadows || is_ours));
+    }
     for ActiveSun { settings: sun, .. } in &suns {
         soft |= sun.angular_diameter > 0.0;
         options |= sun.filter != ShadowFilter::default()
@@ -78,9 +103,15 @@ fn choose_features(
         soft |= lamp.radius > 0.0;
         options |= lamp.filter != ShadowFilter::default() || lamp.tint.to_linear().to_vec3() != Vec3::ZERO;
     }
-    for (name, is_wanted) in
-        [("GNOMON_SOFT", soft), ("GNOMON_OPTIONS", options), ("GNOMON_RECTS", !rects.is_empty())]
-    {
+    let features = [
+        (STOCK_FILTERS, any_stock),
+        (LAMPS, !lamps.is_empty()),
+        (SEVERAL_SUNS, shadowed_suns > 1),
+        ("GNOMON_SOFT", soft),
+        ("GNOMON_OPTIONS", options),
+        ("GNOMON_RECTS", !rects.is_empty()),
+    ];
+    for (name, is_wanted) in features {
         if is_wanted {
             compile_in(&mut library, name);
         }

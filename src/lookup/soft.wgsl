@@ -24,9 +24,12 @@ const BEND_SLOPE = 0.15;
 // A surface that is this many times higher or lower than at the last step is another one.
 const STEEPEST_RISE = 2.5;
 // A penumbra of only a few texels shows their steps in the walks. This many taps, a golden angle apart, smooth
-// it instead, and give way to the walks between these radii.
+// it instead. From a radius on they are doubled, and between two more they give way to the walks.
 const DISC_TAPS = 16.0;
-const DISC_RADII = vec2(4.0, 5.5);
+const DOUBLED_RADIUS = 4.0;
+const DISC_RADII = vec2(8.0, 10.0);
+// A disc is a poorer likeness of a rectangle.
+const DISC_RADII_FOR_SQUARES = vec2(4.0, 5.5);
 // The height of a place that no map holds.
 const UNKNOWN = -1e30;
 
@@ -66,6 +69,17 @@ fn new_search(cone: Cone, edges: Edges, widening: f32, probe: Probe, sharp: f32)
     return Search(edges, sharp, 1.0, texels, widening, plane, plane_per_texel, texel_height, vec2(0.0), 0.0, vec3(0.0), 0.0);
 }
 
+fn over_spiral(probe: Probe, axes: mat2x2<f32>, depth: f32, climb: f32) -> f32 {
+    var offset = vec2(1.0, 0.0);
+    var lit = 0.0;
+    for (var i = 0.5; i < DISC_TAPS; i += 1.0) {
+        let distance = sqrt(i / DISC_TAPS);
+        lit += compare_at_uv((probe.position + axes * (offset * distance)) * probe.texel, probe.layer, depth + climb * distance);
+        offset = SPIRAL * offset;
+    }
+    return lit / DISC_TAPS;
+}
+
 // The light over the disc that the highest edge blurs. The sampler's own comparisons find it, between texels too.
 fn over_disc(search: Search, probe: Probe, radius: f32) -> f32 {
     let depth_per_height = max(probe.texel_depth.x, probe.texel_depth.y) / search.texel_height;
@@ -75,30 +89,28 @@ fn over_disc(search: Search, probe: Probe, radius: f32) -> f32 {
     let climb = max(length(probe.slope) * radius, search.sharp * halfway);
     // The sampler blurs too.
     let axes = search.texels * (sqrt(max(radius * radius - 1.0, 0.33)) / search.widening);
-    var offset = vec2(1.0, 0.0);
-    var lit = 0.0;
-    for (var i = 0.5; i < DISC_TAPS; i += 1.0) {
-        let distance = sqrt(i / DISC_TAPS);
-        lit += compare_at_uv((probe.position + axes * (offset * distance)) * probe.texel, probe.layer, depth + climb * distance);
-        offset = SPIRAL * offset;
+    var lit = over_spiral(probe, axes, depth, climb);
+    if radius > DOUBLED_RADIUS {
+        lit = mix(lit, over_spiral(probe, axes * -1.0, depth, climb), min(radius - DOUBLED_RADIUS, 0.5));
     }
     // A low blocker over the point keeps its sharp shadow.
     var raised = probe;
     raised.depth = max(probe.depth + halfway, depth);
-    return min(lit / DISC_TAPS, 1.0 + search.sharp - level_spline(raised));
+    return min(lit, 1.0 + search.sharp - level_spline(raised));
 }
 
 // How many walks the point needs, of the `most` that the quality allows.
-fn count_sectors(search: ptr<function, Search>, probe: Probe, most: u32) -> u32 {
+fn count_sectors(search: ptr<function, Search>, probe: Probe, most: u32, is_square: bool) -> u32 {
+    let radii = select(DISC_RADII, DISC_RADII_FOR_SQUARES, is_square);
     let edges = (*search).edges;
     let radius = edges.highest * (*search).widening;
     let horizon = dot(abs((*search).plane), vec2(edges.highest)) + dot(abs((*search).plane_per_texel), vec2(2.0));
     if (*search).sharp == 0.0 && edges.lowest > horizon + BEND_SLOPE * radius * (*search).texel_height {
         // No edge opens onto anything as low as the point.
         (*search).walked_share = 0.0;
-    } else if radius < min(DISC_RADII.y, probe.room - 1.0) && probe.has_plane {
+    } else if radius < min(radii.y, probe.room - 1.0) && probe.has_plane {
         let disc = over_disc(*search, probe, radius);
-        (*search).walked_share = saturate((radius - DISC_RADII.x) / (DISC_RADII.y - DISC_RADII.x)) * f32(fract(disc) > 0.0);
+        (*search).walked_share = saturate((radius - radii.x) / (radii.y - radii.x)) * f32(fract(disc) > 0.0);
         (*search).sharp = mix((*search).sharp, disc, saturate(2.0 * (radius - NARROWEST)));
     }
     return select(most, 0u, (*search).walked_share == 0.0);

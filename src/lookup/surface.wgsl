@@ -228,15 +228,21 @@ fn convexity(receiver: Receiver) -> f32 {
     return f32(form.x + form.z >= 0.0) * saturate(1.0 + 6.0 * gaussian_curvature * receiver.radius * receiver.radius);
 }
 
-// Makes a receiver ready for one light. A flat mesh near the origin needs nothing, nor does a smooth
-// one that faces the light under a narrow filter.
-fn toward_light(receiver: Receiver, to_light: vec3<f32>, has_wide_filter: bool) -> Receiver {
-    let square = dot(receiver.face, receiver.face);
+// True of a flat mesh near the origin, and of a smooth one that faces the light under a narrow filter.
+fn is_ready_for_light(receiver: Receiver, to_light: vec3<f32>, has_wide_filter: bool) -> bool {
     let noisy_area = receiver.error * receiver.error * 4096.0;
-    let shading_cosine = dot(receiver.normal, to_light);
-    if square > noisy_area * noisy_area && shading_cosine > select(GRAZING, EDGE_ON, receiver.radius == 0.0) && (receiver.radius == 0.0 || !has_wide_filter) {
+    return dot(receiver.face, receiver.face) > noisy_area * noisy_area
+        && dot(receiver.normal, to_light) > select(GRAZING, EDGE_ON, receiver.radius == 0.0)
+        && (receiver.radius == 0.0 || !has_wide_filter);
+}
+
+// Makes a receiver ready for one light.
+fn toward_light(receiver: Receiver, to_light: vec3<f32>, has_wide_filter: bool) -> Receiver {
+    if is_ready_for_light(receiver, to_light, has_wide_filter) {
         return receiver;
     }
+    let square = dot(receiver.face, receiver.face);
+    let shading_cosine = dot(receiver.normal, to_light);
     var ready = receiver;
     let normal = receiver.normal * inverseSqrt(max(dot(receiver.normal, receiver.normal), 1e-20));
     ready.face = normal;

@@ -7,12 +7,12 @@
 use bevy::math::{IVec2, Vec3Swizzles};
 
 use super::{
-    DrawList, DrawStyle, Footprints, MapJob, MapRequest, RefreshCause, Tiles, Tiling,
+    DrawList, DrawStyle, Footprints, MapJob, MapRequest, MoversOnMap, RefreshCause, Tiles, Tiling,
     glass::GlassCache,
     static_cache::{FreePages, SavedTiles},
 };
 use crate::{
-    casters::{CasterFilter, Casters},
+    casters::{CasterFilter, Casters, Located},
     geometry::{LightCamera, OrthoCamera},
 };
 
@@ -79,7 +79,8 @@ impl MapCache {
         // After two resets in a row, as under a carried torch, a third is likely: saving is wasted.
         let saves = request.use_cache && !(reset && self.was_reset);
         self.was_reset = reset;
-        let damaged = !reset && self.apply_damage(request, casters, &footprints);
+        let movers = casters.locate_movers(|bounds| footprints.on_map(bounds));
+        let damaged = !reset && self.apply_damage(request, casters, &movers, &footprints);
         if request.needed.is_empty() {
             return job;
         }
@@ -118,13 +119,13 @@ impl MapCache {
             job.resting = DrawList { casters, scissor: redraw.bounding_rect() };
         }
         if let Some(glass) = &mut self.glass {
-            job.glass = glass.plan(job.stale, request, casters, &footprints);
+            job.glass = glass.plan(job.stale, request, casters, &movers, &footprints);
         }
         let resting_only_before = self.resting_only;
         self.current |= job.stale;
         self.resting_only |= job.stale;
 
-        let covered = self.add_movers(request, casters, &footprints, &mut job);
+        let covered = self.add_movers(request, &movers, &footprints, &mut job);
         if saves {
             let early = if job.wipe { Tiles::default() } else { covered & resting_only_before };
             let mut save = |tiles| self.saved.save(tiles, tiling.tile_size, free, u32::MAX);
@@ -173,19 +174,30 @@ impl MapCache {
     }
 
     /// True if resting casters have changed on a needed tile.
-    fn apply_damage(&mut self, request: &MapRequest, casters: &Casters, footprints: &Footprints) -> bool {
+    fn apply_damage(
+        &mut self,
+        request: &MapRequest,
+        casters: &Casters,
+        movers: &MoversOnMap,
+        footprints: &Footprints,
+    ) -> bool {
         let [mut by_resting, mut by_moving, mut by_glass] = [Tiles::default(); 3];
-        let nearby = casters.damage(|bounds| footprints.touches_map(bounds));
-        for damage in nearby.chain(request.own_damage.iter().cloned()) {
-            if request.filter.has_layers(&damage.layers) {
-                let footprint = footprints.of(damage.reach);
-                if request.filter.takes_as_opaque(damage.opacity) {
-                    if damage.resting { &mut by_resting } else { &mut by_moving }.insert(footprint);
+        let mut note = |footprint, layers: &_, opacity, resting| {
+            if request.filter.has_layers(layers) {
+                if request.filter.takes_as_opaque(opacity) {
+                    if resting { &mut by_resting } else { &mut by_moving }.insert(footprint);
                 }
-                if damage.opacity.is_glass() {
+                if opacity.is_glass() {
                     by_glass.insert(footprint);
                 }
             }
+        };
+        for damage in casters.damage(|bounds| footprints.touches_map(bounds)).chain(&*request.own_damage) {
+            note(footprints.of(damage.reach), &damage.layers, damage.opacity, damage.resting);
+        }
+        let tiling = Tiling::new(request.camera.map_size());
+        for Located { caster, place, .. } in movers.iter().filter(|mover| mover.does_damage) {
+            note(place.tiles(tiling), &caster.layers, caster.role.opacity, false);
         }
         if let Some(glass) = &mut self.glass {
             glass.current -= by_resting | by_glass;
@@ -200,17 +212,15 @@ impl MapCache {
     fn add_movers(
         &mut self,
         request: &MapRequest,
-        casters: &Casters,
+        movers: &MoversOnMap,
         footprints: &Footprints,
         job: &mut MapJob,
     ) -> Tiles {
         let (mut touched, mut unbounded) = (Tiles::default(), false);
-        for caster in casters.moving(|bounds| footprints.touches_map(bounds)) {
+        let all = movers.iter().map(|mover| mover.caster);
+        for caster in all.filter(|caster| request.filter.takes_as_opaque(caster.role.opacity)) {
             let footprint = footprints.of(caster.reach());
-            if job.stale.touches(footprint)
-                && request.filter.takes_as_opaque(caster.role.opacity)
-                && request.filter.accepts(caster)
-            {
+            if job.stale.touches(footprint) && request.filter.accepts(caster) {
                 job.moving.casters.extend(caster.draw());
                 touched.insert(footprint);
                 unbounded |= caster.may_leave_bounds();

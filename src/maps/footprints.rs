@@ -1,6 +1,6 @@
 //! Finds the tiles of one map that a box covers.
 
-use bevy::math::{Affine3A, DAffine3, DMat3, DVec3, URect, Vec2, Vec3A, Vec3Swizzles};
+use bevy::math::{Affine3A, DAffine3, DMat3, DVec3, URect, UVec2, Vec2, Vec3A, Vec3Swizzles};
 
 use super::{Tiles, Tiling};
 use crate::geometry::{LightCamera, Overlap, WorldBox};
@@ -15,6 +15,22 @@ pub(crate) struct Footprints {
     /// A perspective camera's range.
     range: Option<f32>,
     tiling: Tiling,
+}
+
+/// The corners of the texels under a box. They may lie off the map.
+#[derive(Clone, Copy)]
+pub(crate) struct Footprint([Vec2; 2]);
+
+impl Footprint {
+    #[inline]
+    pub fn tiles(self, tiling: Tiling) -> URect {
+        tiling.touched(self.0[0], self.0[1])
+    }
+
+    pub fn texels(self, tiling: Tiling) -> URect {
+        let on_map = |corner: Vec2| corner.as_uvec2().min(UVec2::splat(tiling.map_size));
+        URect { min: on_map(self.0[0]), max: on_map(self.0[1] + 1.0) }
+    }
 }
 
 impl Footprints {
@@ -69,10 +85,18 @@ impl Footprints {
         self.texels(bounds).map_or(URect::default(), |[min, max]| self.tiling.touched(min, max))
     }
 
+    /// `None` if it lies off the map.
+    #[inline]
+    pub fn on_map(&self, bounds: WorldBox) -> Option<Footprint> {
+        let size = (self.tiling.across * self.tiling.tile_size) as f32;
+        let texels =
+            self.texels(bounds).filter(|[min, max]| max.min_element() >= 0.0 && min.max_element() <= size);
+        texels.map(Footprint)
+    }
+
     #[inline]
     pub fn touches_map(&self, bounds: WorldBox) -> bool {
-        let size = (self.tiling.across * self.tiling.tile_size) as f32;
-        self.texels(bounds).is_some_and(|[min, max]| max.min_element() >= 0.0 && min.max_element() <= size)
+        self.on_map(bounds).is_some()
     }
 
     /// How a box lies over some of the tiles.

@@ -5,9 +5,12 @@
 //! many panes there are. Glass is therefore drawn while a tile holds the resting casters and no movers,
 //! and a mover that passes under it or over it costs it nothing.
 
+use bevy::math::URect;
 use slotmap::SecondaryMap;
 
-use super::{DrawList, Footprints, LayerId, Map, MapRequest, Maps, Pool, Tiles};
+use super::{
+    DrawList, Footprint, Footprints, LayerId, Map, MapRequest, Maps, MoversOnMap, Pool, Tiles, Tiling,
+};
 use crate::casters::Casters;
 
 /// The layers that have glass layers, each with the frames since it last needed them.
@@ -18,8 +21,8 @@ pub(super) type LayersWithGlass = SecondaryMap<LayerId, u32>;
 pub(crate) struct GlassJob {
     pub clear: Tiles,
     pub panes: DrawList,
-    /// The tiles whose colours the panes make right.
-    pub colored: Tiles,
+    /// Rectangles of texels, which hold all whose colours the panes make right.
+    pub colored: Vec<URect>,
 }
 
 #[derive(Default)]
@@ -37,6 +40,7 @@ impl GlassCache {
         offered: Tiles,
         request: &MapRequest,
         casters: &Casters,
+        movers: &MoversOnMap,
         footprints: &Footprints,
     ) -> GlassJob {
         let stale = offered - self.current;
@@ -44,12 +48,20 @@ impl GlassCache {
         if stale.is_empty() {
             return job;
         }
-        let (mut touched, mut unbounded) = (Tiles::default(), false);
-        let panes = casters.glass(|bounds| stale.touches(footprints.of(bounds)));
-        for pane in panes.filter(|pane| request.filter.accepts(pane)) {
-            job.panes.casters.extend(pane.draw());
-            touched.insert(footprints.of(pane.reach()));
-            unbounded |= pane.may_leave_bounds();
+        let tiling = Tiling::new(request.camera.map_size());
+        let (mut touched, mut covered, mut unbounded) = (Tiles::default(), Vec::new(), false);
+        let resting = casters.resting_glass(|bounds| stale.touches(footprints.of(bounds)));
+        let resting = resting.filter_map(|pane| Some((pane, footprints.on_map(pane.reach())?)));
+        let moving =
+            movers.iter().map(|mover| (mover.caster, mover.place)).filter(|(caster, _)| caster.is_glass());
+        for (pane, place) in resting.chain(moving) {
+            let tiles = place.tiles(tiling);
+            if stale.touches(tiles) && request.filter.accepts(pane) {
+                job.panes.casters.extend(pane.draw());
+                touched.insert(tiles);
+                covered.push(place);
+                unbounded |= pane.may_leave_bounds();
+            }
         }
         job.panes.scissor = (touched & stale).bounding_rect();
         let scissor = Tiles::of(job.panes.scissor);
@@ -61,9 +73,23 @@ impl GlassCache {
             touched = scissor;
         }
         self.empty -= touched & scissor;
-        job.colored = touched & stale;
+        let in_texels = |tiles: Tiles| tiles.rects().map(move |tiles| tiling.texels(tiles));
+        job.colored = in_texels(touched & stale).collect();
+        // Small panes cover little of their tiles.
+        let of_panes = covered.iter().map(|place| place.texels(tiling));
+        if !unbounded && area(of_panes) < area(job.colored.iter().copied()) / 2 {
+            let stale_parts = |place: Footprint| {
+                let texels = place.texels(tiling);
+                in_texels(Tiles::of(place.tiles(tiling)) & stale).map(move |part| part.intersect(texels))
+            };
+            job.colored = covered.into_iter().flat_map(stale_parts).collect();
+        }
         job
     }
+}
+
+fn area(rects: impl Iterator<Item = URect>) -> u64 {
+    rects.map(|rect| u64::from(rect.size().element_product())).sum()
 }
 
 impl Maps {
@@ -71,8 +97,8 @@ impl Maps {
     /// may be the lamps'. Past the first limit, glass casts solid shadows. Past the second it casts none, but only
     /// for one frame: the lamps then make do with fewer layers.
     pub fn find_glass(&mut self, casters: &Casters, most: usize, most_for_lamps: usize) {
-        let of_lamps = Vec::from_iter(self.atlas.layers_of(Pool::Lamps));
-        let lamps_hold_glass = of_lamps.iter().any(|&layer| self.layers_with_glass.contains_key(layer));
+        let lamps_hold_glass =
+            self.atlas.layers_of(Pool::Lamps).any(|layer| self.layers_with_glass.contains_key(layer));
         if !(lamps_hold_glass || casters.any_glass()) || self.atlas.limit(Pool::Lamps) == 0 {
             self.most_lamp_layers_with_glass = 0;
         }
@@ -90,6 +116,7 @@ impl Maps {
             self.maps.values().zip(&needs).filter_map(|(map, needs)| needs.then_some((map.region.layer, 0))),
         );
 
+        let of_lamps = Vec::from_iter(self.atlas.layers_of(Pool::Lamps));
         let wanted = of_lamps.iter().filter(|&&layer| asking.get(layer) == Some(&0)).count() as u32;
         self.most_lamp_layers_with_glass = self.most_lamp_layers_with_glass.max(wanted);
 

@@ -60,6 +60,14 @@ impl MapJob {
         self.stale.is_empty()
     }
 
+    /// About how long it took to plan, in the time that it takes to find one resting caster.
+    pub(super) fn effort(&self) -> usize {
+        let for_tiles = if self.is_empty() { 0 } else { 128 };
+        for_tiles
+            + self.resting.casters.len()
+            + 4 * (self.moving.casters.len() + self.glass.panes.casters.len())
+    }
+
     pub fn casters_drawn(&self) -> usize {
         self.resting.casters.len() + self.glass.panes.casters.len() + self.moving.casters.len()
     }

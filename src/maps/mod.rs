@@ -18,12 +18,13 @@ mod tiles;
 
 use std::sync::Arc;
 
-use bevy::{prelude::*, tasks::ComputeTaskPool};
+use bevy::prelude::*;
 use slotmap::{SlotMap, new_key_type};
 
 pub(crate) use atlas::{Atlas, AtlasLimits, LayerId, Pool, Region};
 use cache::MapCache;
 pub(crate) use costs::{LayerCosts, Sharing, WantedLayers};
+use footprints::Footprint;
 pub(crate) use footprints::Footprints;
 use glass::{GlassJob, LayersWithGlass};
 pub use job::RefreshCause;
@@ -33,13 +34,16 @@ pub(crate) use static_cache::{PageGrid, TileCopy};
 pub(crate) use tiles::{Tiles, Tiling, tile_size};
 
 use crate::{
-    casters::{CasterFilter, Casters, Damage},
+    casters::{CasterFilter, Casters, Damage, Located, in_batches},
     geometry::{LightCamera, NearPlanes},
 };
 
 new_key_type! {
     pub(crate) struct MapId;
 }
+
+/// The movers over one map. One search serves all the steps of its plan.
+type MoversOnMap<'a> = [Located<'a, Footprint>];
 
 /// How casters are drawn into a map, beyond what their materials say.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -82,8 +86,8 @@ impl Map {
     }
 }
 
-/// Other threads pay only when there are this many casters to find.
-const CASTERS_WORTH_THREADS: usize = 4096;
+/// As [`MapJob::effort`] counts it.
+const EFFORT_WORTH_A_THREAD: usize = 2048;
 
 #[derive(Resource, Default)]
 pub(crate) struct Maps {
@@ -143,22 +147,17 @@ impl Maps {
     /// Finds every map's job. `grids` are the room that each pool has for its static cache.
     pub fn plan(&mut self, casters: &Casters, grids: [PageGrid; 2]) {
         let free = Pool::ALL.map(|pool| self.free_pages(pool, grids[pool as usize]));
-        // A frame is usually like the last.
-        let was_busy = |map: &Map| map.job.resting.casters.len() > CASTERS_WORTH_THREADS;
         let plan = |map: &mut Map| {
             if let Some(request) = &map.request {
                 map.job = map.cache.plan(request, casters, &free[map.region.pool as usize]);
                 map.job.near_lamp = near::near_casters(&map.job, request, casters);
             }
         };
-        let (busy, quiet): (Vec<_>, Vec<_>) = self.maps.values_mut().partition(|map| was_busy(map));
-        quiet.into_iter().for_each(plan);
-        if busy.len() > 1 {
-            ComputeTaskPool::get()
-                .scope(|scope| busy.into_iter().for_each(|map| scope.spawn(async move { plan(map) })));
-        } else {
-            busy.into_iter().for_each(plan);
-        }
+        let effort: usize = self.maps.values().map(|map| map.job.effort()).sum();
+        let mut maps = Vec::from_iter(self.maps.values_mut());
+        // A frame is usually like the last.
+        let batch = maps.len().div_ceil((effort / EFFORT_WORTH_A_THREAD).max(1));
+        in_batches(&mut maps, batch, |maps| maps.iter_mut().for_each(|map| plan(map)));
         self.static_caches = Some(free.map(|free| (free.grid, free.rows_in_use())));
     }
 

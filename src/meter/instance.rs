@@ -20,8 +20,9 @@ const OVERLAP: f32 = 1e-5;
 
 pub(super) struct Instance {
     pub shape: Arc<Shape>,
-    origin: Vec3A,
-    local_from_world: Mat3A,
+    // Unpadded, since a scene has a great many.
+    origin: Vec3,
+    local_from_world: Mat3,
     pose: Option<Box<Pose>>,
 }
 
@@ -53,7 +54,8 @@ impl Instance {
     /// `None` if it is not finite, or has shrunk to a line.
     pub fn rigid(shape: Arc<Shape>, world_from_local: Affine3A) -> Option<(Aabb, Self)> {
         let bounds = padded(WorldBox::new(shape.bounds, &world_from_local))?;
-        let (origin, local_from_world) = (world_from_local.translation, inverse(world_from_local.matrix3)?);
+        let (origin, local_from_world) =
+            (world_from_local.translation.into(), inverse(world_from_local.matrix3)?.into());
         Some((bounds, Self { shape, origin, local_from_world, pose: None }))
     }
 
@@ -61,7 +63,7 @@ impl Instance {
     pub fn posed(shape: Arc<Shape>, world_from_mesh: Vec<Affine3A>) -> Option<(Aabb, Self)> {
         let bounds = padded(shape.skin.as_ref()?.bounds_in(&world_from_mesh)?)?;
         let pose = Some(Box::new(Pose { world_from_mesh, vertices: default() }));
-        Some((bounds, Self { shape, origin: Vec3A::ZERO, local_from_world: Mat3A::IDENTITY, pose }))
+        Some((bounds, Self { shape, origin: Vec3::ZERO, local_from_world: Mat3::IDENTITY, pose }))
     }
 
     pub fn is_posed(&self) -> bool {
@@ -91,7 +93,7 @@ impl Instance {
     pub fn along(&self, ray: &mut Ray, mut stops: impl FnMut(Crossing) -> bool) {
         let (positions, tree) = self.vertices();
         let [origin, direction] =
-            [ray.origin - self.origin, ray.direction].map(|v| self.local_from_world * v);
+            [ray.origin - self.origin.to_vec3a(), ray.direction].map(|v| self.local_from_world * v);
         let mut local = tree::ray(origin, direction, ray.tmax);
         tree.along(&mut local, |index, local| {
             let corners = self.shape.triangles[index];
@@ -120,7 +122,7 @@ impl Instance {
         let (positions, world_from_local) = (self.vertices().0, self.local_from_world.inverse());
         let planes = self.shape.triangles.iter().map(move |corners| {
             let [a, b, c] = corners.map(|corner| Vec3A::from(positions[corner as usize]));
-            (Vec3::from(world_from_local * a + self.origin), self.normals((b - a).cross(c - a))[0])
+            (Vec3::from(world_from_local * a) + self.origin, self.normals((b - a).cross(c - a))[0])
         });
         planes.filter(|(_, normal)| *normal != Vec3::ZERO)
     }

@@ -3,7 +3,7 @@
 use std::{any::TypeId, marker::PhantomData};
 
 use bevy::{
-    ecs::entity_disabling::Disabled,
+    ecs::{entity::EntityHashMap, entity_disabling::Disabled},
     pbr::{ExtendedMaterial, MaterialExtension},
     prelude::*,
 };
@@ -71,7 +71,7 @@ fn update<M: Metered>(
     let known = scene.materials.iter().position(|(of_type, _)| *of_type == TypeId::of::<M>());
     let index = known.unwrap_or_else(|| {
         edited.extend(materials.ids());
-        scene.materials.push((TypeId::of::<M>(), default()));
+        scene.materials.push((TypeId::of::<M>(), EntityHashMap::with_capacity(changed.count())));
         scene.materials.len() - 1
     });
     for id in edited {

@@ -14,7 +14,7 @@ use super::tree::BoxTree;
 const GROWTH: usize = 4;
 
 struct Run<T> {
-    id: u64,
+    id: u32,
     /// One for each of the tree's boxes, or `None` for a dead entry.
     items: Vec<Option<(Entity, T)>>,
     tree: Arc<BoxTree>,
@@ -23,22 +23,21 @@ struct Run<T> {
 
 pub(super) struct Runs<T> {
     /// The id of each entity's run, and its index there.
-    homes: EntityHashMap<(u64, usize)>,
+    homes: EntityHashMap<(u32, u32)>,
     /// Oldest first.
     runs: Vec<Run<T>>,
-    last_id: u64,
 }
 
 impl<T> Default for Runs<T> {
     fn default() -> Self {
-        Self { homes: default(), runs: Vec::new(), last_id: 0 }
+        Self { homes: default(), runs: Vec::new() }
     }
 }
 
 impl<T> Runs<T> {
     pub fn get(&self, entity: Entity) -> Option<&T> {
         let &(id, index) = self.homes.get(&entity)?;
-        self.runs.iter().find(|run| run.id == id)?.items[index].as_ref().map(|(_, item)| item)
+        self.runs.iter().find(|run| run.id == id)?.items[index as usize].as_ref().map(|(_, item)| item)
     }
 
     /// Gives each of these entities what `place` finds for it, or removes it.
@@ -48,13 +47,14 @@ impl<T> Runs<T> {
         }
         for (id, index) in changed.iter().filter_map(|entity| self.homes.remove(entity)) {
             if let Some(run) = self.runs.iter_mut().find(|run| run.id == id) {
-                run.items[index] = None;
+                run.items[index as usize] = None;
                 run.alive -= 1;
             }
         }
         // Before the new run joins, since most of what has just moved will move again.
         self.merge();
-        self.add_run(changed.len(), changed.iter().filter_map(|&entity| Some((entity, place(entity)?))));
+        let placed = changed.iter().filter_map(|&entity| Some((entity, place(entity)?)));
+        self.add_run(self.unused_id(), changed.len(), placed);
     }
 
     fn merge(&mut self) {
@@ -66,31 +66,36 @@ impl<T> Runs<T> {
             }
             younger += run.alive;
         }
+        let id = self.unused_id();
         let mut merged = self.runs.split_off(first);
         let count = merged.iter().map(|run| run.alive).sum();
         let entries = merged.iter_mut().flat_map(|run| run.items.drain(..).zip(run.tree.boxes()));
         self.add_run(
+            id,
             count,
             entries.filter_map(|(entry, &bounds)| entry.map(|(entity, item)| (entity, (bounds, item)))),
         );
     }
 
+    /// It is never 0, which an entity without a run has.
+    fn unused_id(&self) -> u32 {
+        (1..).find(|&id| self.runs.iter().all(|run| run.id != id)).unwrap_or_default()
+    }
+
     /// An entity may be listed twice. There are at most `count` entries.
-    fn add_run(&mut self, count: usize, entries: impl Iterator<Item = (Entity, (Aabb, T))>) {
-        let id = self.last_id + 1;
+    fn add_run(&mut self, id: u32, count: usize, entries: impl Iterator<Item = (Entity, (Aabb, T))>) {
         let (mut items, mut boxes) = (Vec::with_capacity(count), Vec::with_capacity(count));
         let newcomers = count.saturating_sub(self.homes.len());
         self.homes.reserve(newcomers);
         for (entity, (bounds, item)) in entries {
             let home = self.homes.entry(entity).or_default();
             if home.0 != id {
-                *home = (id, items.len());
+                *home = (id, items.len() as u32);
                 items.push(Some((entity, item)));
                 boxes.push(bounds);
             }
         }
         if !items.is_empty() {
-            self.last_id = id;
             self.runs.push(Run { id, alive: items.len(), items, tree: BoxTree::new(boxes) });
         }
     }
@@ -159,24 +164,5 @@ mod tests {
             runs.update(&entities[..30], |_| Some((small_box(rng), ())));
             assert_eq!((runs.runs.len(), runs.runs[0].id, runs.runs[1].items.len()), (2, 1, 30));
         }
-    }
-
-    #[test]
-    fn a_tree_finds_the_same_boxes_before_it_is_sorted() {
-        let rng = &mut fastrand::Rng::with_seed(1);
-        let boxes: Vec<_> = (0..300).map(|_| small_box(rng)).collect();
-        let (trees, mut met) = ([BoxTree::unsorted(boxes.clone()), BoxTree::new(boxes)], 0);
-        for _ in 0..100 {
-            let mut ray = ray(somewhere(rng), Vec3A::AXES[rng.usize(..3)], f32::MAX);
-            let [unsorted, sorted] = trees.each_ref().map(|tree| {
-                let mut found = Vec::new();
-                tree.along(&mut ray, |index, _| found.push(index));
-                found.sort();
-                found
-            });
-            assert_eq!(unsorted, sorted);
-            met += sorted.len();
-        }
-        assert!(met > 50, "{met}");
     }
 }

@@ -132,7 +132,7 @@ impl SunShadows {
 
     /// The epsilon in world units. A cascade counts as being as deep as the default box.
     pub(crate) fn world_epsilon(&self) -> Option<f32> {
-        let depth = self.fixed_box().map_or(100.0, |fixed| fixed.far - fixed.near);
+        let depth = self.fixed_box().map_or(FixedBox::default().far, |fixed| fixed.far - fixed.near);
         self.epsilon.map(|epsilon| epsilon * depth)
     }
 }

@@ -121,6 +121,7 @@ fn an_unexpected_shader_gets_one_warning_and_bevys_shadows() {
     let (id, patched) = bevys_shader(&mut rig);
     let Source::Wgsl(source) = &patched.source else { panic!("it is not WGSL") };
     let stock = source[..source.find("// Appended at run time").unwrap()].replace("stock_", "");
+    let stock = stock.replace("HAS_STOCK_FILTERS && ", "");
     let changed = stock.replace("fn fetch_directional_shadow(", "fn fetch_directional_shadow (");
     let install =
         |rig: &mut Rig, shader| rig.world().resource_mut::<Assets<Shader>>().insert(id, shader).unwrap();

@@ -40,6 +40,7 @@ mod recompiling;
 mod rect;
 mod renderers;
 mod saved_scenes;
+mod short_cut;
 mod skins;
 mod smooth;
 mod soft;

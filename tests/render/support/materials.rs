@@ -11,6 +11,7 @@ use bevy::{
 
 const CALLER: Handle<Shader> = uuid_handle!("5b1d7c52-8a34-4e6f-b0c9-3f2e9d4a7b01");
 const HALVED: Handle<Shader> = uuid_handle!("5b1d7c52-8a34-4e6f-b0c9-3f2e9d4a7b02");
+const SHORT_CUT: Handle<Shader> = uuid_handle!("5b1d7c52-8a34-4e6f-b0c9-3f2e9d4a7b23");
 pub const TARDY: Handle<Shader> = uuid_handle!("5b1d7c52-8a34-4e6f-b0c9-3f2e9d4a7b03");
 pub const LOST: Handle<Shader> = uuid_handle!("5b1d7c52-8a34-4e6f-b0c9-3f2e9d4a7b21");
 const AWKWARD: Handle<Shader> = uuid_handle!("5b1d7c52-8a34-4e6f-b0c9-3f2e9d4a7b22");
@@ -18,6 +19,7 @@ const AWKWARD: Handle<Shader> = uuid_handle!("5b1d7c52-8a34-4e6f-b0c9-3f2e9d4a7b
 pub fn plugin(app: &mut App) {
     app.add_plugins((
         MaterialPlugin::<Caller>::default(),
+        MaterialPlugin::<ShortCut>::default(),
         MaterialPlugin::<Halved>::default(),
         MaterialPlugin::<Tardy>::default(),
         MaterialPlugin::<Lost>::default(),
@@ -29,6 +31,9 @@ pub fn plugin(app: &mut App) {
         .unwrap();
     shaders
         .insert(&CALLER, Shader::from_wgsl(include_str!("../shaders/caller.wgsl"), "caller.wgsl"))
+        .unwrap();
+    shaders
+        .insert(&SHORT_CUT, Shader::from_wgsl(include_str!("../shaders/short_cut.wgsl"), "short_cut.wgsl"))
         .unwrap();
     shaders
         .insert(&HALVED, Shader::from_wgsl(include_str!("../shaders/halved.wgsl"), "halved.wgsl"))
@@ -54,6 +59,19 @@ impl Caller {
 impl Material for Caller {
     fn fragment_shader() -> ShaderRef {
         CALLER.into()
+    }
+}
+
+/// See `short_cut.wgsl`.
+#[derive(Asset, AsBindGroup, TypePath, Clone)]
+pub struct ShortCut {
+    #[uniform(0)]
+    pub is_cut_out: UVec4,
+}
+
+impl Material for ShortCut {
+    fn fragment_shader() -> ShaderRef {
+        SHORT_CUT.into()
     }
 }
 
