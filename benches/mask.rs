@@ -18,9 +18,9 @@ use support::{headless, headless::Headless};
 const LAYERS: u16 = 16;
 const SHADER: Handle<Shader> = uuid_handle!("6f1d0a52-7c3e-4b8a-a1f4-3e9c5d2b7a10");
 const SOURCE: &str = "
-#import bevy_gnomon::sun::sun_visibility
-#import bevy_pbr::forward_io::VertexOutput
-@group(#{MATERIAL_BIND_GROUP}) @binding(0) var mask: texture_2d<f32>;
+import bevy_gnomon::sun::sun_visibility;
+import bevy_pbr::render::forward_io::VertexOutput;
+@group(constants::MATERIAL_BIND_GROUP) @binding(0) var mask: texture_2d<f32>;
 
 @fragment
 fn fragment(in: VertexOutput) -> @location(0) vec4<f32> {
@@ -50,7 +50,7 @@ fn main() -> Result {
     let target = RenderTarget::from(app.new_target(UVec2::new(1920, 1080)));
     let world = app.world();
     println!("{LAYERS} layers, 1080p, on {}\n", world.resource::<RenderAdapterInfo>().name);
-    world.resource_mut::<Assets<Shader>>().insert(&SHADER, Shader::from_wgsl(SOURCE, "sunlit.wgsl"))?;
+    world.resource_mut::<Assets<Shader>>().insert(&SHADER, Shader::from_wesl(SOURCE, "sunlit.wesl"))?;
     let mask = world.resource::<Assets<Image>>().reserve_handle();
     world.spawn((
         DirectionalLight::default(),

@@ -1,4 +1,4 @@
-//! Masked leaves that sway in a vertex shader, `assets/foliage.wgsl`. Their shadows sway too: a
+//! Masked leaves that sway in a vertex shader, `assets/foliage.wesl`. Their shadows sway too: a
 //! material with its own depth-pass shader is never cached.
 
 mod common;
@@ -20,11 +20,11 @@ struct Sway {
 
 impl MaterialExtension for Sway {
     fn vertex_shader() -> ShaderRef {
-        "foliage.wgsl".into()
+        "foliage.wesl".into()
     }
 
     fn prepass_vertex_shader() -> ShaderRef {
-        "foliage.wgsl".into()
+        "foliage.wesl".into()
     }
 }
 

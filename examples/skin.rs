@@ -1,4 +1,4 @@
-//! Skin, built on the public import in `assets/skin.wgsl`: shadow edges soften and redden, and the
+//! Skin, built on the public import in `assets/skin.wesl`: shadow edges soften and redden, and the
 //! thin ears glow with the light behind them.
 
 mod common;
@@ -19,7 +19,7 @@ struct Skin {
 
 impl Material for Skin {
     fn fragment_shader() -> ShaderRef {
-        "skin.wgsl".into()
+        "skin.wesl".into()
     }
 }
 

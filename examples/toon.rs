@@ -1,4 +1,4 @@
-//! Shadows in a shader of your own. `assets/toon.wgsl` imports `bevy_gnomon::sun`, and needs no
+//! Shadows in a shader of your own. `assets/toon.wesl` imports `bevy_gnomon::sun`, and needs no
 //! binding or other help from the Rust side.
 
 mod common;
@@ -15,7 +15,7 @@ struct Toon {
 
 impl Material for Toon {
     fn fragment_shader() -> ShaderRef {
-        "toon.wgsl".into()
+        "toon.wesl".into()
     }
 }
 

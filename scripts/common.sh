@@ -2,8 +2,20 @@
 
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
+manifest=$PWD/Cargo.toml
 
 missing=()
+
+# Bevy declares a newer Rust than it needs, so an older toolchain is told to build it all the same.
+cargo() {
+    local declared found flags=()
+    declared=$(sed -n 's/^rust-version = "\(.*\)"/\1/p' "$manifest")
+    found=$(rustc --version | cut -d ' ' -f 2)
+    if [[ $1 =~ ^(add|bench|build|clippy|install|run|test)$ ]] && ! printf '%s\n' "$declared" "$found" | sort -CV; then
+        flags=(--ignore-rust-version)
+    fi
+    command cargo "$1" ${flags[@]+"${flags[@]}"} "${@:2}"
+}
 
 # need PACKAGE COMMAND...: notes Debian's PACKAGE as missing unless COMMAND succeeds.
 need() {

@@ -143,7 +143,7 @@ fn translate_to_glsl(rig: &mut Rig) {
         assert!(written.is_ok(), "{variant}: {:?}", written.err());
         compile_glsl(&source, variant);
         for lookup in ["sun_at_surface", "lamp_for_lighting"] {
-            assert!(variant.file != "pbr.wgsl" || source.contains(lookup), "{lookup} is not in {variant}");
+            assert!(variant.file != "pbr.wesl" || source.contains(lookup), "{lookup} is not in {variant}");
         }
         for function in module.functions.iter().map(|(_, function)| function).chain([&entry.function]) {
             assert!(
@@ -155,7 +155,7 @@ fn translate_to_glsl(rig: &mut Rig) {
     }
     for name in ["pbr", "plain", "tiles", "partial", "material", "catcher", "probe", "lamp_probe"] {
         assert!(
-            variants.iter().any(|variant| variant.file == format!("{name}.wgsl")),
+            variants.iter().any(|variant| variant.file == format!("{name}.wesl")),
             "{name} was never used"
         );
     }

@@ -60,6 +60,7 @@ struct Shared {
 fn label(pipeline: &CachedPipeline) -> Option<String> {
     match &pipeline.descriptor {
         PipelineDescriptor::RenderPipelineDescriptor(pipeline) => Some(format!("{:?}", pipeline.label)),
+        PipelineDescriptor::MeshPipelineDescriptor(pipeline) => Some(format!("{:?}", pipeline.label)),
         PipelineDescriptor::ComputePipelineDescriptor(pipeline) => {
             (pipeline.shader != Handle::default()).then(|| format!("{:?}", pipeline.label))
         }
@@ -155,8 +156,11 @@ impl Headless {
         self.world().resource::<RenderQueue>().submit([encoder.finish()]);
         self.wait_for_gpu();
 
-        let padded =
-            RgbaImage::from_raw(stride / 4, texture.height(), buffer.slice(..).get_mapped_range().to_vec());
+        let padded = RgbaImage::from_raw(
+            stride / 4,
+            texture.height(),
+            buffer.slice(..).get_mapped_range().unwrap().to_vec(),
+        );
         image::imageops::crop_imm(&padded.unwrap(), 0, 0, texture.width(), texture.height()).to_image()
     }
 }

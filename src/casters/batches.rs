@@ -11,11 +11,11 @@ use slotmap::{SlotMap, new_key_type};
 use super::{
     Caster, Casters, CutOut, Glass, MeshChanges,
     caster::{BoundsFit, Role, least_margin},
-    opaque_images::OpaqueImages,
     standard::StandardTraits,
 };
 use crate::{
     engine::{Capabilities, Deformation, MaterialInfo, MaterialReader, MeshAndMaterial, Opacity},
+    geometry::Compression,
     settings::CasterMotion,
     stopwatch::Stopwatch,
 };
@@ -49,6 +49,7 @@ struct Findings {
     method: Option<DrawMethod>,
     opacity: Opacity,
     glass: Option<Glass>,
+    compression: Compression,
     deformation: Deformation,
     is_displaced: bool,
     is_writable: bool,
@@ -91,6 +92,10 @@ impl Batch {
         self.findings.glass
     }
 
+    pub fn compression(&self) -> &Compression {
+        &self.findings.compression
+    }
+
     /// Whether one of its assets has yet to reach the GPU.
     #[cfg(feature = "egui")]
     pub fn is_waiting(&self) -> bool {
@@ -107,7 +112,7 @@ impl Batch {
         &mut self,
         reader: &mut MaterialReader,
         standard: Option<&StandardTraits>,
-        (images, opaque_images): (&RenderAssets<GpuImage>, &OpaqueImages),
+        (images, changes): (&RenderAssets<GpuImage>, &MeshChanges),
         capabilities: &Capabilities,
     ) -> bool {
         let material = reader.read(&self.key.assets);
@@ -123,7 +128,7 @@ impl Batch {
             Some(material) => {
                 let glass = standard.and_then(|standard| standard.glass);
                 let reads_alpha =
-                    is_written || !self.image.is_some_and(|image| opaque_images.contains(image));
+                    is_written || !self.image.is_some_and(|image| changes.opaque_images.contains(image));
                 let alpha_varies = standard.is_some_and(|StandardTraits { shape, .. }| {
                     shape.has_texture() && material.has_uv(shape.second_uv) && reads_alpha
                         || material.layout.0.contains(Mesh::ATTRIBUTE_COLOR)
@@ -137,6 +142,7 @@ impl Batch {
                         .filter(|_| !is_waiting),
                     opacity,
                     glass,
+                    compression: changes.compressions.get(&self.key.assets.mesh).copied().unwrap_or_default(),
                     deformation: material.deformation,
                     is_displaced: material.is_displaced,
                     is_writable: material.is_writable,
@@ -345,9 +351,7 @@ pub(crate) fn update_casters(
             continue;
         }
         let standard = batch.key.assets.material.try_typed().ok().and_then(|id| batches.standard.get(&id));
-        if batch.refresh(&mut reader, standard, (&images, &changes.opaque_images), &capabilities)
-            | edited.contains(&id)
-        {
+        if batch.refresh(&mut reader, standard, (&images, &changes), &capabilities) | edited.contains(&id) {
             batch.version = batch.version.wrapping_add(1);
             changed.push(id);
         }

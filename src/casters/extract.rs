@@ -11,7 +11,7 @@ use bevy::{
     math::Affine3A,
     mesh::skinning::SkinnedMesh,
     pbr::Lightmap,
-    platform::collections::HashSet,
+    platform::collections::{HashMap, HashSet},
     prelude::*,
     render::Extract,
 };
@@ -26,6 +26,7 @@ use super::{
 };
 use crate::{
     engine::SwappedAssets,
+    geometry::Compression,
     settings::{CasterMotion, InEffect, ShadowOnly, TwoSidedCaster},
     stopwatch::Stopwatch,
 };
@@ -54,6 +55,8 @@ pub(crate) struct MeshChanges {
     pub(super) entities: Vec<(Entity, Option<(Caster, Option<MeshAssets>)>)>,
     pub(super) materials: Vec<(AssetId<StandardMaterial>, Option<StandardTraits>)>,
     pub(super) meshes: HashSet<AssetId<Mesh>>,
+    /// Of the compressed meshes.
+    pub(super) compressions: HashMap<AssetId<Mesh>, Compression>,
     pub(super) images: HashSet<AssetId<Image>>,
     pub(super) opaque_images: OpaqueImages,
 }
@@ -191,7 +194,16 @@ pub(crate) fn extract_meshes(
     let (changes, assets) = (&mut *changes, &mut *assets);
     changes.meshes.extend(assets.mesh_events.read().filter_map(edited));
     changes.images.extend(assets.image_events.read().filter_map(edited));
-    changes.meshes.iter().for_each(|&mesh| changes.bounds.forget(mesh));
+    for &mesh in &changes.meshes {
+        changes.bounds.forget(mesh);
+    }
+    let all_meshes = (!changes.in_sync).then(|| assets.meshes.ids()).into_iter().flatten();
+    for id in changes.meshes.iter().copied().chain(all_meshes) {
+        match assets.meshes.get(id).map(Compression::of).filter(|found| *found != default()) {
+            Some(compression) => changes.compressions.insert(id, compression),
+            None => changes.compressions.remove(&id),
+        };
+    }
 
     let mut materials: Vec<_> = assets.material_events.read().filter_map(edited).collect();
     let mut entities = std::mem::take(&mut changes.outdated);

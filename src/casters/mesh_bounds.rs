@@ -41,7 +41,7 @@ impl MeshBounds {
             return FoundBounds { aabb: declared, was_inflated: false };
         }
         let measured =
-            meshes.get(mesh).and_then(|asset| *self.0.entry(mesh).or_insert_with(|| asset.compute_aabb()));
+            meshes.get(mesh).and_then(|asset| *self.0.entry(mesh).or_insert_with(|| asset.get_aabb()));
         let largest =
             measured.map_or(1e9, |aabb| (aabb.half_extents.max_element() * INFLATED).max(SUSPICIOUS));
         let usable = declared.filter(|aabb| is_below(aabb, largest));

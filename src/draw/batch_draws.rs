@@ -40,7 +40,7 @@ pub(super) struct DrawVariant {
     pub passes: &'static [CasterPass],
 }
 
-/// See `Paint` in `plain.wgsl`.
+/// See `Paint` in `plain.wesl`.
 type PaintUniform = [[f32; 4]; 2];
 
 #[derive(Resource, Default)]
@@ -127,11 +127,19 @@ impl BatchDrawFinder<'_> {
             }
         };
 
+        let compression = batch.compression();
+        let shape = shape.map(|shape| CutOut {
+            uv_transform: shape.uv_transform * compression.uvs[usize::from(shape.second_uv)],
+            ..shape
+        });
         let uv = shape.filter(|shape| shape.has_texture() && material.has_uv(shape.second_uv));
         let uv = uv.map(|shape| if shape.second_uv { Mesh::ATTRIBUTE_UV_1 } else { Mesh::ATTRIBUTE_UV_0 });
         let vertex_colors = shape.is_some() && material.layout.0.contains(Mesh::ATTRIBUTE_COLOR);
-        let layout =
-            InstanceLayout { skinned: material.deformation == Deformation::Skin, glass: glass.is_some() };
+        let layout = InstanceLayout {
+            skinned: material.deformation == Deformation::Skin,
+            glass: glass.is_some(),
+            compressed: compression.bounds.is_some(),
+        };
         let attributes = [
             (Some(Mesh::ATTRIBUTE_POSITION), 0),
             (uv, 1),
@@ -160,8 +168,10 @@ impl BatchDrawFinder<'_> {
             Some(shape) => Some(self.bind(&shape, glass.is_some_and(|glass| glass.alpha.is_some()))?),
             None => None,
         };
-        let color = glass.map_or(Vec4::ZERO, |glass| glass.color.extend(glass.alpha.unwrap_or(1.0))).into();
-        Some(BatchDraw::Plain(PlainState { pipelines, paint, layout, mesh, color }))
+        let color = glass.map(|glass| glass.color.extend(glass.alpha.unwrap_or(1.0)));
+        let bounds = compression.bounds.into_iter().flatten().map(|vector| vector.extend(0.0));
+        let shared = color.into_iter().chain(bounds).map(Into::into).collect();
+        Some(BatchDraw::Plain(PlainState { pipelines, paint, layout, mesh, shared }))
     }
 
     fn bind(&mut self, shape: &CutOut, is_blended: bool) -> Option<Arc<BindGroup>> {

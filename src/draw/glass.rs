@@ -1,5 +1,5 @@
 //! Draws a layer's glass. Three passes over the panes find the first, the last and the product of all,
-//! and two more pack that into the glass layers that `glass_texels.wgsl` describes.
+//! and two more pack that into the glass layers that `glass_texels.wesl` describes.
 //!
 //! A device that cannot read depth has one layer instead, into which the panes are dithered.
 
@@ -76,7 +76,7 @@ impl FromWorld for GlassPipelines {
             BindGroupLayoutEntries::sequential(ShaderStages::FRAGMENT, (depth, depth, depth, color, color));
         let layout = BindGroupLayoutDescriptor::new("gnomon_glass", &entries);
         let queue = |entry_point: &'static str, edit: &dyn Fn(&mut RenderPipelineDescriptor)| {
-            let shader = load_embedded_asset!(&*world, "pack_glass.wgsl");
+            let shader = load_embedded_asset!(&*world, "pack_glass.wesl");
             let fragment = Some(FragmentState { shader, entry_point: Some(entry_point.into()), ..default() });
             let mut descriptor = RenderPipelineDescriptor { fragment, ..quad_pipeline(world) };
             edit(&mut descriptor);

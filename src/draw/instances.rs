@@ -21,7 +21,7 @@ use crate::{casters::CasterDraw, engine::Joints};
 /// The rows of `clip_from_local` that depend on the position.
 type Rows = [[f32; 4]; 3];
 
-/// What an instance holds after its rows. See `Vertex` in `plain.wgsl`.
+/// What an instance holds after its rows. See `Vertex` in `plain.wesl`.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) struct InstanceLayout {
     /// Its first joint, and a point near the mesh. Joints place vertices in the world, so its rows start
@@ -29,14 +29,17 @@ pub(super) struct InstanceLayout {
     pub skinned: bool,
     /// Its colour and alpha, so that a cloud of fading puffs is still one call.
     pub glass: bool,
+    /// The box within which its mesh's positions are stored.
+    pub compressed: bool,
 }
 
 impl InstanceLayout {
     pub fn buffer_layout(self) -> VertexBufferLayout {
         use VertexFormat::{Float32x3, Float32x4, Uint32};
         let skin = [(7, Float32x3), (8, Uint32)].into_iter().filter(|_| self.skinned);
+        let bounds = [(11, Float32x4), (12, Float32x4)].into_iter().filter(|_| self.compressed);
         let rows = [4, 5, 6].map(|location| (location, Float32x4));
-        let all = rows.into_iter().chain(skin).chain(self.glass.then_some((9, Float32x4)));
+        let all = rows.into_iter().chain(skin).chain(self.glass.then_some((9, Float32x4))).chain(bounds);
         let mut layout = VertexBufferLayout::from_vertex_formats(
             VertexStepMode::Instance,
             all.clone().map(|(_, format)| format),
@@ -45,12 +48,8 @@ impl InstanceLayout {
         layout
     }
 
-    fn index(self) -> usize {
-        usize::from(self.skinned) * 2 + usize::from(self.glass)
-    }
-
     fn vectors(self) -> usize {
-        3 + usize::from(self.skinned) + usize::from(self.glass)
+        3 + usize::from(self.skinned) + usize::from(self.glass) + 2 * usize::from(self.compressed)
     }
 }
 
@@ -75,8 +74,8 @@ impl Projector {
     }
 }
 
-/// One frame's instances, for all maps, in a buffer for each layout.
-pub(super) struct Instances([RawBufferVec<[f32; 4]>; 4]);
+/// One frame's instances, for all maps, in a buffer for each size of instance.
+pub(super) struct Instances([RawBufferVec<[f32; 4]>; 5]);
 
 impl Default for Instances {
     fn default() -> Self {
@@ -86,18 +85,18 @@ impl Default for Instances {
 
 impl Instances {
     pub fn buffer(&self, layout: InstanceLayout) -> Option<&Buffer> {
-        self.0[layout.index()].buffer()
+        self.0[layout.vectors() - 3].buffer()
     }
 
     /// Returns their numbers. It leaves out skins whose joints Bevy does not have.
     pub fn add<'a>(
         &mut self,
         casters: impl ExactSizeIterator<Item = &'a CasterDraw>,
-        PlainState { layout, color, .. }: &PlainState,
+        PlainState { layout, shared, .. }: &PlainState,
         projector: &Projector,
         joints: &Joints,
     ) -> Range<u32> {
-        let values = self.0[layout.index()].values_mut();
+        let values = self.0[layout.vectors() - 3].values_mut();
         let start = values.len();
         values.reserve(casters.len() * layout.vectors());
         for caster in casters {
@@ -110,9 +109,7 @@ impl Instances {
             } else {
                 continue;
             }
-            if layout.glass {
-                values.push(*color);
-            }
+            values.extend_from_slice(shared);
         }
         (start / layout.vectors()) as u32..(values.len() / layout.vectors()) as u32
     }

@@ -31,11 +31,11 @@ pub(crate) use textures::AtlasTextures;
 
 pub(crate) fn plugin(app: &mut App) {
     // Loaded now, so that a light that comes later need not wait for it.
-    load_shader_library!(app, "plain.wgsl");
-    embedded_asset!(app, "tiles.wgsl");
+    load_shader_library!(app, "plain.wesl");
+    embedded_asset!(app, "tiles.wesl");
     pyramid::load_shaders(app);
-    embedded_asset!(app, "pack_glass.wgsl");
-    load_shader_library!(app, "glass_texels.wgsl");
+    embedded_asset!(app, "pack_glass.wesl");
+    crate::engine::add_libraries!(app, "glass_texels.wesl");
     app.sub_app_mut(RenderApp)
         .init_gpu_resource::<plain::PlainPipelines>()
         .init_gpu_resource::<glass::GlassPipelines>()

@@ -31,8 +31,8 @@ pub(super) struct PlainState {
     pub paint: Option<Arc<BindGroup>>,
     pub layout: InstanceLayout,
     pub mesh: AssetId<Mesh>,
-    /// For glass. See `Vertex` in `plain.wgsl`.
-    pub color: [f32; 4],
+    /// The end of each instance, which is the same for all. See `Vertex` in `plain.wesl`.
+    pub shared: Arc<[[f32; 4]]>,
 }
 
 impl PlainState {
@@ -83,7 +83,7 @@ impl FromWorld for PlainPipelines {
         Self {
             paint_layout: BindGroupLayoutDescriptor::new("gnomon_paint", &entries),
             joints_layout: BindGroupLayoutDescriptor::new("gnomon_joints", &joints),
-            shader: load_embedded_asset!(world, "plain.wgsl"),
+            shader: load_embedded_asset!(world, "plain.wesl"),
             near_plane: world.resource::<Capabilities>().near_plane,
             queued: default(),
         }
@@ -123,6 +123,7 @@ impl PlainPipelines {
             ("VERTEX_COLORS", vertex_colors),
             ("GLASS", instances.glass),
             ("SKINNED", instances.skinned),
+            ("COMPRESSED", instances.compressed),
             ("CLAMP_DEPTH_IN_SHADER", clamps),
         ];
         let mut shader_defs: Vec<ShaderDefVal> =

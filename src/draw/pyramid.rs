@@ -1,5 +1,5 @@
 //! Keeps the edge pyramid, which tells a soft shadow where it must search. Each of its texels, a cell, holds
-//! the least and the greatest depth on either side of the edges under it. `lookup/edges.wgsl` reads it.
+//! the least and the greatest depth on either side of the edges under it. `lookup/edges.wesl` reads it.
 //!
 //! It lies in some of the atlas's mip levels, so a map's cells lie where the map does. Only the cells over
 //! the redrawn tiles of soft lights' maps are made again.
@@ -14,7 +14,7 @@ use bevy::{
         render_resource::*,
         renderer::{CurrentView, RenderContext, RenderDevice},
     },
-    shader::{ShaderDefVal, load_shader_library},
+    shader::ShaderDefVal,
 };
 use slotmap::SecondaryMap;
 
@@ -23,7 +23,10 @@ use super::{
     passes::{Depth, begin_pass},
     tiles::{source, source_layout},
 };
-use crate::maps::{MapId, Maps, Tiling};
+use crate::{
+    engine::add_library,
+    maps::{MapId, Maps, Tiling},
+};
 
 /// Cells of 8, 32, 128 and 512 texels a side. Each level costs a pass for each layer, so not all are used.
 const FIRST_LEVEL: u32 = 3;
@@ -40,7 +43,7 @@ struct Stale {
     least_step: f32,
 }
 
-/// See `Quad` in `pyramid.wgsl`.
+/// See `Quad` in `pyramid.wesl`.
 type Quad = [f32; 9];
 
 /// Those that a layer of this size has room for.
@@ -49,12 +52,10 @@ pub(super) fn levels(layer_size: u32) -> impl Iterator<Item = u32> {
 }
 
 pub(super) fn load_shaders(app: &mut App) {
-    embedded_asset!(app, "pyramid.wgsl");
-    load_shader_library!(app, "pyramid_cell.wgsl", |settings: &mut bevy::shader::ShaderSettings| {
-        let numbers = [("FIRST_LEVEL", FIRST_LEVEL), ("LEVEL_STEP", LEVEL_STEP)];
-        let defs = numbers.map(|(name, value)| ShaderDefVal::UInt(format!("GNOMON_PYRAMID_{name}"), value));
-        settings.shader_defs = defs.into();
-    });
+    embedded_asset!(app, "pyramid.wesl");
+    let numbers = [("GNOMON_PYRAMID_FIRST_LEVEL", FIRST_LEVEL), ("GNOMON_PYRAMID_LEVEL_STEP", LEVEL_STEP)];
+    let defs = numbers.map(|(name, value)| ShaderDefVal::UInt(name.into(), value));
+    add_library(app, "pyramid_cell.wesl", include_str!("pyramid_cell.wesl"), defs.into());
 }
 
 /// From the map, and from a level. Queued when first needed.
@@ -180,7 +181,7 @@ fn steps_of(
 }
 
 fn queue(from_map: bool, cache: &PipelineCache, assets: &AssetServer) -> CachedRenderPipelineId {
-    let shader: Handle<Shader> = load_embedded_asset!(assets, "pyramid.wgsl");
+    let shader: Handle<Shader> = load_embedded_asset!(assets, "pyramid.wesl");
     let formats = [VertexFormat::Float32x4, VertexFormat::Float32x4, VertexFormat::Float32];
     let quads = VertexBufferLayout::from_vertex_formats(VertexStepMode::Instance, formats);
     let shader_defs = Vec::from_iter(from_map.then(|| "FROM_MAP".into()));

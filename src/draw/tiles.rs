@@ -20,7 +20,7 @@ use crate::{
     maps::{Region, TileCopy, Tiles, Tiling},
 };
 
-/// See `Quad` in `tiles.wgsl`.
+/// See `Quad` in `tiles.wesl`.
 pub(super) type Quad = [f32; 6];
 
 #[derive(Resource)]
@@ -79,7 +79,7 @@ pub(super) fn quad_pipeline(world: &World) -> RenderPipelineDescriptor {
     RenderPipelineDescriptor {
         label: Some("gnomon_tiles".into()),
         vertex: VertexState {
-            shader: load_embedded_asset!(world, "tiles.wgsl"),
+            shader: load_embedded_asset!(world, "tiles.wesl"),
             buffers: vec![VertexBufferLayout::from_vertex_formats(VertexStepMode::Instance, formats)],
             ..default()
         },

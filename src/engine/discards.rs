@@ -9,25 +9,21 @@ use std::sync::{Arc, OnceLock};
 use bevy::{
     platform::collections::HashMap,
     prelude::*,
-    render::{
-        Extract,
-        render_resource::*,
-        renderer::{RenderAdapter, RenderDevice},
-    },
-    shader::{ShaderCache, ShaderCacheError, ShaderCacheSource, ShaderDefVal, Source, ValidateShader},
+    render::{Extract, render_resource::*, renderer::RenderDevice},
+    shader::{ShaderCache, ShaderCacheError, ShaderCacheSource, ValidateShader},
     tasks::{AsyncComputeTaskPool, futures::now_or_never},
 };
 use wgpu::naga::{
-    Module,
+    front::wgsl::parse_str,
     valid::{Capabilities, ValidationFlags, Validator},
 };
 
-use super::materials::PipelineKey;
+use super::{library::as_bevy_caches_it, materials::PipelineKey};
 
 #[derive(Resource)]
 pub(crate) struct DiscardTrials {
     /// Bevy's own is private, and reports what it cannot compile as an error.
-    shaders: ShaderCache<Module, ()>,
+    shaders: ShaderCache<String, ()>,
     device: RenderDevice,
     /// Empty until a browser has answered.
     verdicts: HashMap<PipelineKey, Arc<OnceLock<bool>>>,
@@ -40,12 +36,11 @@ pub(crate) struct DiscardTrials {
 impl FromWorld for DiscardTrials {
     fn from_world(world: &mut World) -> Self {
         let keep = |_: &(), source: ShaderCacheSource, _: &ValidateShader| match source {
-            ShaderCacheSource::Naga(module) => Ok(module),
+            ShaderCacheSource::Wgsl(source) => Ok(source),
             _ => Err(ShaderCacheError::CreateShaderModule(default())),
         };
         let device = world.resource::<RenderDevice>().clone();
-        let flags = world.resource::<RenderAdapter>().get_downlevel_capabilities().flags;
-        let shaders = ShaderCache::new((), device.features(), flags, keep);
+        let shaders = ShaderCache::new((), keep);
         Self { shaders, device, verdicts: default(), has_shaders: false, has_failed: false, changed: false }
     }
 }
@@ -87,13 +82,14 @@ impl DiscardTrials {
             self.shaders.get(0, shader.id(), defs).inspect_err(|_| self.has_failed = true).ok()
         };
         let cutter = compose(&fragment.shader, &fragment.shader_defs)?;
-        let analysis = Validator::new(ValidationFlags::all(), Capabilities::all()).validate(&cutter).ok()?;
-        (0..cutter.entry_points.len()).find(|&index| analysis.get_entry_point(index).may_kill)?;
+        let module = parse_str(&cutter).ok()?;
+        let analysis = Validator::new(ValidationFlags::all(), Capabilities::all()).validate(&module).ok()?;
+        (0..module.entry_points.len()).find(|&index| analysis.get_entry_point(index).may_kill)?;
         let mover = compose(&vertex.shader, &vertex.shader_defs)?;
 
         let device = self.device.wgpu_device();
         let [mover, cutter] = [mover, cutter].map(|module| {
-            let source = ShaderSource::Naga(std::borrow::Cow::Owned(Module::clone(&module)));
+            let source = ShaderSource::Wgsl(module.as_str().into());
             device.create_shader_module(ShaderModuleDescriptor { label: None, source })
         });
         let groups: Vec<_> = pipeline.layout.iter().map(|group| cache.get_bind_group_layout(group)).collect();
@@ -102,10 +98,12 @@ impl DiscardTrials {
             bind_group_layouts: &Vec::from_iter(groups.iter().map(|group| Some(group.value()))),
             immediate_size: pipeline.immediate_size,
         });
-        let buffers = vertex.buffers.iter().map(|buffer| RawVertexBufferLayout {
-            array_stride: buffer.array_stride,
-            step_mode: buffer.step_mode,
-            attributes: &buffer.attributes,
+        let buffers = vertex.buffers.iter().map(|buffer| {
+            Some(RawVertexBufferLayout {
+                array_stride: buffer.array_stride,
+                step_mode: buffer.step_mode,
+                attributes: &buffer.attributes,
+            })
         });
         _ = device.create_render_pipeline(&RawRenderPipelineDescriptor {
             label: Some("gnomon_trial"),
@@ -143,30 +141,12 @@ pub(super) fn extract_shaders_for_trials(
     });
     let is_new = !std::mem::replace(&mut trials.has_shaders, true);
     for id in edited.chain(is_new.then(|| shaders.ids()).into_iter().flatten()) {
-        // Bevy panics on WESL that does not compile.
-        let composable = shaders.get(id).filter(|shader| !matches!(shader.source, Source::Wesl(_)));
-        let users = match composable.cloned() {
-            Some(mut shader) => {
-                shader.shader_defs.extend(global_defs(&trials.device));
-                trials.shaders.set_shader(id, shader)
-            }
+        let users = match shaders.get(id).map(|shader| as_bevy_caches_it(shader, &trials.device)) {
+            Some(shader) => trials.shaders.set_shader(id, shader),
             None => trials.shaders.remove(id),
         };
         if std::mem::take(&mut trials.has_failed) || !users.is_empty() {
             trials.changed |= trials.verdicts.drain().count() > 0;
         }
     }
-}
-
-/// What Bevy's pipeline cache defines for every shader.
-fn global_defs(device: &RenderDevice) -> impl Iterator<Item = ShaderDefVal> + use<> {
-    let is_webgl = bevy::pbr::MAX_CASCADES_PER_LIGHT == 1;
-    let flags = [
-        ("NO_ARRAY_TEXTURES_SUPPORT", is_webgl),
-        ("SIXTEEN_BYTE_ALIGNMENT", is_webgl),
-        ("NO_CUBE_ARRAY_TEXTURES_SUPPORT", is_webgl || cfg!(target_abi = "sim")),
-    ];
-    let buffers = device.limits().max_storage_buffers_per_shader_stage;
-    let defined = flags.into_iter().filter(|(_, is_defined)| *is_defined).map(|(name, _)| name.into());
-    defined.chain([ShaderDefVal::UInt("AVAILABLE_STORAGE_BUFFER_BINDINGS".into(), buffers)])
 }

@@ -1,5 +1,5 @@
-//! Corrects Bevy's lists of `NoCpuCulling` meshes. It lists one for a view only as the mesh appears, and
-//! never asks `VisibleEntities` about it.
+//! Takes `ShadowOnly` meshes off Bevy's lists of `NoCpuCulling` meshes. It lists one for a view as either
+//! appears, and never asks `VisibleEntities` about it.
 
 use std::any::TypeId;
 
@@ -10,11 +10,11 @@ use bevy::{
     render::{
         Extract,
         sync_world::{MainEntity, MainEntityHashSet},
-        view::{RenderShadowMapVisibleEntities, RenderVisibleEntities},
+        view::RenderVisibleEntities,
     },
 };
 
-use super::{residency::RevealShadowOnly, stock_views::ReplacedLights};
+use super::residency::RevealShadowOnly;
 use crate::settings::{InEffect, ShadowOnly};
 
 #[derive(Resource, Default)]
@@ -32,40 +32,26 @@ pub(super) fn extract_hidden_meshes(
     hidden.before = std::mem::replace(&mut hidden.now, now);
 }
 
-pub(super) fn any_corrections(hidden: Res<HiddenMeshes>, lights: Res<ReplacedLights>) -> bool {
-    !(hidden.now.is_empty() && hidden.before.is_empty() && lights.released.is_empty())
+pub(super) fn any_corrections(hidden: Res<HiddenMeshes>) -> bool {
+    !(hidden.now.is_empty() && hidden.before.is_empty())
 }
 
 pub(super) fn correct_lists(
-    (hidden, replaced, all): (Res<HiddenMeshes>, Res<ReplacedLights>, Res<RenderGpuCulledEntities>),
+    (hidden, all): (Res<HiddenMeshes>, Res<RenderGpuCulledEntities>),
     mut cameras: Query<(Option<&RenderLayers>, &mut RenderVisibleEntities)>,
-    mut lights: Query<(Option<&RenderLayers>, &mut RenderShadowMapVisibleEntities)>,
 ) {
     for (layers, mut view) in &mut cameras {
-        add(&mut view, layers, hidden.before.difference(&hidden.now), &all);
         let list = view.classes.entry(TypeId::of::<Mesh3d>()).or_default();
+        let is_in_view = |own: &RenderLayers| layers.unwrap_or_default().intersects(own);
+        let revealed = hidden.before.difference(&hidden.now);
+        for &mesh in revealed.filter(|mesh| all.entities.get(*mesh).is_some_and(is_in_view)) {
+            list.entities_gpu_culling.insert(mesh, Entity::PLACEHOLDER);
+            list.added_entities.push((Entity::PLACEHOLDER, mesh));
+        }
         let listed = hidden.now.iter().filter(|mesh| list.entities_gpu_culling.remove(*mesh).is_some());
         list.removed_entities.extend(listed.map(|&mesh| (Entity::PLACEHOLDER, mesh)));
         list.added_entities.retain(|(_, mesh)| !hidden.now.contains(mesh));
+        list.sort_added_entities();
+        list.added_entities.dedup();
     }
-    let mut released = lights.iter_many_mut(&replaced.released);
-    while let Some((layers, mut views)) = released.fetch_next() {
-        views.subviews.values_mut().for_each(|view| add(view, layers, all.entities.keys(), &all));
-    }
-}
-
-fn add<'a>(
-    view: &mut RenderVisibleEntities,
-    layers: Option<&RenderLayers>,
-    meshes: impl Iterator<Item = &'a MainEntity>,
-    all: &RenderGpuCulledEntities,
-) {
-    let list = view.classes.entry(TypeId::of::<Mesh3d>()).or_default();
-    let is_in_view = |own: &RenderLayers| layers.is_none_or(|layers| layers.intersects(own));
-    for &mesh in meshes.filter(|mesh| all.entities.get(*mesh).is_some_and(is_in_view)) {
-        list.entities_gpu_culling.insert(mesh, Entity::PLACEHOLDER);
-        list.add_entity((Entity::PLACEHOLDER, mesh));
-    }
-    list.sort_added_entities();
-    list.added_entities.dedup();
 }

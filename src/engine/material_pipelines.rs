@@ -9,7 +9,9 @@ use bevy::{
     render::{render_phase::DrawFunctionId, render_resource::*},
 };
 
-use super::{CasterPass, MaterialInfo, materials::PipelineKey, transmittance::GlassShaders};
+use super::{
+    CasterPass, MaterialInfo, StalledPipelines, materials::PipelineKey, transmittance::GlassShaders,
+};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct PipelineVariant {
@@ -28,7 +30,17 @@ pub(crate) struct MaterialMethod {
 
 /// Never emptied: Bevy cannot free a pipeline, so asking twice would leak one.
 #[derive(Resource, Default)]
-pub(crate) struct QueuedPipelines(HashMap<(PipelineKey, PipelineVariant), Option<CachedRenderPipelineId>>);
+pub(crate) struct QueuedPipelines(
+    HashMap<PipelineKey, HashMap<(PipelineVariant, bool), Option<CachedRenderPipelineId>>>,
+);
+
+impl QueuedPipelines {
+    /// Whether any pipeline of this caster's waits for a shader.
+    pub(super) fn any_stalled(&self, info: &MaterialInfo, stalled: &StalledPipelines) -> bool {
+        let of_caster = (!stalled.is_empty()).then(|| self.0.get(&info.pipeline_key(false))).flatten();
+        of_caster.is_some_and(|variants| variants.values().flatten().any(|id| stalled.contains(id.id())))
+    }
+}
 
 #[derive(SystemParam)]
 pub(crate) struct MaterialPipelines<'w> {
@@ -40,9 +52,9 @@ pub(crate) struct MaterialPipelines<'w> {
 
 impl MaterialPipelines<'_> {
     pub fn method(&mut self, info: &MaterialInfo, variant: PipelineVariant) -> Option<MaterialMethod> {
+        let variants = self.queued.0.entry(info.pipeline_key(false)).or_default();
         let info = info.in_pass(variant.pass);
-        let key = (info.pipeline_key(variant.perspective), variant);
-        let pipeline = *self.queued.0.entry(key).or_insert_with(|| {
+        let pipeline = *variants.entry((variant, info.own_discard[1])).or_insert_with(|| {
             let mut descriptor =
                 self.glass.descriptor(&info, &self.prepass, (variant.pass, variant.perspective))?;
             descriptor.primitive.cull_mode = variant.cull_mode;

@@ -7,11 +7,12 @@ use bevy::{
     math::DMat4,
     pbr::{
         BinUnpackingBindGroups, LightEntity, PreparedMaterial, PreprocessBindGroups, PreprocessPipelines,
-        RenderMeshInstances, Shadow, ShadowBatchSetKey, ShadowBinKey, ViewLightEntities,
+        RenderMeshInstances, Shadow, ShadowBatchSetKey, ShadowBinKey, UniformAllocationBindGroups,
+        ViewLightEntities,
     },
     prelude::*,
     render::{
-        batching::gpu_preprocessing::{BinUnpackingBuffers, GpuPreprocessingMode, GpuPreprocessingSupport},
+        batching::gpu_preprocessing::{GpuPreprocessingMode, GpuPreprocessingSupport, SceneUnpackingBuffers},
         erased_render_asset::ErasedRenderAssets,
         mesh::allocator::MeshAllocator,
         render_phase::{BinnedRenderPhaseType, TrackedRenderPass, ViewBinnedRenderPhases},
@@ -184,6 +185,10 @@ pub(super) fn despawn_material_views(mut commands: Commands, views: Query<Entity
 }
 
 /// Bevy keeps these bind groups, and so their buffers, for every view that there ever was.
-pub(super) fn forget_dead_views(mut groups: ResMut<BinUnpackingBindGroups>, live: Res<BinUnpackingBuffers>) {
-    groups.retain(|view, _| live.view_phase_buffers.contains_key(view));
+pub(super) fn forget_dead_views(
+    (mut bins, mut uniforms): (ResMut<BinUnpackingBindGroups>, ResMut<UniformAllocationBindGroups>),
+    live: Res<SceneUnpackingBuffers>,
+) {
+    bins.retain(|view, _| live.view_phase_buffers.contains_key(view));
+    uniforms.retain(|view, _| live.view_phase_buffers.contains_key(view));
 }

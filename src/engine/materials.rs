@@ -29,8 +29,8 @@ use bevy::{
 };
 
 use super::{
-    CasterPass, LoadedShaders, Opacity, discards::DiscardTrials, transmittance::GlassShaders,
-    writable_meshes::MeshBuffers,
+    CasterPass, Opacity, StalledPipelines, discards::DiscardTrials, material_pipelines::QueuedPipelines,
+    transmittance::GlassShaders, writable_meshes::MeshBuffers,
 };
 
 /// All that a material's shadow pipeline depends on. The flag is [`MaterialInfo::own_discard`].
@@ -76,7 +76,7 @@ pub(crate) struct MaterialInfo {
     /// Without the bits for the projection.
     pub(super) mesh_key: MeshPipelineKey,
     /// It is opaque, and yet its fragment shader is run: in orthographic maps, and in perspective ones.
-    own_discard: [bool; 2],
+    pub(super) own_discard: [bool; 2],
 }
 
 impl MaterialInfo {
@@ -127,7 +127,7 @@ impl MaterialInfo {
 }
 
 pub(super) fn is_standard_cut_out(shader: &Handle<Shader>) -> bool {
-    shader.path() == Some(&"embedded://bevy_pbr/render/pbr_prepass.wgsl".into())
+    shader.path() == Some(&"embedded://bevy_pbr/render/pbr_prepass.wesl".into())
 }
 
 /// What a kind of pipeline was found to do.
@@ -135,8 +135,8 @@ pub(super) fn is_standard_cut_out(shader: &Handle<Shader>) -> bool {
 struct Inspection {
     primitive: PrimitiveState,
     deformation: Deformation,
-    /// The vertex shader and the fragment shader, where they are not Bevy's plain one.
-    own_shaders: [Option<AssetId<Shader>>; 2],
+    /// Whether the vertex shader and the fragment shader are other than Bevy's plain one.
+    own_shaders: [bool; 2],
 }
 
 #[derive(Resource, Default)]
@@ -150,7 +150,8 @@ pub(crate) struct MaterialReader<'w> {
     inspected: ResMut<'w, InspectedPipelines>,
     trials: ResMut<'w, DiscardTrials>,
     glass: ResMut<'w, GlassShaders>,
-    shaders: Res<'w, LoadedShaders>,
+    stalled: ResMut<'w, StalledPipelines>,
+    queued: Res<'w, QueuedPipelines>,
     cache: Res<'w, PipelineCache>,
     buffers: MeshBuffers<'w>,
     meshes: Res<'w, RenderAssets<RenderMesh>>,
@@ -175,10 +176,11 @@ impl MaterialReader<'_> {
         }
         self.trials.take_changed()
             | self.glass.take_changed()
+            | self.stalled.take_grown()
             | (std::mem::replace(&mut self.inspected.meshes_are_writable, writable) != writable)
     }
 
-    /// `None` until the mesh and the material are on the GPU, and the shaders that they cast with have loaded.
+    /// `None` until the mesh and the material are on the GPU, and while a shader that they cast with is missing.
     pub fn read(&mut self, assets: &MeshAndMaterial) -> Option<MaterialInfo> {
         let properties = self.materials.get(assets.material)?.properties.clone();
         let mesh = self.meshes.get(assets.mesh)?;
@@ -226,13 +228,10 @@ impl MaterialReader<'_> {
             let stock = &self.prepass.default_prepass_shader;
             let deformation = deformation(&vertex, stock);
             let shaders = [Some(vertex.shader), fragment.filter(|_| may_discard).map(|stage| stage.shader)];
-            let own_shaders = shaders.map(|shader| shader.filter(|own| own != stock).map(|own| own.id()));
+            let own_shaders = shaders.map(|shader| shader.is_some_and(|own| own != *stock));
             Some(Inspection { primitive, deformation, own_shaders })
         });
         let Some(Inspection { primitive, deformation, own_shaders }) = *inspection else { return Some(info) };
-        if !own_shaders.into_iter().flatten().all(|shader| self.shaders.contains(shader)) {
-            return None;
-        }
         if !may_discard && has_own_fragment {
             info.own_discard = [true; 2];
             let [orthographic, perspective] = [false, true].map(|perspective| {
@@ -241,7 +240,10 @@ impl MaterialReader<'_> {
             });
             info.own_discard = [orthographic?, perspective?];
         }
-        let [is_displaced, is_masked] = own_shaders.map(|shader| shader.is_some());
+        if self.queued.any_stalled(&info, &self.stalled) {
+            return None;
+        }
+        let [is_displaced, is_masked] = own_shaders;
         let cuts_out = is_masked || info.own_discard.contains(&true);
         let mut opacity = self.glass.opacity_of(&info);
         if opacity.is_glass()
@@ -266,7 +268,7 @@ impl MaterialReader<'_> {
 }
 
 fn deformation(vertex: &VertexState, stock: &Handle<Shader>) -> Deformation {
-    let defines = |name: &str| vertex.shader_defs.contains(&ShaderDefVal::from(name));
+    let defines = |name: &'static str| vertex.shader_defs.contains(&ShaderDefVal::from(name));
     if vertex.shader != *stock || defines("MORPH_TARGETS") {
         Deformation::Other
     } else if defines("SKINNED") {

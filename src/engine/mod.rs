@@ -5,14 +5,16 @@ mod capabilities;
 mod discards;
 mod gpu_culling;
 mod joints;
-mod loaded_shaders;
+mod library;
 mod material_pipelines;
 mod material_view;
 mod materials;
 mod other_receivers;
 mod recompile;
 mod residency;
+mod shader_edits;
 mod shader_patch;
+mod stalled;
 mod stock_maps;
 mod stock_views;
 mod table;
@@ -37,7 +39,7 @@ use bevy::{
 
 pub(crate) use capabilities::Capabilities;
 pub(crate) use joints::Joints;
-pub(crate) use loaded_shaders::LoadedShaders;
+pub(crate) use library::{add_libraries, add_library};
 pub(crate) use material_pipelines::{MaterialMethod, MaterialPipelines, PipelineVariant};
 pub(crate) use material_view::{MaterialDraws, MaterialView, MaterialViews, ViewMatrices};
 pub(crate) use materials::{Deformation, MaterialInfo, MaterialReader, MeshAndMaterial, SwappedAssets};
@@ -46,6 +48,7 @@ pub(crate) use recompile::{COMPILES_IN_THE_FRAME, LibraryDefs};
 #[cfg(feature = "egui")]
 pub(crate) use residency::RevealShadowOnly;
 pub(crate) use shader_patch::ShaderPatch;
+pub(crate) use stalled::StalledPipelines;
 pub(crate) use stock_maps::{SharedTexture, StockMaps};
 pub(crate) use stock_views::{ReplacedShadows, make_depth_readable};
 pub(crate) use table::{
@@ -86,6 +89,8 @@ pub(crate) fn is_installed(app: &App) -> bool {
 pub(crate) fn plugin(app: &mut App) {
     use SimulationLightSystems::{CheckLightVisibility, UpdateDirectionalLightCascades, UpdateLightFrusta};
     use VisibilitySystems::{CheckVisibility, MarkNewlyHiddenEntitiesInvisible, VisibilityPropagate};
+    add_libraries!(app, "fog_hooks.wesl", "hooks.wesl");
+    table::plugin(app);
     transmittance::plugin(app);
     recompile::plugin(app);
     app.init_resource::<ShaderPatch>()
@@ -160,7 +165,7 @@ pub(crate) fn plugin(app: &mut App) {
         .init_resource::<stock_views::ReplacedLights>()
         .init_resource::<stock_maps::StockMapSizes>()
         .init_resource::<gpu_culling::HiddenMeshes>()
-        .init_resource::<LoadedShaders>()
+        .init_gpu_resource::<StalledPipelines>()
         .init_gpu_resource::<discards::DiscardTrials>()
         .init_gpu_resource::<materials::InspectedPipelines>()
         .init_gpu_resource::<material_pipelines::QueuedPipelines>()
@@ -170,7 +175,7 @@ pub(crate) fn plugin(app: &mut App) {
                 .pipe(stock_maps::extract_sizes)
                 .pipe(capabilities::extract_capabilities)
                 .pipe(gpu_culling::extract_hidden_meshes)
-                .pipe(loaded_shaders::extract_loaded_shaders)
+                .pipe(stalled::find_stalled_pipelines)
                 .pipe(transmittance::extract_glass_shaders)
                 .pipe(discards::extract_shaders_for_trials),
         )

@@ -10,7 +10,7 @@ use bevy::{
     render::{
         GpuResourceAppExt, RenderApp, RenderPlugin,
         render_resource::{CachedPipelineState, PipelineCache, PipelineDescriptor},
-        renderer::{RenderAdapter, RenderDevice},
+        renderer::RenderDevice,
     },
     shader::{ShaderCacheError, ShaderDefVal},
 };
@@ -57,8 +57,7 @@ pub(super) fn plugin(app: &mut App) {
         }
         if successor.is_outdated && changed.is_empty() {
             // A new cache gets all the shaders in its first extraction.
-            let (device, adapter) = (render.resource::<RenderDevice>(), render.resource::<RenderAdapter>());
-            let mut next = PipelineCache::new(device.clone(), adapter.clone(), false);
+            let mut next = PipelineCache::new(render.resource::<RenderDevice>().clone(), false);
             swap_in(&mut next, render);
             extract(main, render);
             if !render.contains_resource::<Successor>() {
@@ -112,6 +111,7 @@ fn catch_up(behind: &mut PipelineCache, ahead: &mut PipelineCache) {
             PipelineDescriptor::RenderPipelineDescriptor(render) => {
                 _ = behind.queue_render_pipeline(*render.clone())
             }
+            PipelineDescriptor::MeshPipelineDescriptor(mesh) => _ = behind.queue_mesh_pipeline(*mesh.clone()),
             PipelineDescriptor::ComputePipelineDescriptor(compute) => {
                 _ = behind.queue_compute_pipeline(*compute.clone())
             }

@@ -13,7 +13,7 @@ use bevy::{
         camera::ExtractedCamera,
         occlusion_culling::OcclusionCullingSubview,
         render_resource::{Texture, TextureView},
-        texture::DepthAttachment,
+        texture::{DepthStencilViewAttachment, DepthStencilViews},
         view::ExtractedView,
     },
 };
@@ -50,7 +50,7 @@ pub(super) fn shrink_stock_textures(
     mut lamps: Query<&mut ExtractedPointLight>,
     mut was_shrunk: Local<bool>,
 ) {
-    let shrinks = replaced.all.values().any(|shadows| shadows.is_drawn);
+    let shrinks = replaced.0.values().any(|shadows| shadows.is_drawn);
     if shrinks || *was_shrunk {
         let needs_cubes =
             lamps.iter().any(|lamp| lamp.shadow_maps_enabled && lamp.spot_light_angles.is_none());
@@ -112,7 +112,7 @@ impl StockMaps<'_, '_> {
             for (view, light, mut shadow, ..) in &mut self.views {
                 if !matches!(light, LightEntity::Point { .. }) && layers.iter().all(|(live, _)| *live != view)
                 {
-                    shadow.depth_attachment.view = bevys.directional_light_depth_texture_view.clone();
+                    shadow.depth_attachment = attachment(&bevys.directional_light_depth_texture_view);
                 }
             }
         }
@@ -122,7 +122,7 @@ impl StockMaps<'_, '_> {
             else {
                 continue;
             };
-            shadow.depth_attachment = DepthAttachment::new(layer.clone(), Some(0.0));
+            shadow.depth_attachment = attachment(layer);
             extracted.viewport = UVec4::new(0, 0, size, size);
             if let Some(mut occlusion) = occlusion {
                 occlusion.depth_texture_view = layer.clone();
@@ -134,4 +134,12 @@ impl StockMaps<'_, '_> {
             bindings.directional_light_depth_texture_view = atlas.whole.clone();
         }
     }
+}
+
+fn attachment(view: &TextureView) -> DepthStencilViewAttachment {
+    DepthStencilViewAttachment::new(
+        DepthStencilViews::DepthOnly { depth_view: view.clone() },
+        Some(0.0),
+        None,
+    )
 }

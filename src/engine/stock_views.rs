@@ -21,19 +21,13 @@ pub(crate) struct ReplacedShadows {
 
 /// By their entities in the render world.
 #[derive(Resource, Default)]
-pub(super) struct ReplacedLights {
-    pub all: EntityHashMap<ReplacedShadows>,
-    /// Those that have gone back to Bevy in this frame.
-    pub released: Vec<Entity>,
-}
+pub(super) struct ReplacedLights(pub EntityHashMap<ReplacedShadows>);
 
 pub(super) fn extract_replaced_lights(
     mut replaced: ResMut<ReplacedLights>,
     lights: Extract<Query<(RenderEntity, &ReplacedShadows), Allow<Disabled>>>,
 ) {
-    let all: EntityHashMap<_> = lights.iter().map(|(light, shadows)| (light, *shadows)).collect();
-    let released = replaced.all.keys().copied().filter(|light| !all.contains_key(light)).collect();
-    *replaced = ReplacedLights { all, released };
+    replaced.0 = lights.iter().map(|(light, shadows)| (light, *shadows)).collect();
 }
 
 /// With no cascades, Bevy has nothing to test meshes against.
@@ -85,7 +79,7 @@ pub(super) fn skip_cascades(
     mut lights: Query<&mut ExtractedDirectionalLight>,
     cameras: Query<Entity, With<Camera3d>>,
 ) {
-    for (sun, shadows) in &replaced.all {
+    for (sun, shadows) in &replaced.0 {
         let (Ok(mut light), Some(to_sun)) = (lights.get_mut(*sun), shadows.to_sun) else { continue };
         light.cascade_shadow_config.bounds.clear();
         // A broken transform would turn every lit pixel NaN.
@@ -106,7 +100,7 @@ pub(super) fn skip_lamp_views(
     replaced: Res<ReplacedLights>,
     mut lamps: Query<(Option<&mut ExtractedPointLight>, &mut PointAndSpotLightViewEntities)>,
 ) {
-    for lamp in replaced.all.keys() {
+    for lamp in replaced.0.keys() {
         let Ok((light, mut views)) = lamps.get_mut(*lamp) else { continue };
         if let Some(mut light) = light {
             light.bypass_change_detection().shadow_maps_enabled = false;

@@ -7,10 +7,10 @@ use bevy::{
     platform::collections::HashSet,
     prelude::*,
     render::{Extract, RenderApp, render_resource::*},
-    shader::{ShaderDefVal, Source, load_shader_library},
+    shader::{ShaderDefVal, Source},
 };
 
-use super::{MaterialInfo, materials::is_standard_cut_out};
+use super::{MaterialInfo, add_libraries, materials::is_standard_cut_out};
 
 /// Defined while a caster is drawn for the light that it passes.
 const TRANSMITTANCE: &str = "GNOMON_TRANSMITTANCE";
@@ -89,9 +89,9 @@ impl CasterPass {
 }
 
 pub(super) fn plugin(app: &mut App) {
-    embedded_asset!(app, "partial.wgsl");
-    load_shader_library!(app, "transmit.wgsl");
-    let standard = load_embedded_asset!(app, "partial.wgsl");
+    embedded_asset!(app, "partial.wesl");
+    add_libraries!(app, "caster.wesl");
+    let standard = load_embedded_asset!(app, "partial.wesl");
     app.sub_app_mut(RenderApp).insert_resource(GlassShaders {
         standard,
         transmitting: default(),
@@ -167,9 +167,12 @@ pub(super) fn extract_glass_shaders(
     shaders: Extract<Res<Assets<Shader>>>,
     mut events: Extract<MessageReader<AssetEvent<Shader>>>,
 ) {
-    let is_test = |line: &str| line.trim_start().starts_with("#if") && line.contains(TRANSMITTANCE);
+    let names_the_flag = |line: &str| {
+        let code = line.split("//").next().unwrap_or_default();
+        code.contains(TRANSMITTANCE)
+    };
     let transmits = |shader: &Shader| {
-        !matches!(shader.source, Source::SpirV(_)) && shader.source.as_str().lines().any(is_test)
+        !matches!(shader.source, Source::SpirV(_)) && shader.source.as_str().lines().any(names_the_flag)
     };
     let GlassShaders { transmitting, changed, .. } = &mut *found;
     for event in events.read() {

@@ -8,7 +8,7 @@ use bevy::{
     render::{
         render_resource::{binding_types::*, *},
         renderer::RenderDevice,
-        view::{ViewDepthTexture, ViewUniform, ViewUniformOffset, ViewUniforms},
+        view::{ViewDepthStencilTexture, ViewUniform, ViewUniformOffset, ViewUniforms},
     },
     shader::ShaderDefVal,
 };
@@ -23,7 +23,7 @@ pub(crate) struct LookupBindings<'w, 's> {
         'w,
         's,
         (
-            &'static ViewDepthTexture,
+            &'static ViewDepthStencilTexture,
             &'static ViewShadowBindings,
             &'static ViewUniformOffset,
             &'static ViewLightsUniformOffset,
@@ -58,7 +58,7 @@ impl LookupBindings<'_, '_> {
             (1, self.lights.view_gpu_lights.binding()?),
             (5, &shadows.directional_light_depth_texture_view),
             (6, &self.samplers.directional_light_comparison_sampler),
-            (20, depth.view()),
+            (20, depth.attachment.depth_stencil_views().depth_only_view()?),
         ));
         Some((self.device.create_bind_group("gnomon_lookup", layout, &entries), [view.offset, lights.offset]))
     }

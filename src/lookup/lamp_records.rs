@@ -1,4 +1,4 @@
-//! Fills in a lamp's records. `faces.wgsl` reads them.
+//! Fills in a lamp's records. `faces.wesl` reads them.
 
 use bevy::prelude::*;
 

@@ -1,11 +1,11 @@
-//! Loads the lookup's WGSL, and compiles its rarer parts in when some light asks for them.
+//! Loads the lookup's WESL, and compiles its rarer parts in when some light asks for them.
 
 use bevy::{
-    asset::{AssetEventSystems, embedded_asset},
+    asset::AssetEventSystems,
     ecs::entity_disabling::Disabled,
     prelude::*,
     render::{MainWorld, RenderApp},
-    shader::{ShaderDefVal, load_shader_library},
+    shader::ShaderDefVal,
 };
 
 use super::{records, sun_records::MARGIN};
@@ -13,7 +13,7 @@ use crate::{
     casters::Glass,
     engine::{
         COMPILES_IN_THE_FRAME, Capabilities, EngineSystems, LibraryDefs, MOST_CASCADES, ReplacedShadows,
-        ShaderPatch, load_storage_library,
+        ShaderPatch, add_libraries, add_library, load_storage_library,
     },
     lights::{ActiveLamp, ActiveSun},
     maps::Maps,
@@ -48,24 +48,24 @@ pub(crate) fn load_libraries(app: &mut App, capabilities: Capabilities) {
         choose_features.pipe(foresee_glass).after(EngineSystems::Adopt).after(AssetEventSystems),
     );
     app.sub_app_mut(RenderApp).add_systems(ExtractSchedule, report_glass.run_if(first_glass_came));
-    // As with the files below, nothing ever unloads it.
-    std::mem::forget(app.world_mut().add_asset::<Shader>(records::library()));
-    embedded_asset!(app, "catcher.wgsl");
-    embedded_asset!(app, "material.wgsl");
-    load_shader_library!(app, "blur.wgsl");
-    load_shader_library!(app, "cascades.wgsl");
-    load_shader_library!(app, "edges.wgsl");
-    load_shader_library!(app, "faces.wgsl");
-    load_shader_library!(app, "filters.wgsl");
-    load_shader_library!(app, "glass.wgsl");
-    load_shader_library!(app, "lamp.wgsl");
-    load_shader_library!(app, "rect.wgsl");
-    load_shader_library!(app, "rect_parts.wgsl");
-    load_shader_library!(app, "screen.wgsl");
-    load_shader_library!(app, "soft.wgsl");
-    load_shader_library!(app, "sun.wgsl");
-    load_shader_library!(app, "surface.wgsl");
-    load_shader_library!(app, "tint.wgsl");
+    add_library(app, "records.wesl", records::library(), Vec::new());
+    add_libraries!(
+        app,
+        "blur.wesl",
+        "cascades.wesl",
+        "edges.wesl",
+        "faces.wesl",
+        "filters.wesl",
+        "glass.wesl",
+        "lamp.wesl",
+        "rect.wesl",
+        "rect_parts.wesl",
+        "screen.wesl",
+        "soft.wesl",
+        "sun.wesl",
+        "surface.wesl",
+        "tint.wesl"
+    );
 }
 
 /// Even unused, code slows every pixel, so it is left out until a light wants it. It then stays,
@@ -118,7 +118,7 @@ fn choose_features(
     }
 }
 
-fn compile_in(library: &mut LibraryDefs, name: &str) {
+fn compile_in(library: &mut LibraryDefs, name: &'static str) {
     if !library.defs.contains(&name.into()) {
         library.defs.push(name.into());
     }

@@ -44,7 +44,7 @@ impl ShadowMask {
 }
 
 pub(super) fn plugin(app: &mut App) {
-    embedded_asset!(app, "mask.wgsl");
+    embedded_asset!(app, "mask.wesl");
     app.add_systems(
         PostUpdate,
         size_masks
@@ -55,7 +55,7 @@ pub(super) fn plugin(app: &mut App) {
 }
 
 pub(super) fn mask_shader(assets: &AssetServer) -> Handle<Shader> {
-    load_embedded_asset!(assets, "mask.wgsl")
+    load_embedded_asset!(assets, "mask.wesl")
 }
 
 fn size_masks(mut cameras: Query<(&Camera, &mut ShadowMask)>, mut images: ResMut<Assets<Image>>) {

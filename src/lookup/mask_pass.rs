@@ -11,7 +11,7 @@ use bevy::{
         renderer::{RenderContext, ViewQuery},
         sync_component::SyncComponent,
         texture::GpuImage,
-        view::ViewDepthTexture,
+        view::ViewDepthStencilTexture,
     },
 };
 
@@ -43,11 +43,11 @@ pub(super) fn plugin(app: &mut App) {
         );
 }
 
-impl SyncComponent for MaskImage {
+impl SyncComponent<RenderApp> for MaskImage {
     type Target = Self;
 }
 
-impl ExtractComponent for MaskImage {
+impl ExtractComponent<RenderApp> for MaskImage {
     type QueryData = Option<&'static ShadowMask>;
     type QueryFilter = With<Camera3d>;
     type Out = Self;
@@ -98,7 +98,7 @@ fn pipeline(
 }
 
 fn draw_mask<const AFTER_PREPASS: bool>(
-    camera: ViewQuery<(Entity, &MaskImage, &ViewDepthTexture, Has<DepthPrepass>)>,
+    camera: ViewQuery<(Entity, &MaskImage, &ViewDepthStencilTexture, Has<DepthPrepass>)>,
     (pipelines, cache, images): (Res<MaskPipelines>, Res<PipelineCache>, Res<RenderAssets<GpuImage>>),
     bindings: LookupBindings,
     mut context: RenderContext,
@@ -109,7 +109,7 @@ fn draw_mask<const AFTER_PREPASS: bool>(
             && image.texture.usage().contains(TextureUsages::RENDER_ATTACHMENT)
     };
     if has_prepass == AFTER_PREPASS
-        && let Some((layout, id)) = &pipelines.0[usize::from(depth.texture.sample_count() > 1)]
+        && let Some((layout, id)) = &pipelines.0[usize::from(depth.texture().sample_count() > 1)]
         && let Some(image) = images.get(mask.0).filter(suits)
         && let Some(pipeline) = cache.get_render_pipeline(*id)
         && let Some((bind_group, offsets)) = bindings.bind(camera, &cache.get_bind_group_layout(layout))

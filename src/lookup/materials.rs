@@ -6,7 +6,7 @@ use bevy::{
     shader::ShaderRef,
 };
 
-/// A flat colour that darkens in shadow. Its shader, `src/lookup/material.wgsl`, is classic shadow
+/// A flat colour that darkens in shadow. Its shader, `src/lookup/material.wesl`, is classic shadow
 /// mapping written out step by step.
 ///
 /// It is for learning: games need no special material.
@@ -39,7 +39,7 @@ crate::settings::setters!(ShadowMaterial { with_darkness => darkness: f32 });
 
 impl Material for ShadowMaterial {
     fn fragment_shader() -> ShaderRef {
-        "embedded://bevy_gnomon/lookup/material.wgsl".into()
+        "embedded://bevy_gnomon/lookup/material.wesl".into()
     }
 }
 
@@ -72,7 +72,7 @@ impl crate::meter::Metered for ShadowCatcher {}
 
 impl Material for ShadowCatcher {
     fn fragment_shader() -> ShaderRef {
-        "embedded://bevy_gnomon/lookup/catcher.wgsl".into()
+        "embedded://bevy_gnomon/lookup/catcher.wesl".into()
     }
 
     fn alpha_mode(&self) -> AlphaMode {

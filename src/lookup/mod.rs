@@ -1,5 +1,5 @@
 //! Reading the maps. In come the suns' and lamps' maps of this frame; out go their records, and the
-//! WGSL that every material shares to look a point up in them.
+//! WESL that every material shares to look a point up in them.
 
 mod lamp_records;
 mod libraries;
@@ -12,7 +12,7 @@ mod sun_records;
 
 use std::cmp::Reverse;
 
-use bevy::{math::FloatOrd, prelude::*, render::RenderApp};
+use bevy::{asset::embedded_asset, math::FloatOrd, prelude::*, render::RenderApp};
 
 use lamp_records::LampWriter;
 pub(crate) use libraries::load_libraries;
@@ -33,6 +33,8 @@ use crate::{
 };
 
 pub(crate) fn plugin(app: &mut App) {
+    embedded_asset!(app, "catcher.wesl");
+    embedded_asset!(app, "material.wesl");
     app.add_plugins((
         MaterialPlugin::<ShadowMaterial>::default(),
         MaterialPlugin::<ShadowCatcher>::default(),

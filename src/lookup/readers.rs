@@ -1,9 +1,15 @@
 //! Finds out what the game's own shaders may do with a sun's maps.
 
-use bevy::{prelude::*, render::Extract, shader::ShaderImport};
+use bevy::{
+    prelude::*,
+    render::Extract,
+    shader::{ShaderImport, Source},
+};
 
 use super::{ShadowMask, ShadowMaterial};
 use crate::{casters::Batches, lights::Lights, sun::ShadowReaders};
+
+const SUN_MODULE: &str = "bevy_gnomon::sun";
 
 #[derive(Resource, Default)]
 pub(crate) struct PossibleReaders {
@@ -23,13 +29,19 @@ pub(super) fn extract_readers(
 ) {
     readers.ours = !ours.is_empty();
     if events.read().count() > 0 {
-        let is_public = |import: &ShaderImport| import.module_name().starts_with("bevy_gnomon::sun");
-        let of_the_game = shaders.iter().filter(|(_, shader)| !shader.path.contains("bevy_gnomon/lookup"));
-        let importers: Vec<_> =
-            of_the_game.filter(|(_, shader)| shader.imports.iter().any(is_public)).collect();
+        let of_the_game =
+            shaders.iter().filter(|(_, shader)| !shader.path.starts_with("embedded://bevy_gnomon/"));
+        let sources = of_the_game.filter_map(|(_, shader)| match &shader.source {
+            Source::Wesl(source) => Some((source, &shader.imports)),
+            _ => None,
+        });
+        // A module can be named in place, with no import.
+        let import = ShaderImport::Custom(SUN_MODULE.into());
+        let importers = Vec::from_iter(
+            sources.filter(|(source, imports)| imports.contains(&import) || source.contains(SUN_MODULE)),
+        );
         readers.imported = !importers.is_empty();
-        readers.blurs =
-            importers.iter().any(|(_, shader)| shader.source.as_str().contains("sun_visibility_blurred"));
+        readers.blurs = importers.iter().any(|(source, _)| source.contains("sun_visibility_blurred"));
     }
 }
 

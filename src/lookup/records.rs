@@ -1,4 +1,4 @@
-//! What the shaders are told of each light and each map. WGSL gets the same structs, from `bevy_gnomon::records`.
+//! What the shaders are told of each light and each map. WESL gets the same structs, from `bevy_gnomon::records`.
 //!
 //! A sun's record is followed by its cascades', and a lamp's by its faces'. A new field needs a line here,
 //! a value in `sun_records.rs` or `lamp_records.rs`, and a shader that reads it.
@@ -118,20 +118,20 @@ pub(super) fn sectors(at_high: u32, quality: f32) -> u32 {
     ((at_high as f32 * quality) as u32 / 4).max(1) * 4
 }
 
-pub(super) fn library() -> Shader {
+pub(super) fn library() -> String {
     let parts = [
-        "#define_import_path bevy_gnomon::records\n".into(),
-        MapRecord::wgsl_struct(),
-        SunRecord::wgsl_struct(),
-        CascadeRecord::wgsl_struct(),
-        LampRecord::wgsl_struct(),
-        PartRecord::wgsl_struct(),
-        FaceRecord::wgsl_struct(),
-        SunRecord::wgsl_reader("sun", Half::Suns),
-        CascadeRecord::wgsl_reader("cascade", Half::Suns),
-        LampRecord::wgsl_reader("lamp", Half::Lamps),
-        PartRecord::wgsl_reader("part", Half::Lamps),
-        FaceRecord::wgsl_list_reader("face"),
+        "import package::storage;\n".into(),
+        MapRecord::wesl_struct(),
+        SunRecord::wesl_struct(),
+        CascadeRecord::wesl_struct(),
+        LampRecord::wesl_struct(),
+        PartRecord::wesl_struct(),
+        FaceRecord::wesl_struct(),
+        SunRecord::wesl_reader("sun", Half::Suns),
+        CascadeRecord::wesl_reader("cascade", Half::Suns),
+        LampRecord::wesl_reader("lamp", Half::Lamps),
+        PartRecord::wesl_reader("part", Half::Lamps),
+        FaceRecord::wesl_list_reader("face"),
     ];
-    Shader::from_wgsl(parts.concat(), "bevy_gnomon/lookup/records.wgsl")
+    parts.concat()
 }

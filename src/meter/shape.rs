@@ -13,7 +13,7 @@ use bevy::{
 use obvhs::aabb::Aabb;
 
 use super::tree::BoxTree;
-use crate::geometry::WorldBox;
+use crate::geometry::{Compression, WorldBox, vertex_floats};
 
 pub(super) struct Shape {
     pub id: AssetId<Mesh>,
@@ -45,8 +45,7 @@ impl Shape {
         if mesh.asset_usage.contains(RenderAssetUsages::MAIN_WORLD) {
             return Self::copy(id, mesh);
         }
-        let bounds =
-            mesh.compute_aabb().filter(|bounds| (bounds.center + bounds.half_extents).is_finite())?;
+        let bounds = mesh.get_aabb().filter(|bounds| (bounds.center + bounds.half_extents).is_finite())?;
         let has_faces = matches!(
             mesh.primitive_topology(),
             PrimitiveTopology::TriangleList | PrimitiveTopology::TriangleStrip
@@ -57,8 +56,9 @@ impl Shape {
     }
 
     fn copy(id: AssetId<Mesh>, mesh: &Mesh) -> Option<Self> {
-        let positions = mesh.try_attribute(Mesh::ATTRIBUTE_POSITION).ok()?.as_float3()?;
-        let positions: Vec<_> = positions.iter().copied().map(Vec3::from).collect();
+        let compression = Compression::of(mesh);
+        let stored = vertex_floats(mesh, Mesh::ATTRIBUTE_POSITION);
+        let positions = Vec::from_iter(stored.into_iter().map(|stored| compression.position(stored)));
         let indices: Vec<_> = match mesh.try_indices() {
             Ok(indices) => indices.iter().map(|index| index as u32).collect(),
             Err(_) => (0..positions.len() as u32).collect(),
@@ -79,17 +79,13 @@ impl Shape {
         let sane = positions.iter().copied().filter(is_sane);
         let (min, max) = sane.fold((Vec3::MAX, Vec3::MIN), |(min, max), next| (min.min(next), max.max(next)));
 
-        let uvs =
-            [Mesh::ATTRIBUTE_UV_0, Mesh::ATTRIBUTE_UV_1].map(|channel| match mesh.try_attribute(channel) {
-                Ok(Values::Float32x2(uvs)) => uvs.iter().copied().map(Vec2::from).collect(),
-                _ => Vec::new(),
-            });
-        let colors = match mesh.try_attribute(Mesh::ATTRIBUTE_COLOR) {
-            Ok(Values::Float32x4(colors)) => colors.iter().copied().map(Vec4::from).collect(),
-            _ => Vec::new(),
-        };
+        let uvs = [(Mesh::ATTRIBUTE_UV_0, 0), (Mesh::ATTRIBUTE_UV_1, 1)].map(|(attribute, channel)| {
+            let stored = vertex_floats(mesh, attribute).into_iter();
+            stored.map(|stored| compression.uvs[channel].transform_point2(stored.xy())).collect()
+        });
+        let colors = vertex_floats(mesh, Mesh::ATTRIBUTE_COLOR);
         let bounds = [min.midpoint(max), (max - min) / 2.0];
-        let skin = Skin::of(mesh).filter(|skin| skin.joints.len().min(skin.weights.len()) >= positions.len());
+        let skin = Skin::of(mesh, &positions);
         Some(Self {
             id,
             positions,
@@ -116,17 +112,22 @@ impl Shape {
 }
 
 impl Skin {
-    fn of(mesh: &Mesh) -> Option<Self> {
-        let attributes = [Mesh::ATTRIBUTE_JOINT_INDEX, Mesh::ATTRIBUTE_JOINT_WEIGHT];
-        let [Ok(Values::Uint16x4(joints)), Ok(Values::Float32x4(weights))] =
-            attributes.map(|attribute| mesh.try_attribute(attribute))
-        else {
+    fn of(mesh: &Mesh, positions: &[Vec3]) -> Option<Self> {
+        let Ok(Values::Uint16x4(joints)) = mesh.try_attribute(Mesh::ATTRIBUTE_JOINT_INDEX) else {
             return None;
         };
-        Some(Self {
+        let weights = vertex_floats(mesh, Mesh::ATTRIBUTE_JOINT_WEIGHT);
+        let weights = Vec::from_iter(weights.into_iter().map(<[f32; 4]>::from));
+        // Bevy finds the joints' bounds only of a mesh that is not compressed.
+        let plain = Mesh::new(PrimitiveTopology::PointList, default())
+            .with_inserted_attribute(Mesh::ATTRIBUTE_POSITION, positions.to_vec())
+            .with_inserted_attribute(Mesh::ATTRIBUTE_JOINT_INDEX, Values::Uint16x4(joints.clone()))
+            .with_inserted_attribute(Mesh::ATTRIBUTE_JOINT_WEIGHT, weights.clone());
+        let bounds = SkinnedMeshBounds::from_mesh(&plain).ok()?;
+        (joints.len().min(weights.len()) >= positions.len()).then(|| Self {
             joints: joints.clone(),
-            weights: weights.clone(),
-            bounds: SkinnedMeshBounds::from_mesh(mesh).ok()?,
+            weights,
+            bounds,
         })
     }
 

@@ -25,7 +25,7 @@ pub(crate) use view::caster_filter;
 pub(crate) use views::{FrozenFit, ShadowReaders, SunViews, fit_suns};
 
 pub(crate) fn plugin(app: &mut App) {
-    embedded_asset!(app, "survey.wgsl");
+    embedded_asset!(app, "survey.wesl");
     app.sub_app_mut(RenderApp)
         .init_resource::<FrozenFit>()
         .init_resource::<ShadowReaders>()

@@ -10,14 +10,14 @@ use bevy::{
     render::{
         render_resource::{binding_types::*, *},
         renderer::{RenderContext, RenderDevice, RenderQueue, ViewQuery},
-        view::{ExtractedView, ViewDepthTexture},
+        view::{ExtractedView, ViewDepthStencilTexture},
     },
     shader::ShaderDefVal,
 };
 
 use super::fit::{SURVEY_GRID, Survey};
 use crate::{
-    engine::{Capabilities, LoadedShaders, make_depth_readable},
+    engine::{Capabilities, StalledPipelines, make_depth_readable},
     geometry::ViewShape,
     lights::{Lights, Viewer},
     settings::ShadowFit,
@@ -35,7 +35,7 @@ impl FromWorld for SurveyPipelines {
         if !world.resource::<Capabilities>().surveys_depth {
             return Self(Vec::new());
         }
-        let shader: Handle<Shader> = load_embedded_asset!(world, "survey.wgsl");
+        let shader: Handle<Shader> = load_embedded_asset!(world, "survey.wesl");
         let pipeline = |multisampled: bool| {
             let depth = if multisampled { texture_depth_2d_multisampled() } else { texture_depth_2d() };
             let bindings = (depth, uniform_buffer::<UVec4>(false), storage_buffer_sized(false, None));
@@ -111,10 +111,15 @@ pub(crate) fn make_depth_surveyable(
 
 /// After the opaque pass: the depth that it left is surveyed for the fits to come.
 pub(crate) fn survey_depth(
-    camera: ViewQuery<(Entity, &ExtractedView, &ViewDepthTexture, Option<&MainPassResolutionOverride>)>,
+    camera: ViewQuery<(
+        Entity,
+        &ExtractedView,
+        &ViewDepthStencilTexture,
+        Option<&MainPassResolutionOverride>,
+    )>,
     mut surveyors: ResMut<Surveyors>,
     (pipelines, cache, queue): (Res<SurveyPipelines>, Res<PipelineCache>, Res<RenderQueue>),
-    (shaders, stopwatch): (Res<LoadedShaders>, Res<Stopwatch>),
+    (stalled, stopwatch): (Res<StalledPipelines>, Res<Stopwatch>),
     mut context: RenderContext,
 ) {
     let _timed = stopwatch.time_work();
@@ -123,7 +128,7 @@ pub(crate) fn survey_depth(
     let size = resolution.map_or(extracted.viewport.zw(), |resolution| resolution.0);
     let viewport = UVec4::from((extracted.viewport.xy(), size));
     let subject =
-        Subject { view, frame: surveyors.frame, is_complete: !shaders.any_mesh_is_compiling(&cache) };
+        Subject { view, frame: surveyors.frame, is_complete: !stalled.any_mesh_is_compiling(&cache) };
     let surveyor =
         surveyors.surveyors.entry(camera).or_insert_with(|| Surveyor::new(context.render_device()));
     surveyor.rate = surveyor.rate.min(if subject.is_complete { rate } else { SurveyRate::AtOnce });
@@ -173,8 +178,9 @@ impl Surveyor {
         if let Some((Subject { view, frame, is_complete }, mapped)) =
             self.pending.take_if(|(_, mapped)| mapped.get().is_some())
             && mapped.get() == Some(&true)
+            && let Ok(cells) =
+                self.readback.get_mapped_range(..).map(|bytes| bytemuck::pod_collect_to_vec(&bytes))
         {
-            let cells = bytemuck::pod_collect_to_vec(&self.readback.slice(..).get_mapped_range());
             self.readback.unmap();
             // While materials recompile, an older picture with all its meshes says more.
             if is_complete
@@ -196,16 +202,17 @@ impl Surveyor {
     fn start(
         &mut self,
         (subject, viewport): (Subject, UVec4),
-        depth: &ViewDepthTexture,
+        depth: &ViewDepthStencilTexture,
         (pipelines, cache, queue): (&SurveyPipelines, &PipelineCache, &RenderQueue),
         context: &mut RenderContext,
     ) {
-        let readable = depth.texture.usage().contains(TextureUsages::TEXTURE_BINDING);
-        let variant = pipelines.0.get(usize::from(depth.texture.sample_count() > 1));
+        let readable = depth.texture().usage().contains(TextureUsages::TEXTURE_BINDING);
+        let variant = pipelines.0.get(usize::from(depth.texture().sample_count() > 1));
         let Some((layout, id)) = variant.filter(|_| readable && self.is_due()) else {
             return;
         };
-        let Some(pipeline) = cache.get_compute_pipeline(*id) else {
+        let depths = depth.attachment.depth_stencil_views().depth_only_view();
+        let Some((pipeline, depths)) = cache.get_compute_pipeline(*id).zip(depths) else {
             return;
         };
         let device = context.render_device();
@@ -213,8 +220,7 @@ impl Surveyor {
             self.viewport.set(viewport);
             self.viewport.write_buffer(device, queue);
         }
-        let entries =
-            BindGroupEntries::sequential((depth.view(), &self.viewport, self.cells.as_entire_binding()));
+        let entries = BindGroupEntries::sequential((depths, &self.viewport, self.cells.as_entire_binding()));
         let bind_group =
             device.create_bind_group("gnomon_survey", &cache.get_bind_group_layout(layout), &entries);
 

@@ -3,8 +3,8 @@
 
 use bevy::{
     light::DirectionalLightShadowMap,
-    math::bounding::{Aabb3d, BoundingVolume, RayCast3d},
     prelude::*,
+    shape::{Aabb3d, BoundingVolume, RayCast3d},
 };
 use bevy_gnomon::prelude::*;
 use fastrand::Rng;

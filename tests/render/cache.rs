@@ -131,7 +131,7 @@ fn a_caster_whose_pipeline_was_not_ready_is_drawn_once_it_is() {
     drawn_in(&mut rig, 40, |rig| rig.edit::<Transform>(rig.camera, |camera| camera.translation.x += 1e-5));
     let waiting = rig.next_shadows(&before);
 
-    let shader = Shader::from_wgsl(include_str!("shaders/lift.wgsl"), "late.wgsl");
+    let shader = Shader::from_wesl(include_str!("shaders/lift.wesl"), "late.wesl");
     rig.world().resource_mut::<Assets<Shader>>().insert(&LATE, shader).unwrap();
     rig.step(3);
     waiting.assert_lit(D);

@@ -137,7 +137,7 @@ struct Oblique;
 
 impl CameraProjection for Oblique {
     fn get_clip_from_view(&self) -> Mat4 {
-        let mut matrix = Mat4::perspective_rh(0.9, 4.0 / 3.0, 60.0, 0.5);
+        let mut matrix = bevy::math::proj::perspective(0.9, 4.0 / 3.0, 60.0, 0.5);
         (matrix.z_axis.x, matrix.y_axis.x) = (0.3, 0.2);
         matrix
     }

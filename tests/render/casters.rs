@@ -85,9 +85,7 @@ fn a_double_sided_card_works_flipped_and_mirrored() {
     rig.edit::<Transform>(card, |card| card.rotate_x(std::f32::consts::PI));
     rig.shadows().assert_lit(Vec3::new(-1.0, 2.0, 0.0)).assert_dark(D);
     rig.edit::<Transform>(card, |card| card.scale.x = -1.0);
-    // Mirroring swaps front and back, and Bevy then turns the normal away from the sun: the top is
-    // black even without shadows. With its normal left alone, it is lit.
-    assert!(rig.shadows().assert_dark(D).unshadowed.color_at(Vec3::new(-1.0, 2.0, 0.0)).green < 0.01);
+    rig.shadows().assert_lit(Vec3::new(-1.0, 2.0, 0.0)).assert_dark(D);
     rig.edit::<Transform>(card, |card| card.rotation = Quat::IDENTITY);
     rig.set_material(card, StandardMaterial { cull_mode: None, ..matte() });
     rig.shadows().assert_lit(Vec3::new(-1.0, 2.0, 0.0)).assert_dark(D);

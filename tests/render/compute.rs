@@ -77,7 +77,7 @@ fn a_compute_shader_gets_the_right_shadows() {
     let plan: Handle<Image> = rig.asset(plan);
     let descriptor = ComputePipelineDescriptor {
         layout: layouts().into(),
-        shader: rig.asset(Shader::from_wgsl(include_str!("shaders/ground_plan.wgsl"), "ground_plan.wgsl")),
+        shader: rig.asset(Shader::from_wesl(include_str!("shaders/ground_plan.wesl"), "ground_plan.wesl")),
         shader_defs: vec!["SHADOW_FILTER_METHOD_HARDWARE_2X2".into()],
         ..default()
     };

@@ -1,6 +1,6 @@
 //! Settings that change or are wrong, and the plugin coming and going.
 
-use bevy::{prelude::*, render::renderer::RenderDevice, shader::Source};
+use bevy::{asset::AssetPath, prelude::*, render::renderer::RenderDevice, tasks::block_on};
 use bevy_gnomon::prelude::*;
 
 use crate::support::*;
@@ -91,7 +91,7 @@ fn switching_the_lights_shadows_off_frees_the_textures() {
 }
 
 fn bevys_shader(rig: &mut Rig) -> (AssetId<Shader>, Shader) {
-    let handle: Handle<Shader> = rig.world().load_asset("embedded://bevy_pbr/render/shadows.wgsl");
+    let handle: Handle<Shader> = rig.world().load_asset("embedded://bevy_pbr/render/shadows.wesl");
     (handle.id(), rig.world().resource::<Assets<Shader>>().get(&handle).unwrap().clone())
 }
 
@@ -105,7 +105,7 @@ fn a_hot_reload_keeps_our_lookup() {
         events.drain().any(|event| matches!(event, AssetEvent::Modified { .. }))
     };
     reloaded(&mut rig);
-    rig.world().resource::<AssetServer>().reload("embedded://bevy_pbr/render/shadows.wgsl");
+    rig.world().resource::<AssetServer>().reload("embedded://bevy_pbr/render/shadows.wesl");
     let frames = (0..500).position(|_| {
         assert!((rig.next_shadows(&before).at(D) - 0.5).abs() < 0.02);
         reloaded(&mut rig)
@@ -115,24 +115,45 @@ fn a_hot_reload_keeps_our_lookup() {
 }
 
 #[test]
-fn an_unexpected_shader_gets_one_warning_and_bevys_shadows() {
+fn any_unexpected_shader_gets_one_warning_and_bevys_shadows() {
     let mut rig = Rig::base();
     rig.picture();
-    let (id, patched) = bevys_shader(&mut rig);
-    let Source::Wgsl(source) = &patched.source else { panic!("it is not WGSL") };
-    let stock = source[..source.find("// Appended at run time").unwrap()].replace("stock_", "");
-    let stock = stock.replace("HAS_STOCK_FILTERS && ", "");
-    let changed = stock.replace("fn fetch_directional_shadow(", "fn fetch_directional_shadow (");
-    let install =
-        |rig: &mut Rig, shader| rig.world().resource_mut::<Assets<Shader>>().insert(id, shader).unwrap();
+    let changes = [
+        ("render/shadows", "fn fetch_directional_shadow(", "fn fetch_directional_shadow ("),
+        ("render/shadows", " sample_shadow_cubemap(", " sample_shadow_cubemap ("),
+        ("render/pbr_functions", "&& shadow > 0.0", "&& 0.0 < shadow"),
+        (
+            "render/pbr_fragment",
+            "world_position = in.world_position;",
+            "world_position = (in.world_position);",
+        ),
+        ("volumetric_fog/volumetric_fog", "+= light_color_per_step *", "+= (light_color_per_step) *"),
+    ];
+    for (file, anchor, reworded) in changes {
+        let path = format!("embedded://bevy_pbr/{file}.wesl");
+        let (handle, stock) = (rig.world().load_asset::<Shader>(&path), stock_source(&mut rig, &path));
+        let install = |rig: &mut Rig, source: String| {
+            rig.world()
+                .resource_mut::<Assets<Shader>>()
+                .insert(&handle, Shader::from_wesl(source, &path))
+                .unwrap()
+        };
+        install(&mut rig, stock.replace(anchor, reworded));
+        let (shadows, cascades, warnings) = (rig.shadows(), rig.stats().cascades, rig.take_warnings());
+        install(&mut rig, stock);
+        shadows.assert_dark(D).assert_lit(L);
+        assert_eq!(cascades, [], "{anchor}");
+        assert!(matches!(&warnings[..], [only] if only.contains(file)), "{warnings:?}");
+        rig.assert_base_is_right();
+    }
+}
 
-    install(&mut rig, Shader::from_wgsl(changed, patched.path.clone()));
-    let (shadows, cascades, warnings) = (rig.shadows(), rig.stats().cascades, rig.take_warnings());
-    install(&mut rig, patched);
-    shadows.assert_dark(D).assert_lit(L);
-    assert_eq!(cascades, []);
-    assert!(matches!(&warnings[..], [only] if only.contains("fetch_directional_shadow")), "{warnings:?}");
-    rig.assert_base_is_right();
+fn stock_source(rig: &mut Rig, path: &str) -> String {
+    let (path, mut bytes) = (AssetPath::parse(path), Vec::new());
+    let assets = rig.world().resource::<AssetServer>();
+    let mut reader = block_on(assets.get_source(path.source()).unwrap().reader().read(path.path())).unwrap();
+    block_on(reader.read_to_end(&mut bytes)).unwrap();
+    String::from_utf8(bytes).unwrap()
 }
 
 #[test]

@@ -66,7 +66,7 @@ fn a_missing_shader_costs_other_shadows_nothing() {
     rig.despawn(crate_);
     let after_it = work(&mut rig);
     // A shader that never came would hold up every later test.
-    let shader = Shader::from_wgsl(include_str!("shaders/lift.wgsl"), "lost.wgsl");
+    let shader = Shader::from_wesl(include_str!("shaders/lift.wesl"), "lost.wesl");
     rig.world().resource_mut::<Assets<Shader>>().insert(&LOST, shader).unwrap();
     assert_eq!([&beside_it, &after_it], [&alone; 2]);
 }
@@ -109,9 +109,9 @@ fn a_mask_that_came_without_data_is_followed() {
     rig.next_shadows(&before).assert_dark(D);
 }
 
-/// Runs `raise.wgsl` once on a mesh.
+/// Runs `raise.wesl` once on a mesh.
 fn raise(rig: &mut Rig, mesh: AssetId<Mesh>) {
-    let shader = rig.asset(Shader::from_wgsl(include_str!("shaders/raise.wgsl"), "raise.wgsl"));
+    let shader = rig.asset(Shader::from_wesl(include_str!("shaders/raise.wesl"), "raise.wesl"));
     let entry = BindGroupLayoutEntries::single(ShaderStages::COMPUTE, storage_buffer_sized(false, None));
     let layout = BindGroupLayoutDescriptor::new("vertices", &entry);
     let world = rig.render_world().unwrap();

@@ -74,7 +74,7 @@ fn no_frame_lacks_a_mesh_or_a_shadow_when_the_first_lamp_or_soft_light_or_option
 fn a_hidden_light_brings_in_no_filter_of_bevys_and_a_disabled_sun_counts_as_a_sun() {
     let app = new_app(headless::plugins().disable::<bevy::log::LogPlugin>(), ());
     let mut rig = Rig::with_app(app, SunShadows::default());
-    let has = |rig: &mut Rig, part: &str| {
+    let has = |rig: &mut Rig, part: &'static str| {
         rig.settle(2);
         rig.world()
             .resource::<Assets<Shader>>()

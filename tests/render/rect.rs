@@ -109,13 +109,13 @@ fn a_window_is_shadowed_out_to_grazing_angles_and_round_a_near_post() {
 }
 
 #[test]
-fn eight_cast_beside_a_sun_and_a_lamp_forward_and_deferred() {
+fn eleven_cast_beside_a_sun_and_a_lamp_forward_and_deferred() {
     let (mut rig, first) = rect_scene(1.0, 1.0);
     rig.despawn(first);
     rig.despawn(rig.cube);
-    rig.insert(rig.camera, view_from(Vec3::new(0.0, 30.0, 28.0)));
+    rig.insert(rig.camera, view_from(Vec3::new(0.0, 34.0, 32.0)));
     let sites: Vec<_> =
-        (0..9_u8).map(|i| Vec3::new(f32::from(i % 3) - 1.0, 0.0, f32::from(i / 3) - 1.0) * 9.5).collect();
+        (0..12_u8).map(|i| Vec3::new(f32::from(i % 4) - 1.5, 0.0, f32::from(i / 4) - 1.0) * 9.5).collect();
     for (index, &site) in sites.iter().enumerate() {
         rig.add_card(site);
         let range = 6.5;

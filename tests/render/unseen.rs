@@ -260,7 +260,7 @@ fn a_shader_that_compiles_late_leaves_other_shadows_sharp() {
     rig.set_material(balloon, Tardy::default());
     // Judged afterwards: a shader that never came would hold up every later test.
     let mut frames: Vec<Shadows> = (0..8).map(|_| rig.next_shadows(&steady)).collect();
-    let shader = Shader::from_wgsl(include_str!("shaders/lift.wgsl"), "tardy.wgsl");
+    let shader = Shader::from_wesl(include_str!("shaders/lift.wesl"), "tardy.wesl");
     rig.world().resource_mut::<Assets<Shader>>().insert(&TARDY, shader).unwrap();
     frames.extend((0..10).map(|_| rig.next_shadows(&steady)));
 

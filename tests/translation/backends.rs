@@ -52,7 +52,11 @@ pub fn to_msl(variant: &Variant) -> Result<String, String> {
 
 /// glslang is no FXC, but it parses all of the HLSL, checks its types and generates code.
 pub fn compile_hlsl(source: &str, entry_point: &str, stage: ShaderStage, file: &Path) -> Result<(), String> {
-    fs::write(file, source.lines().map(without_array_cast).collect::<String>()).unwrap();
+    fs::write(
+        file,
+        source.lines().map(|line| without_array_cast(&without_array_call(line))).collect::<String>(),
+    )
+    .unwrap();
     let stage = match stage {
         ShaderStage::Vertex => "vert",
         ShaderStage::Fragment => "frag",
@@ -79,5 +83,17 @@ fn without_array_cast(line: &str) -> String {
             None => format!("{element} unset[{size}]; {before}unset;\n"),
         },
         None => format!("{line}\n"),
+    }
+}
+
+/// naga fills a constant array by calling a function, which glslang takes for recursion.
+fn without_array_call(line: &str) -> String {
+    let call = line.strip_suffix(");").and_then(|line| line.split_once("] = Constructarray"));
+    match call
+        .filter(|_| line.starts_with("static const"))
+        .and_then(|(name, call)| Some((name, call.split_once('(')?.1)))
+    {
+        Some((name, elements)) => format!("{name}] = {{ {elements} }};"),
+        None => line.into(),
     }
 }

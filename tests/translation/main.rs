@@ -30,7 +30,11 @@ fn every_variant_translates_to_hlsl_and_msl() {
     let app = new_app(headless::plugins().set(log::plugin()), inspector);
     let mut rig = Rig::with_app(app, SunShadows::default());
     let storage = rig.world().resource::<RenderDevice>().limits().max_storage_buffers_per_shader_stage;
-    let platform = [ShaderDefVal::UInt("AVAILABLE_STORAGE_BUFFER_BINDINGS".into(), storage)];
+    let platform = [
+        ShaderDefVal::UInt("AVAILABLE_STORAGE_BUFFER_BINDINGS".into(), storage),
+        ShaderDefVal::Bool("AVAILABLE_STORAGE_BUFFER_BINDINGS__GE_3".into(), storage >= 3),
+        ShaderDefVal::Bool("AVAILABLE_STORAGE_BUFFER_BINDINGS__GE_6".into(), storage >= 6),
+    ];
 
     // The lookup grows when more is wanted of it, so each pipeline has a lean and a full form.
     use_every_material(&mut rig);
@@ -46,7 +50,7 @@ fn every_variant_translates_to_hlsl_and_msl() {
     for variant in &variants {
         let mut problems = fxc::faults(&variant.module, &variant.info);
         // Bevy's own, under the `experimental_pbr_pcss` feature that the benchmarks need.
-        problems.retain(|fault| !fault.starts_with("search_for_blockers_in_shadow_cubemap_hardware "));
+        problems.retain(|fault| !fault.contains("search_for_blockers_in_shadow_cubemap_hardware "));
         problems.extend(backends::to_msl(variant).err());
         match backends::to_hlsl(variant) {
             Ok((source, entry_point)) if compiled.insert(source.clone()) => {
@@ -65,20 +69,20 @@ fn every_variant_translates_to_hlsl_and_msl() {
 
 fn assert_complete(variants: &[Variant]) {
     let of =
-        |file: &'static str| variants.iter().filter(move |variant| variant.file == format!("{file}.wgsl"));
+        |file: &'static str| variants.iter().filter(move |variant| variant.file == format!("{file}.wesl"));
     let ours = ["plain", "tiles", "partial", "pack_glass", "material", "catcher", "mask", "survey"];
     let pictures = cfg!(feature = "egui").then_some("depth_picture");
     let callers = ["probe", "lamp_probe", "skin", "deferred_lighting", "volumetric_fog"];
     for file in ours.into_iter().chain(pictures).chain(callers) {
-        assert_ne!(of(file).count(), 0, "{file}.wgsl was never used");
+        assert_ne!(of(file).count(), 0, "{file}.wesl was never used");
     }
     for def in ["MULTISAMPLED", "STANDARD_MATERIAL_DIFFUSE_TRANSMISSION", "DISTANCE_FOG"] {
-        assert!(of("pbr").any(|variant| variant.defs.contains(&def.into())), "pbr.wgsl never had {def}");
+        assert!(of("pbr").any(|variant| variant.defs.contains(&def.into())), "pbr.wesl never had {def}");
     }
     assert!(of("plain").any(|variant| variant.defs.contains(&"SKINNED".into())), "no skin was drawn");
     for file in ["pbr", "deferred_lighting"] {
         for lookup in ["sun_at_surface", "lamp_for_lighting", "weight_of_patch"] {
-            assert!(of(file).any(|variant| variant.has_function(lookup)), "{file}.wgsl never had {lookup}");
+            assert!(of(file).any(|variant| variant.has_function(lookup)), "{file}.wesl never had {lookup}");
         }
     }
 }

@@ -5,16 +5,15 @@ use std::collections::{HashMap, HashSet};
 use bevy::{
     prelude::*,
     render::render_resource::{PipelineCache, PipelineDescriptor},
-    shader::ShaderDefVal,
+    shader::{ShaderCache, ShaderCacheSource, ShaderDefVal, ShaderImport},
 };
 use naga::{Module, ShaderStage, back::pipeline_constants::process_overrides, valid};
-use naga_oil::compose::{Composer, NagaModuleDescriptor, ShaderDefValue};
 
 use crate::support::Rig;
 
 /// One stage of one pipeline.
 pub struct Variant {
-    /// Such as `pbr.wgsl`.
+    /// Such as `pbr.wesl`.
     pub file: String,
     /// The pipeline's own definitions.
     pub defs: Vec<ShaderDefVal>,
@@ -30,14 +29,14 @@ impl Variant {
 
     /// By its name before composing, which adds the module's name to it.
     pub fn has_function(&self, name: &str) -> bool {
-        self.module.functions.iter().any(|(_, function)| name_of(function) == name)
+        self.module.functions.iter().any(|(_, function)| name_of(function).ends_with(name))
     }
 }
 
 impl std::fmt::Display for Variant {
     fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
         let flags = self.defs.iter().filter_map(|def| match def {
-            ShaderDefVal::Bool(name, true) => Some(name.as_str()),
+            ShaderDefVal::Bool(name, true) => Some(name.as_ref()),
             _ => None,
         });
         write!(formatter, "{} ({})", self.file, flags.collect::<Vec<_>>().join(" "))
@@ -45,34 +44,35 @@ impl std::fmt::Display for Variant {
 }
 
 pub fn name_of(function: &naga::Function) -> &str {
-    function.name.as_deref().and_then(|name| name.split("X_naga_oil").next()).unwrap_or_default()
+    function.name.as_deref().unwrap_or_default()
 }
 
 /// Pipelines of earlier frames count too, with the shaders as they are now. `platform` holds what Bevy
 /// defines for all shaders, and replaces definitions of the same names.
 pub fn collect(rig: &mut Rig, platform: &[ShaderDefVal]) -> Vec<Variant> {
-    let mut shaders: HashMap<_, _> =
+    let shaders: HashMap<_, _> =
         rig.world().resource::<Assets<Shader>>().iter().map(|(id, shader)| (id, shader.clone())).collect();
-    for def in shaders.values_mut().flat_map(|shader| &mut shader.shader_defs) {
-        if let Some(replacement) = platform.iter().find(|new| split(new).0 == split(def).0) {
-            *def = replacement.clone();
-        }
+    let mut cache = ShaderCache::new((), |(), source, _| match source {
+        ShaderCacheSource::Wgsl(source) => Ok(source),
+        ShaderCacheSource::SpirV(_) => panic!("no shader here is SPIR-V"),
+    });
+    for (&id, shader) in &shaders {
+        cache.set_shader(
+            id,
+            Shader { shader_defs: [&shader.shader_defs, platform].concat(), ..shader.clone() },
+        );
     }
-    let library = Library(
-        shaders.values().map(|shader| (shader.import_path.module_name().into_owned(), shader)).collect(),
-    );
+    let library = HashMap::from_iter(shaders.values().map(|shader| (&shader.import_path, shader)));
 
-    let (mut composer, mut variants) = (Composer::non_validating(), Vec::new());
-    composer.capabilities = valid::Capabilities::all();
+    let mut variants = Vec::new();
     for (stage, id, entry_point, defs) in stages(rig) {
         // Without compute, Bevy queues a pipeline that has no shader.
-        let Some(shader) = shaders.get(&id).filter(|shader| library.leads_to_us(shader)) else { continue };
-        library.add_imports(&mut composer, shader);
-        let shader_defs = defs.iter().chain(&shader.shader_defs).chain(platform).map(split).collect();
-        let module = composer.make_naga_module(NagaModuleDescriptor { shader_defs, ..shader.into() });
-        let module = module.unwrap_or_else(|error| panic!("{}", error.emit_to_string(&composer)));
-        let info =
-            valid::Validator::new(valid::ValidationFlags::all(), composer.capabilities).validate(&module);
+        let Some(shader) = shaders.get(&id).filter(|shader| leads_to_us(shader, &library)) else { continue };
+        let source = cache.get(0, id, &defs).unwrap_or_else(|error| panic!("{}: {error}", shader.path));
+        let module = naga::front::wgsl::parse_str(&source);
+        let module = module.unwrap_or_else(|error| panic!("{}", error.emit_to_string(&source)));
+        let info = valid::Validator::new(valid::ValidationFlags::all(), valid::Capabilities::all())
+            .validate(&module);
         let info = info.unwrap_or_else(|error| panic!("{}: {error:?}", shader.path));
 
         let only = || module.entry_points.iter().find(|entry| entry.stage == stage).unwrap().name.clone();
@@ -104,6 +104,7 @@ fn stages(rig: &mut Rig) -> HashSet<(ShaderStage, AssetId<Shader>, Option<String
                     );
                 }
             }
+            PipelineDescriptor::MeshPipelineDescriptor(_) => panic!("nothing here has a mesh shader"),
             PipelineDescriptor::ComputePipelineDescriptor(work) => {
                 add(ShaderStage::Compute, &work.shader, work.entry_point.as_deref(), &work.shader_defs);
             }
@@ -112,32 +113,15 @@ fn stages(rig: &mut Rig) -> HashSet<(ShaderStage, AssetId<Shader>, Option<String
     stages
 }
 
-fn split(def: &ShaderDefVal) -> (String, ShaderDefValue) {
-    match def.clone() {
-        ShaderDefVal::Bool(name, value) => (name, ShaderDefValue::Bool(value)),
-        ShaderDefVal::Int(name, value) => (name, ShaderDefValue::Int(value)),
-        ShaderDefVal::UInt(name, value) => (name, ShaderDefValue::UInt(value)),
-    }
-}
-
-/// Shaders by the names that import them.
-struct Library<'a>(HashMap<String, &'a Shader>);
-
-impl Library<'_> {
-    fn imports_of(&self, shader: &Shader) -> impl Iterator<Item = &Shader> {
-        shader.imports.iter().filter_map(|import| self.0.get(import.module_name().as_str()).copied())
-    }
-
-    fn leads_to_us(&self, shader: &Shader) -> bool {
-        shader.path.contains("gnomon") || self.imports_of(shader).any(|import| self.leads_to_us(import))
-    }
-
-    fn add_imports(&self, composer: &mut Composer, shader: &Shader) {
-        for import in self.imports_of(shader) {
-            if !composer.contains_module(&import.import_path.module_name()) {
-                self.add_imports(composer, import);
-                composer.add_composable_module(import.into()).unwrap();
-            }
+fn leads_to_us(root: &Shader, library: &HashMap<&ShaderImport, &Shader>) -> bool {
+    let (mut seen, mut unvisited) = (HashSet::new(), vec![root]);
+    while let Some(shader) = unvisited.pop() {
+        if shader.path.contains("gnomon") {
+            return true;
         }
+        unvisited.extend(
+            shader.imports.iter().filter(|&path| seen.insert(path)).filter_map(|path| library.get(path)),
+        );
     }
+    false
 }

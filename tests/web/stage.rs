@@ -86,7 +86,7 @@ impl Plugin for WatchPipelines {
     }
 }
 
-fn make_plain(added: On<Add, Camera3d>, mut commands: Commands) {
+fn make_plain(added: On<Add<Camera3d>>, mut commands: Commands) {
     commands.entity(added.entity).insert((Msaa::Off, Tonemapping::None, DebandDither::Disabled));
 }
 

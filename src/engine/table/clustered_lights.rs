@@ -1,6 +1,6 @@
 //! The table's half in Bevy's `clustered_lights`: each slot is an entry past the last light.
 
-use std::ops::Range;
+use std::{mem::offset_of, ops::Range};
 
 use bevy::{
     ecs::system::SystemParam,
@@ -127,17 +127,29 @@ impl ClusteredLights<'_, '_> {
         self.meta.gpu_clustered_lights.max_clustered_lights().is_none()
     }
 
+    /// They follow the point and spot lights.
+    pub fn rect_entries(&self) -> Range<usize> {
+        let end = self.meta.entity_to_index.len();
+        self.lights.count().min(end)..end
+    }
+
     pub fn tail(&self) -> Tail {
         Tail { room: self.meta.entity_to_index.len().max(1)..capacity_of(&self.meta), entries: Vec::new() }
     }
 
-    /// Marks each lamp's own entry. Whole entries are written, so that hundreds of neighbours take one copy.
+    /// Marks each lamp's own entry. Those of point and spot lights are written whole, so that hundreds of
+    /// neighbours take one copy.
     pub fn write(&self, marks: &[(Entity, f32)], tail: Tail) {
         let Some(BindingResource::Buffer(binding)) = self.meta.gpu_clustered_lights.binding() else { return };
         let entry = |&(lamp, mark): &(Entity, f32)| {
             let index = *self.meta.entity_to_index.get(&lamp).filter(|&&index| index < tail.room.end)?;
+            let Ok(light) = self.lights.get(lamp) else {
+                let offset = index * size_of::<Entry>() + offset_of!(Entry, soft_shadow_size);
+                self.queue.write_buffer(binding.buffer, offset as u64, bytemuck::bytes_of(&mark));
+                return None;
+            };
             let decal = self.decals.as_ref().and_then(|decals| decals.get(lamp));
-            Some((index, Entry::of_light(self.lights.get(lamp).ok()?, mark, decal)))
+            Some((index, Entry::of_light(light, mark, decal)))
         };
         let mut entries: Vec<(usize, Entry)> = marks.iter().filter_map(entry).collect();
         entries.sort_unstable_by_key(|(index, _)| *index);

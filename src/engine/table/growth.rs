@@ -8,7 +8,7 @@ use bevy::{
     ecs::system::RunSystemOnce,
     light::{DirectionalLightShadowMap, PointLightShadowMap},
     pbr::{
-        ExtractedPointLight, GlobalClusterableObjectMeta, LightKeyCache, LightMeta,
+        ExtractedPointLight, ExtractedRectLight, GlobalClusterableObjectMeta, LightKeyCache, LightMeta,
         PointAndSpotLightViewEntities, Shadow, SpecializedShadowMaterialPipelineCache, prepare_lights,
     },
     prelude::*,
@@ -29,7 +29,7 @@ use super::clustered_lights::capacity_of;
 pub(crate) fn reserve_slots(
     In(slots): In<usize>,
     mut meta: ResMut<GlobalClusterableObjectMeta>,
-    lights: Query<(), With<ExtractedPointLight>>,
+    lights: Query<(), Or<(With<ExtractedPointLight>, With<ExtractedRectLight>)>>,
     (device, queue, support): (Res<RenderDevice>, Res<RenderQueue>, Res<GpuPreprocessingSupport>),
 ) {
     let needed = lights.count().max(1) + slots;

@@ -92,6 +92,17 @@ impl LightUniform<'_, '_> {
         }
     }
 
+    /// Says where the clustered rect lights lie, in the colour of the first of those that this uniform then lacks.
+    pub(super) fn write_rect_entries(&self, entries: Range<usize>) {
+        for (camera, ..) in &self.cameras {
+            self.write_at(
+                camera,
+                RECT_LIGHTS_OFFSET,
+                bytes_of(&[entries.start as f32, entries.len() as f32]),
+            );
+        }
+    }
+
     /// In the alpha of their colours. Every camera lists the same ones, in the order of this query.
     pub(super) fn mark_rect_lights(&self, marks: &[(Entity, f32)]) {
         for (index, light) in self.rect_lights.iter().take(MAX_RECT_LIGHTS).enumerate() {

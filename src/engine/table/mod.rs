@@ -8,14 +8,20 @@
 //!   more bindings for our suns than for Bevy's. Bevy's WebGL2 build has too few of those, and no compute
 //!   shaders, so there they join the lamps'.
 //!
-//! A light's own entry holds the number of its first slot. `storage.wgsl` is the other half.
+//! A light's own entry holds the number of its first slot. `storage.wesl` is the other half.
 
 mod clustered_lights;
 mod growth;
 mod light_uniform;
 mod record;
 
-use bevy::{ecs::system::SystemParam, prelude::*, shader::ShaderDefVal};
+use bevy::{
+    ecs::system::SystemParam,
+    pbr::ExtractedRectLight,
+    prelude::*,
+    render::{Render, RenderApp, RenderSystems},
+    shader::ShaderDefVal,
+};
 
 use clustered_lights::ClusteredLights;
 pub(crate) use growth::reserve_slots;
@@ -26,11 +32,21 @@ pub(crate) use record::{Field, Half, Packing, Places, Record, Slot, records};
 pub(crate) const SUN_SLOTS: usize = 2;
 pub(crate) const CASCADE_SLOTS: usize = 1;
 
-/// Loads `storage.wgsl`, with definitions that every shader which imports it then gets.
+pub(super) fn plugin(app: &mut App) {
+    let list = list_rect_lights.run_if(any_with_component::<ExtractedRectLight>);
+    app.sub_app_mut(RenderApp).add_systems(Render, list.in_set(RenderSystems::PrepareBindGroups));
+}
+
+/// `bevy_gnomon::rect` counts through them, with shadows or without. Bevy lists them only by cluster.
+fn list_rect_lights(table: LightTable) {
+    if table.clustered.can_grow() {
+        table.uniform.write_rect_entries(table.clustered.rect_entries());
+    }
+}
+
+/// Loads `storage.wesl`, with definitions that every shader which imports it then gets.
 pub(crate) fn load_storage_library(app: &mut App, defs: Vec<ShaderDefVal>) -> Handle<Shader> {
-    bevy::asset::embedded_asset!(app, "storage.wgsl");
-    let with_defs = move |settings: &mut bevy::shader::ShaderSettings| settings.shader_defs.clone_from(&defs);
-    bevy::asset::load_embedded_asset!(app, "storage.wgsl", with_defs)
+    super::add_library(app, "storage.wesl", include_str!("storage.wesl"), defs)
 }
 
 /// Marks a light as ours, in a float that Bevy does not read of it. It is far below any that Bevy would
@@ -70,7 +86,9 @@ impl LightTable<'_, '_> {
         }
         let marks: Vec<_> =
             lamps.map(|(lamp, slots)| (lamp, mark(tail.append(&slots).unwrap_or(0)))).collect();
-        self.uniform.mark_rect_lights(&marks);
+        if !self.clustered.can_grow() {
+            self.uniform.mark_rect_lights(&marks);
+        }
         self.clustered.write(&marks, tail);
     }
 

@@ -1,4 +1,4 @@
-//! Records: structs that are declared once, in Rust, and are read in WGSL by generated code.
+//! Records: structs that are declared once, in Rust, and are read in WESL by generated code.
 
 use bevy::prelude::*;
 
@@ -53,24 +53,24 @@ impl Places {
     }
 }
 
-/// The WGSL expression for a float of a record.
-fn wgsl_float(float: usize) -> String {
+/// The WESL expression for a float of a record.
+fn wesl_float(float: usize) -> String {
     let (slot, float) = (float / SLOT_FLOATS, float % SLOT_FLOATS);
     format!("s{slot}x[{}][{}]", float / 4, float % 4)
 }
 
 /// A type that a record can hold.
 pub(crate) trait Field {
-    const WGSL: &str;
+    const WESL: &str;
     /// Its size, in halves of a float.
     const HALVES: usize;
     fn write(&self, places: &mut Places, floats: &mut [f32]);
-    /// The WGSL expression that undoes `write`.
+    /// The WESL expression that undoes `write`.
     fn read(places: &mut Places) -> String;
 }
 
 pub(crate) trait Record: Field + Sized {
-    /// Each field's name and WGSL type.
+    /// Each field's name and WESL type.
     const FIELDS: &[(&str, &str)];
     const SLOTS: usize = Self::HALVES.div_ceil(SLOT_FLOATS * 2);
 
@@ -94,16 +94,16 @@ pub(crate) trait Record: Field + Sized {
         }
     }
 
-    fn wgsl_struct() -> String {
+    fn wesl_struct() -> String {
         let fields: Vec<_> = Self::FIELDS.iter().map(|(name, kind)| format!("{name}: {kind}")).collect();
-        format!("struct {} {{ {} }}\n", Self::WGSL, fields.join(", "))
+        format!("struct {} {{ {} }}\n", Self::WESL, fields.join(", "))
     }
 
     /// Declares `read_NAME(slot)` and `NAME_SLOTS`. What a shader does not use of a record is never loaded.
-    fn wgsl_reader(name: &str, half: Half) -> String {
+    fn wesl_reader(name: &str, half: Half) -> String {
         let load = match half {
-            Half::Suns => "bevy_gnomon::storage::sun_slot",
-            Half::Lamps => "bevy_gnomon::storage::lamp_slot",
+            Half::Suns => "storage::sun_slot",
+            Half::Lamps => "storage::lamp_slot",
         };
         let loads = (0..Self::SLOTS).map(|slot| format!("let s{slot}x = {load}(slot + {slot}u);"));
         let record = Self::read(&mut Places::default());
@@ -111,25 +111,23 @@ pub(crate) trait Record: Field + Sized {
             "const {}_SLOTS = {}u;\nfn read_{name}(slot: u32) -> {} {{ {} return {record}; }}\n",
             name.to_uppercase(),
             Self::SLOTS,
-            Self::WGSL,
+            Self::WESL,
             loads.collect::<String>(),
         )
     }
 
     /// Declares `read_NAME(first, index)`, for the list that starts in a slot.
-    fn wgsl_list_reader(name: &str) -> String {
+    fn wesl_list_reader(name: &str) -> String {
         let read = |index| Self::read(&mut Places::after::<Self>(index));
-        let (kind, count, first) = (Self::WGSL, Self::sharing_a_slot(Packing::Tight), read(0));
+        let (kind, count, first) = (Self::WESL, Self::sharing_a_slot(Packing::Tight), read(0));
         let others: String = (1..count)
             .map(|place| format!("if index % {count}u == {place}u {{ return {}; }}", read(place)))
             .collect();
         format!(
             "fn read_{name}(first: u32, index: u32) -> {kind} {{
-#if AVAILABLE_STORAGE_BUFFER_BINDINGS >= 3
-    let s0x = bevy_gnomon::storage::lamp_slot(first + index);
-#else
-    let s0x = bevy_gnomon::storage::lamp_slot(first + index / {count}u); {others}
-#endif
+    @if(AVAILABLE_STORAGE_BUFFER_BINDINGS__GE_3)
+    let s0x = storage::lamp_slot(first + index);
+    @else {{ let s0x = storage::lamp_slot(first + index / {count}u); {others} }}
     return {first};
 }}\n"
         )
@@ -144,7 +142,7 @@ macro_rules! records {
         pub(super) struct $name { $($(#[$field_doc])* pub $field: $kind,)* }
 
         impl $crate::engine::Field for $name {
-            const WGSL: &str = stringify!($name);
+            const WESL: &str = stringify!($name);
             const HALVES: usize = 0 $(+ <$kind as $crate::engine::Field>::HALVES)*;
 
             fn write(&self, places: &mut $crate::engine::Places, floats: &mut [f32]) {
@@ -158,7 +156,7 @@ macro_rules! records {
         }
 
         impl $crate::engine::Record for $name {
-            const FIELDS: &[(&str, &str)] = &[$((stringify!($field), <$kind as $crate::engine::Field>::WGSL)),*];
+            const FIELDS: &[(&str, &str)] = &[$((stringify!($field), <$kind as $crate::engine::Field>::WESL)),*];
         }
     )*};
 }
@@ -167,7 +165,7 @@ pub(crate) use records;
 macro_rules! vectors {
     ($($kind:ty: $wgsl:literal, $count:literal;)*) => {$(
         impl Field for $kind {
-            const WGSL: &str = $wgsl;
+            const WESL: &str = $wgsl;
             const HALVES: usize = $count * 2;
 
             fn write(&self, places: &mut Places, floats: &mut [f32]) {
@@ -177,7 +175,7 @@ macro_rules! vectors {
             }
 
             fn read(places: &mut Places) -> String {
-                format!("{}({})", $wgsl, [(); $count].map(|()| wgsl_float(places.float())).join(", "))
+                format!("{}({})", $wgsl, [(); $count].map(|()| wesl_float(places.float())).join(", "))
             }
         }
     )*};
@@ -194,7 +192,7 @@ vectors! {
 
 /// Up to 2²³ - 1. It travels as the mantissa of an ordinary float, since a GPU may flush a subnormal one.
 impl Field for u32 {
-    const WGSL: &str = "u32";
+    const WESL: &str = "u32";
     const HALVES: usize = 2;
 
     fn write(&self, places: &mut Places, floats: &mut [f32]) {
@@ -202,13 +200,13 @@ impl Field for u32 {
     }
 
     fn read(places: &mut Places) -> String {
-        format!("(bitcast<u32>({}) & 0x7fffffu)", wgsl_float(places.float()))
+        format!("(bitcast<u32>({}) & 0x7fffffu)", wesl_float(places.float()))
     }
 }
 
 /// Two share a mantissa.
 impl Field for u8 {
-    const WGSL: &str = "u32";
+    const WESL: &str = "u32";
     const HALVES: usize = 1;
 
     fn write(&self, places: &mut Places, floats: &mut [f32]) {
@@ -218,12 +216,12 @@ impl Field for u8 {
 
     fn read(places: &mut Places) -> String {
         let (float, bit) = places.byte();
-        format!("((bitcast<u32>({}) >> {bit}u) & 0xffu)", wgsl_float(float))
+        format!("((bitcast<u32>({}) >> {bit}u) & 0xffu)", wesl_float(float))
     }
 }
 
 impl Field for bool {
-    const WGSL: &str = "bool";
+    const WESL: &str = "bool";
     const HALVES: usize = 2;
 
     fn write(&self, places: &mut Places, floats: &mut [f32]) {
@@ -231,6 +229,6 @@ impl Field for bool {
     }
 
     fn read(places: &mut Places) -> String {
-        format!("({} != 0.0)", wgsl_float(places.float()))
+        format!("({} != 0.0)", wesl_float(places.float()))
     }
 }

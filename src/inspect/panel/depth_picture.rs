@@ -35,7 +35,7 @@ struct Painter {
 }
 
 pub(super) fn install(app: &mut App, image: AssetId<Image>) {
-    embedded_asset!(app, "depth_picture.wgsl");
+    embedded_asset!(app, "depth_picture.wesl");
     app.sub_app_mut(RenderApp)
         .insert_resource(Target(image))
         .init_gpu_resource::<Painter>()
@@ -44,7 +44,7 @@ pub(super) fn install(app: &mut App, image: AssetId<Image>) {
 
 impl FromWorld for Painter {
     fn from_world(world: &mut World) -> Self {
-        let shader: Handle<Shader> = load_embedded_asset!(world, "depth_picture.wgsl");
+        let shader: Handle<Shader> = load_embedded_asset!(world, "depth_picture.wesl");
         let bindings = (texture_depth_2d(), uniform_buffer::<Vec4>(false));
         let entries = BindGroupLayoutEntries::sequential(ShaderStages::VERTEX_FRAGMENT, bindings);
         let layout = BindGroupLayoutDescriptor::new("gnomon_depth_picture", &entries);

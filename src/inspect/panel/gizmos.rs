@@ -14,7 +14,7 @@ use crate::{
     settings::SunShadows,
 };
 
-/// The same as in `tint.wgsl`.
+/// The same as in `tint.wesl`.
 const CASCADE_COLORS: [[f32; 3]; 8] = [
     [1.0, 0.1, 0.1],
     [0.1, 1.0, 0.1],
@@ -105,6 +105,6 @@ mod tests {
     #[test]
     fn the_legend_has_the_shaders_colours() {
         let list = super::CASCADE_COLORS.map(|[r, g, b]| format!("        vec3({r:?}, {g:?}, {b:?}),\n"));
-        assert!(include_str!("../../lookup/tint.wgsl").contains(&list.concat()));
+        assert!(include_str!("../../lookup/tint.wesl").contains(&list.concat()));
     }
 }

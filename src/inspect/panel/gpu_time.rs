@@ -11,7 +11,7 @@ use bevy::{
             resolve_encoder,
         },
         render_resource::CommandEncoder,
-        renderer::{PendingCommandBuffers, RenderDevice, RenderGraph, RenderGraphSystems, WgpuWrapper},
+        renderer::{PendingCommandBuffers, RenderDevice, RenderGraph, RenderGraphSystems},
         settings::WgpuFeatures,
     },
 };
@@ -28,7 +28,7 @@ pub(super) struct MeasuresGpu;
 
 /// Holds the frame's last timestamp until all other work has been queued.
 #[derive(Resource, Default)]
-struct FrameEnd(Option<WgpuWrapper<CommandEncoder>>);
+struct FrameEnd(Option<CommandEncoder>);
 
 /// The last measurement, in milliseconds.
 pub(super) fn read(diagnostics: &DiagnosticsStore, path: &DiagnosticPath) -> Option<f64> {
@@ -68,11 +68,11 @@ fn begin(
     let [mut first, mut last] = [(); 2].map(|()| device.create_command_encoder(&default()));
     recorder.time_span(&mut first, SPAN).end(&mut last);
     pending.push([first.finish()]);
-    frame_end.0 = Some(WgpuWrapper::new(last));
+    frame_end.0 = Some(last);
 }
 
 fn end(mut pending: ResMut<PendingCommandBuffers>, mut frame_end: ResMut<FrameEnd>) {
     if let Some(last) = frame_end.0.take() {
-        pending.push_encoder(last.into_inner());
+        pending.push_encoder(last, SPAN);
     }
 }

@@ -33,9 +33,13 @@ impl Case {
             origin + rotation * DVec3::Z * scale * rng.f64() * 30.0 + DVec3::Y * scale,
         );
         let projection = if rng.bool() {
-            DMat4::perspective_infinite_reverse_rh(0.05 + rng.f64() * 2.5, 0.3 + rng.f64() * 3.0, scale * 0.1)
+            bevy::math::dproj::perspective_infinite_reverse(
+                0.05 + rng.f64() * 2.5,
+                0.3 + rng.f64() * 3.0,
+                scale * 0.1,
+            )
         } else {
-            DMat4::orthographic_rh(
+            bevy::math::dproj::orthographic(
                 -9.0 * scale,
                 9.0 * scale,
                 -5.0 * scale,
@@ -240,7 +244,7 @@ fn the_practical_scheme_mixes_the_other_two() {
 
 #[test]
 fn a_camera_that_can_show_nothing_has_no_shape() {
-    let projection = DMat4::perspective_infinite_reverse_rh(1.0, 1.0, 0.1);
+    let projection = bevy::math::dproj::perspective_infinite_reverse(1.0, 1.0, 0.1);
     for pose in [DAffine3::NAN, DAffine3::ZERO, DAffine3::from_translation(DVec3::INFINITY)] {
         assert_eq!(ViewShape::new(pose, projection, UVec2::ONE), None);
     }

@@ -24,9 +24,9 @@ pub fn plugin(app: &mut App) {
         MaterialPlugin::<RaisedGlass<true>>::default(),
         MaterialPlugin::<RaisedGlass<false>>::default(),
     ));
-    let shader = Shader::from_wgsl(include_str!("../shaders/raised_glass.wgsl"), "raised_glass.wgsl");
+    let shader = Shader::from_wesl(include_str!("../shaders/raised_glass.wesl"), "raised_glass.wesl");
     app.world_mut().resource_mut::<Assets<Shader>>().insert(&RAISED, shader).unwrap();
-    let shader = Shader::from_wgsl(include_str!("../shaders/two_tone.wgsl"), "two_tone.wgsl");
+    let shader = Shader::from_wesl(include_str!("../shaders/two_tone.wesl"), "two_tone.wesl");
     app.world_mut().resource_mut::<Assets<Shader>>().insert(&TWO_TONE, shader).unwrap();
 }
 

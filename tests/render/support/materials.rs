@@ -27,16 +27,16 @@ pub fn plugin(app: &mut App) {
     ));
     let mut shaders = app.world_mut().resource_mut::<Assets<Shader>>();
     shaders
-        .insert(&AWKWARD, Shader::from_wgsl(include_str!("../shaders/awkward.wgsl"), "awkward.wgsl"))
+        .insert(&AWKWARD, Shader::from_wesl(include_str!("../shaders/awkward.wesl"), "awkward.wesl"))
         .unwrap();
     shaders
-        .insert(&CALLER, Shader::from_wgsl(include_str!("../shaders/caller.wgsl"), "caller.wgsl"))
+        .insert(&CALLER, Shader::from_wesl(include_str!("../shaders/caller.wesl"), "caller.wesl"))
         .unwrap();
     shaders
-        .insert(&SHORT_CUT, Shader::from_wgsl(include_str!("../shaders/short_cut.wgsl"), "short_cut.wgsl"))
+        .insert(&SHORT_CUT, Shader::from_wesl(include_str!("../shaders/short_cut.wesl"), "short_cut.wesl"))
         .unwrap();
     shaders
-        .insert(&HALVED, Shader::from_wgsl(include_str!("../shaders/halved.wgsl"), "halved.wgsl"))
+        .insert(&HALVED, Shader::from_wesl(include_str!("../shaders/halved.wesl"), "halved.wesl"))
         .unwrap();
 }
 
@@ -62,7 +62,7 @@ impl Material for Caller {
     }
 }
 
-/// See `short_cut.wgsl`.
+/// See `short_cut.wesl`.
 #[derive(Asset, AsBindGroup, TypePath, Clone)]
 pub struct ShortCut {
     #[uniform(0)]
@@ -119,7 +119,7 @@ impl Material for Lost {
     }
 }
 
-/// Has the prepass fragment shader of this name in `awkward.wgsl`.
+/// Has the prepass fragment shader of this name in `awkward.wesl`.
 #[derive(Asset, AsBindGroup, TypePath, Clone, Copy, PartialEq, Eq, Hash)]
 #[bind_group_data(Awkward)]
 pub struct Awkward {

@@ -33,9 +33,9 @@ pub fn plugin(app: &mut App) {
         MaterialPlugin::<Skin>::default(),
     ));
     let mut shaders = app.world_mut().resource_mut::<Assets<Shader>>();
-    shaders.insert(&LIFT, Shader::from_wgsl(include_str!("../shaders/lift.wgsl"), "lift.wgsl")).unwrap();
-    shaders.insert(&PROBE, Shader::from_wgsl(include_str!("../shaders/probe.wgsl"), "probe.wgsl")).unwrap();
-    let lamp_probe = Shader::from_wgsl(include_str!("../shaders/lamp_probe.wgsl"), "lamp_probe.wgsl");
+    shaders.insert(&LIFT, Shader::from_wesl(include_str!("../shaders/lift.wesl"), "lift.wesl")).unwrap();
+    shaders.insert(&PROBE, Shader::from_wesl(include_str!("../shaders/probe.wesl"), "probe.wesl")).unwrap();
+    let lamp_probe = Shader::from_wesl(include_str!("../shaders/lamp_probe.wesl"), "lamp_probe.wesl");
     shaders.insert(&LAMP_PROBE, lamp_probe).unwrap();
 }
 
@@ -90,7 +90,7 @@ impl Material for Late {
     }
 }
 
-/// Shows what the public WGSL import says. `probe.wgsl` lists the questions.
+/// Shows what the public WESL import says. `probe.wesl` lists the questions.
 #[derive(Asset, AsBindGroup, TypePath, Clone)]
 pub struct Probe {
     #[uniform(0)]
@@ -103,7 +103,7 @@ impl Material for Probe {
     }
 }
 
-/// The same for lamps, with the questions in `lamp_probe.wgsl`.
+/// The same for lamps, with the questions in `lamp_probe.wesl`.
 #[derive(Asset, AsBindGroup, TypePath, Clone)]
 pub struct LampProbe {
     #[uniform(0)]
@@ -127,7 +127,7 @@ pub struct Skin {
 
 impl Material for Skin {
     fn fragment_shader() -> ShaderRef {
-        "skin.wgsl".into()
+        "skin.wesl".into()
     }
 }
 

@@ -1,0 +1,134 @@
+// What a light camera runs for an ordinary mesh: it places each vertex, and the GPU keeps the depth
+// nearest to the light. Only glass has a colour to compute.
+
+import package::caster::transmit;
+
+struct Vertex {
+    @location(0) position: vec3<f32>,
+    @if(TEXTURED) @location(1) uv: vec2<f32>,
+    @if(SKINNED) @location(2) joints: vec4<u32>,
+    @if(SKINNED) @location(3) weights: vec4<f32>,
+    // Three rows of this instance's `clip_from_local`. The fourth is the same for every vertex.
+    @location(4) row_x: vec4<f32>,
+    @location(5) row_y: vec4<f32>,
+    @location(6) row_depth: vec4<f32>,
+    // The world point that the rows measure from.
+    @if(SKINNED) @location(7) origin: vec3<f32>,
+    @if(SKINNED) @location(8) first_joint: u32,
+    // The `color` and `alpha` of `Glass` in `casters/standard.rs`.
+    @if(GLASS) @location(9) glass: vec4<f32>,
+    @if(VERTEX_COLORS) @location(10) color: vec4<f32>,
+    // The box in which a compressed position runs from -1 to 1.
+    @if(COMPRESSED) @location(11) center: vec3<f32>,
+    @if(COMPRESSED) @location(12) half_size: vec3<f32>,
+}
+
+struct Fragment {
+    @builtin(position) clip: vec4<f32>,
+    @if(CLAMP_DEPTH_IN_SHADER) @location(0) depth: f32,
+    @if(TEXTURED) @location(1) uv: vec2<f32>,
+    @if(VERTEX_COLORS) @location(2) color: vec4<f32>,
+    @if(GLASS) @location(3) glass: vec4<f32>,
+}
+
+@if(PAINTED) {
+struct Paint {
+    // Each gives one coordinate from (u, v, 1). The last number of `row_u` is the cutoff, and that of
+    // `row_v` is 1 for blended glass.
+    row_u: vec4<f32>,
+    row_v: vec4<f32>,
+}
+
+@group(0) @binding(0) var<uniform> paint: Paint;
+@group(0) @binding(1) var picture: texture_2d<f32>;
+@group(0) @binding(2) var picture_sampler: sampler;
+}
+
+@if(SKINNED) {
+@group(constants::JOINTS_GROUP) @binding(0) var<storage> world_from_joints: array<mat4x4<f32>>;
+
+fn pulled_by(joint: u32, weight: f32, position: vec4<f32>) -> vec3<f32> {
+    return (world_from_joints[joint] * position).xyz * weight;
+}
+}
+
+@vertex
+fn vertex(in: Vertex) -> Fragment {
+    @if(COMPRESSED)
+    var local = vec4(in.center + in.half_size * in.position, 1.0);
+    @else
+    var local = vec4(in.position, 1.0);
+    @if(SKINNED) {
+        let joints = in.joints + in.first_joint;
+        let world = pulled_by(joints.x, in.weights.x, local) + pulled_by(joints.y, in.weights.y, local)
+            + pulled_by(joints.z, in.weights.z, local) + pulled_by(joints.w, in.weights.w, local);
+        local = vec4(world - in.origin, 1.0);
+    }
+    let depth = dot(in.row_depth, local);
+    var out: Fragment;
+    // The GPU divides by w, so the map holds the near plane over the distance.
+    @if(PERSPECTIVE)
+    out.clip = vec4(dot(in.row_x, local), dot(in.row_y, local), f32(constants::NEAR_MILLIONTHS) * 1e-6, depth);
+    @else
+    out.clip = vec4(dot(in.row_x, local), dot(in.row_y, local), depth, 1.0);
+    @if(CLAMP_DEPTH_IN_SHADER) {
+        // A caster nearer the sun than the box must not be clipped away.
+        out.depth = depth;
+        out.clip.z = 0.5;
+    }
+    @if(TEXTURED)
+    out.uv = vec2(dot(paint.row_u.xyz, vec3(in.uv, 1.0)), dot(paint.row_v.xyz, vec3(in.uv, 1.0)));
+    @if(VERTEX_COLORS)
+    out.color = in.color;
+    @if(GLASS)
+    out.glass = in.glass;
+    return out;
+}
+
+fn paint_at(in: Fragment) -> vec4<f32> {
+    var color = vec4(1.0);
+    @if(TEXTURED)
+    color = textureSample(picture, picture_sampler, in.uv);
+    @if(VERTEX_COLORS)
+    color *= in.color;
+    return color;
+}
+
+@if(GNOMON_TRANSMITTANCE) {
+struct Pane {
+    @location(0) passed: vec4<f32>,
+    @if(CLAMP_DEPTH_IN_SHADER) @builtin(frag_depth) depth: f32,
+}
+
+@fragment
+fn fragment(in: Fragment) -> Pane {
+    let color = paint_at(in);
+    let inside = step(paint.row_u.w, color.a);
+    // The cutoff of blended glass marks its opaque parts, which the map itself holds.
+    let coverage = select(inside, saturate(in.glass.a * color.a) * (1.0 - inside), paint.row_v.w != 0.0);
+    var out: Pane;
+    out.passed = transmit(in.clip, mix(vec3(1.0), in.glass.rgb * color.rgb, coverage));
+    @if(CLAMP_DEPTH_IN_SHADER)
+    out.depth = saturate(in.depth);
+    return out;
+}
+} @else {
+fn cut(in: Fragment) {
+    @if(PAINTED)
+    if paint_at(in).a < paint.row_u.w {
+        discard;
+    }
+}
+
+@if(CLAMP_DEPTH_IN_SHADER)
+@fragment
+fn fragment(in: Fragment) -> @builtin(frag_depth) f32 {
+    cut(in);
+    return saturate(in.depth);
+}
+@else
+@fragment
+fn fragment(in: Fragment) {
+    cut(in);
+}
+}

@@ -1,0 +1,144 @@
+// What Bevy's shaders are edited to call. Its `shadows` module imports five functions from here, and
+// its own have had `stock_` put in front. Lights that are not ours go on to those.
+//
+// `fetch_*` is for any caller, in any stage. Bevy's own lighting is edited to call `surface_*` for
+// the surface being lit, and `transmitted_*` for light that comes through it from behind.
+
+import package::{cascades, faces, filters, rect_parts, screen, storage, surface};
+import bevy_pbr::render::{
+    mesh_types::{MESH_FLAGS_SHADOW_RECEIVER_BIT, MESH_FLAGS_TRANSMITTED_SHADOW_RECEIVER_BIT},
+    mesh_view_bindings as view_bindings,
+    shadow_sampling,
+    shadows::{
+        stock_fetch_directional_shadow, stock_fetch_point_shadow, stock_fetch_spot_shadow,
+        stock_sample_directional_cascade, stock_world_to_directional_light_local,
+    },
+};
+
+// Bevy's filters slow every pixel even while no light uses them. Until they are compiled in, one tap stands in.
+@if(GNOMON_STOCK_FILTERS)
+const HAS_STOCK_FILTERS = true;
+@else
+const HAS_STOCK_FILTERS = false;
+
+fn filter_stock_map(uv: vec2<f32>, depth: f32, layer: i32, pixel: vec2<f32>, texel: f32) -> f32 {
+    @if(GNOMON_STOCK_FILTERS)
+    return shadow_sampling::sample_shadow_map(uv, depth, layer, pixel, texel);
+    @else
+    return shadow_sampling::sample_shadow_map_hardware(uv, depth, layer);
+}
+
+fn filter_stock_cube(direction: vec3<f32>, distance: f32, depth: f32, light: u32, pixel: vec2<f32>) -> f32 {
+    @if(GNOMON_STOCK_FILTERS)
+    return shadow_sampling::sample_shadow_cubemap(direction, distance, depth, light, pixel);
+    @else
+    return shadow_sampling::sample_shadow_cubemap_hardware(direction, depth, light);
+}
+
+fn fetch_directional_shadow(light: u32, position: vec4<f32>, normal: vec3<f32>, view_z: f32, pixel: vec2<f32>) -> f32 {
+    if storage::is_our_sun(light) {
+        let receiver = surface::receiver_at(position.xyz, normal, pixel);
+        return filters::luminance(cascades::sun_at(light, receiver, -view_z));
+    }
+    return stock_fetch_directional_shadow(light, position, normal, view_z, pixel);
+}
+
+// Our cascades are not Bevy's, so the lookup chooses its own.
+fn sample_directional_cascade(light: u32, cascade: u32, position: vec4<f32>, normal: vec3<f32>, pixel: vec2<f32>) -> f32 {
+    if storage::is_our_sun(light) {
+        return fetch_directional_shadow(light, position, normal, -screen::view_depth(position.xyz), pixel);
+    }
+    return stock_sample_directional_cascade(light, cascade, position, normal, pixel);
+}
+
+// The caller compares this against a layer of its own choosing. So the lookup is done here, and is
+// answered in w, with a depth that passes in any layer.
+fn world_to_directional_light_local(light: u32, cascade: u32, position: vec4<f32>) -> vec4<f32> {
+    if storage::is_our_sun(light) {
+        return vec4(0.5, 0.5, 1.0, filters::luminance(cascades::sun_by_one_tap(light, position.xyz, vec3(0.0))));
+    }
+    return stock_world_to_directional_light_local(light, cascade, position);
+}
+
+fn fetch_point_shadow(light: u32, position: vec4<f32>, normal: vec3<f32>, pixel: vec2<f32>) -> f32 {
+    if storage::is_our_lamp(light) {
+        let receiver = surface::receiver_at(position.xyz, normal, pixel);
+        return filters::luminance(faces::lamp_at(light, receiver));
+    }
+    return stock_fetch_point_shadow(light, position, normal, pixel);
+}
+
+fn fetch_spot_shadow(light: u32, position: vec4<f32>, normal: vec3<f32>, near_z: f32, pixel: vec2<f32>) -> f32 {
+    if storage::is_our_lamp(light) {
+        return fetch_point_shadow(light, position, normal, pixel);
+    }
+    return stock_fetch_spot_shadow(light, position, normal, near_z, pixel);
+}
+
+fn surface_directional_shadow(light: u32, position: vec4<f32>, normal: vec3<f32>, view_z: f32, pixel: vec2<f32>) -> vec3<f32> {
+    if storage::is_our_sun(light) {
+        @if(MAY_DISCARD)
+        return cascades::sun_at_pixel(light, position.xyz, normal, pixel, -view_z, true);
+        @else
+        return cascades::sun_at_pixel(light, position.xyz, normal, pixel, -view_z, false);
+    }
+    return vec3(stock_fetch_directional_shadow(light, position, normal, view_z, pixel));
+}
+
+fn surface_point_shadow(light: u32, position: vec4<f32>, normal: vec3<f32>, pixel: vec2<f32>) -> vec3<f32> {
+    if storage::is_our_lamp(light) {
+        return faces::lamp_for_lighting(light, surface::pixel_receiver(position.xyz, normal, pixel));
+    }
+    return vec3(stock_fetch_point_shadow(light, position, normal, pixel));
+}
+
+fn surface_spot_shadow(light: u32, position: vec4<f32>, normal: vec3<f32>, near_z: f32, pixel: vec2<f32>) -> vec3<f32> {
+    if storage::is_our_lamp(light) {
+        return faces::lamp_for_lighting(light, surface::pixel_receiver(position.xyz, normal, pixel));
+    }
+    return vec3(stock_fetch_spot_shadow(light, position, normal, near_z, pixel));
+}
+
+// The light's own depth bias is what lets it through a thin solid, so these three keep it.
+fn transmitted_directional_shadow(light: u32, position: vec4<f32>, normal: vec3<f32>, view_z: f32, pixel: vec2<f32>) -> vec3<f32> {
+    if storage::is_our_sun(light) {
+        let sun = &view_bindings::lights.directional_lights[light];
+        let lifted = position.xyz + ((*sun).direction_to_light + normal) * (*sun).shadow_depth_bias;
+        return cascades::sun_at(light, surface::receiver_by_normal(lifted, normal), -view_z);
+    }
+    return vec3(stock_fetch_directional_shadow(light, position, normal, view_z, pixel));
+}
+
+fn transmitted_point_shadow(light: u32, position: vec4<f32>, normal: vec3<f32>, pixel: vec2<f32>) -> vec3<f32> {
+    if storage::is_our_lamp(light) {
+        let slack = view_bindings::clustered_lights.data[light].shadow_depth_bias;
+        return faces::lamp_through_surface(light, position.xyz, normal, slack);
+    }
+    return vec3(stock_fetch_point_shadow(light, position, normal, pixel));
+}
+
+fn transmitted_spot_shadow(light: u32, position: vec4<f32>, normal: vec3<f32>, near_z: f32, pixel: vec2<f32>) -> vec3<f32> {
+    if storage::is_our_lamp(light) {
+        return transmitted_point_shadow(light, position, normal, pixel);
+    }
+    return vec3(stock_fetch_spot_shadow(light, position, normal, near_z, pixel));
+}
+
+// Bevy has no shadows for rect lights, so nothing comes after these two. `place` is the counter of its loop.
+fn surface_rect_shadow(place: u32, position: vec4<f32>, normal: vec3<f32>, pixel: vec2<f32>, mesh_flags: u32) -> vec3<f32> {
+    if (mesh_flags & MESH_FLAGS_SHADOW_RECEIVER_BIT) == 0u {
+        return vec3(1.0);
+    }
+    return rect_parts::rect_lookup(storage::rect_listed_at(place), surface::pixel_receiver(position.xyz, normal, pixel), true, 0.0);
+}
+
+fn transmitted_rect_shadow(place: u32, position: vec4<f32>, normal: vec3<f32>, mesh_flags: u32) -> vec3<f32> {
+    let receives = MESH_FLAGS_SHADOW_RECEIVER_BIT | MESH_FLAGS_TRANSMITTED_SHADOW_RECEIVER_BIT;
+    if (mesh_flags & receives) != receives {
+        return vec3(1.0);
+    }
+    let light = storage::rect_listed_at(place);
+    // It has no depth bias of its own, and gets the default of a point light.
+    let lifted = position.xyz + normalize(storage::rect_light(light).position - position.xyz) * 0.08;
+    return rect_parts::rect_lookup(light, surface::receiver_by_normal(lifted, normal), false, 1.0);
+}

@@ -1,0 +1,395 @@
+// A sun's lookup: find the cascades that hold a point, bias it, and blend what their maps say.
+// Not public: use `bevy_gnomon::sun`.
+
+import package::{
+    blur::blurred,
+    edges::{Cone, NARROWEST, area_of, find_edges, highest_edge, is_narrowing, widening_of},
+    filters::{ONE_TAP_LIFT, Probe, bias_for, compare_at_uv, filtered, plain_probe, slope_of},
+    glass::{Blur, blur_of, through_glass, through_glass_in_fog},
+    records::{CASCADE_SLOTS, CascadeRecord, SUN_SLOTS, SunRecord, read_cascade, read_sun},
+    screen::{half_view_height, view_depth},
+    soft::{count_sectors, end_walk, is_unknown, is_walking, new_search, new_walk, seen_share, take_step, tap, tap_beyond},
+    storage::first_slot_of_sun,
+    surface::{Receiver, is_flat, is_ready_for_light, is_turned_away, pixel_receiver, receiver_in_air, toward_light},
+};
+import bevy_pbr::render::mesh_view_bindings::lights;
+
+const MOST_CASCADES = u32(constants::GNOMON_MOST_CASCADES);
+// Shadows fade over this last part of the maximum distance.
+const FADE = 0.1;
+// Texels at each edge of a map that only the narrow filter's own reach falls on.
+const MARGIN = f32(constants::GNOMON_CASCADE_MARGIN_HALVES) / 2.0;
+// What `short_cut` says of a pixel that needs the whole lookup.
+const NO_ANSWER = vec3(-1.0);
+// A cut-out stands this many texels off its surface, which is as far as the filter's corners reach.
+const CUT_OUT_LIFT = 2.2;
+// And has this much slack, for leaves and grass whose normals are bent away from their faces.
+const CUT_OUT_SLACK = 4.0;
+
+// A sun is named here by the slot of its record.
+//
+// What no light asks for is made a constant here, so that the code for it is compiled out.
+fn sun_of(slot: u32) -> SunRecord {
+    var sun = read_sun(slot);
+    @if(!GNOMON_OPTIONS) {
+        sun.filter_width = 3u;
+        sun.by_interval = false;
+        sun.epsilon = -1.0;
+        sun.tint = vec3(0.0);
+        sun.debug_view = 0u;
+    }
+    @if(!GNOMON_SOFT)
+    sun.spread = 0.0;
+    return sun;
+}
+
+fn cascade_of(slot: u32, index: u32) -> CascadeRecord {
+    return read_cascade(slot + SUN_SLOTS + index * CASCADE_SLOTS);
+}
+
+fn slice_end(sun: SunRecord, index: u32) -> f32 {
+    return select(sun.slice_ends[0], sun.slice_ends[1], index >= 4u)[index % 4u];
+}
+
+fn along_cascade(cascade: CascadeRecord, vector: vec3<f32>) -> vec3<f32> {
+    return vec3(dot(vector, cascade.rows[0].xyz), dot(vector, cascade.rows[1].xyz), dot(vector, cascade.rows[2].xyz));
+}
+
+// Texels from the middle to where a point's x or y is 1.
+fn inner_of(cascade: CascadeRecord) -> f32 {
+    return cascade.map.half_size - MARGIN;
+}
+
+// World units for each texel along x and y, and for the whole range of depth.
+fn units_of(cascade: CascadeRecord) -> vec3<f32> {
+    return vec3(cascade.texel_depth, 1.0) * inverseSqrt(dot(cascade.rows[2].xyz, cascade.rows[2].xyz));
+}
+
+fn texel_in(cascade: CascadeRecord, point: vec2<f32>) -> vec2<f32> {
+    return point * inner_of(cascade) + cascade.map.middle;
+}
+
+// How far a point is from a map's middle, along the farther axis. The edge is at 1.
+fn distance_out(point: vec2<f32>) -> f32 {
+    return max(abs(point.x), abs(point.y));
+}
+
+struct Found {
+    // `cascade_count` if no cascade holds the point.
+    index: u32,
+    // Across the map from -1 to 1, and its depth.
+    point: vec3<f32>,
+}
+
+// The finest cascade, from `first` on, that holds a point at a view depth.
+fn find_cascade(slot: u32, sun: SunRecord, world_position: vec3<f32>, depth: f32, first: u32) -> Found {
+    var found = Found(sun.cascade_count, vec3(0.0));
+    let offset = vec4(world_position - sun.eye, 1.0);
+    // A loop of a fixed length is unrolled, so that its records can have fixed addresses.
+    for (var index = 0u; index < MOST_CASCADES; index++) {
+        if index == sun.cascade_count {
+            break;
+        }
+        let cascade = cascade_of(slot, index);
+        if distance_out(vec2(dot(offset, cascade.rows[0]), dot(offset, cascade.rows[1]))) <= 1.0 && index >= first {
+            let point = offset * cascade.rows;
+            let in_slice = !sun.by_interval || depth < slice_end(sun, index) || index + 1u == sun.cascade_count;
+            if abs(point.z - 0.5) < 0.5 && in_slice {
+                found = Found(index, point);
+                break;
+            }
+        }
+    }
+    return found;
+}
+
+// `reach` is the filter's, in texels.
+fn probe_for(sun: SunRecord, cascade: CascadeRecord, receiver: Receiver, point: vec3<f32>, reach: f32) -> Probe {
+    let room = (1.0 - distance_out(point.xy)) * inner_of(cascade) + MARGIN;
+    let texel_depth = cascade.texel_depth;
+    let layer = i32(cascade.map.layer);
+    if sun.epsilon >= 0.0 {
+        return plain_probe(texel_in(cascade, point.xy), point.z + sun.epsilon / units_of(cascade).z, layer, sun.texel, room);
+    }
+    if receiver.is_cut_out {
+        let lifted = point + along_cascade(cascade, receiver.normal) * (CUT_OUT_LIFT * max(units_of(cascade).x, units_of(cascade).y) + 2.0 * receiver.error);
+        let position = texel_in(cascade, clamp(lifted.xy, vec2(-1.0), vec2(1.0)));
+        return plain_probe(position, lifted.z + CUT_OUT_SLACK * max(texel_depth.x, texel_depth.y), layer, sun.texel, room);
+    }
+    let face = along_cascade(cascade, receiver.face);
+    let slope = slope_of(vec3(face.xy * inner_of(cascade) * texel_depth, face.z));
+    var lifted = point;
+    if receiver.lift > 0.0 {
+        lifted = clamp(point + face * (receiver.lift * reach * sqrt(units_of(cascade).x * units_of(cascade).y)), vec3(-1.0), vec3(1.0));
+    }
+    let depth_row = abs(cascade.rows[2].xyz);
+    let error = receiver.error * 1.3 * max(depth_row.x, max(depth_row.y, depth_row.z));
+    return Probe(
+        texel_in(cascade, lifted.xy),
+        lifted.z + bias_for(slope, texel_depth, error),
+        true,
+        slope * texel_depth,
+        layer,
+        sun.texel,
+        texel_depth,
+        along_cascade(cascade, receiver.right).xy * inner_of(cascade),
+        along_cascade(cascade, receiver.down).xy * inner_of(cascade),
+        room,
+    );
+}
+
+// A cascade's weight at a point, from 0 to 1. `margin` is the room that the filter needs there.
+fn weight_of(sun: SunRecord, found: Found, margin: vec2<f32>, depth: f32) -> f32 {
+    var weight = (1.0 - distance_out(abs(found.point.xy) + margin)) * sun.inverse_blend;
+    if sun.by_interval {
+        let end = slice_end(sun, found.index);
+        weight = min(weight, (end - depth) * sun.inverse_blend / max(abs(end), 1e-6));
+    }
+    return saturate(weight);
+}
+
+// How far towards the sun a blocker can be.
+fn longest_ray(sun: SunRecord, world_position: vec3<f32>) -> f32 {
+    return max(dot(sun.longest_ray, vec4(world_position - sun.eye, 1.0)), 0.0);
+}
+
+@if(GNOMON_SOFT) {
+// The rays from a receiver to the sun's disc. `texel` is the receiver's, from the map's middle.
+fn cone_in(sun: SunRecord, cascade: CascadeRecord, texel: vec2<f32>, depth: f32) -> Cone {
+    let units = units_of(cascade);
+    let width = sun.spread / units.xy;
+    return Cone(vec3(texel, 1.0), vec3(width.x, 0.0, 0.0), vec3(0.0, width.y, 0.0), units.z, depth * units.z, cascade.map);
+}
+
+fn cone_beyond(slot: u32, sun: SunRecord, index: u32, world_position: vec3<f32>) -> Cone {
+    let cascade = cascade_of(slot, index);
+    let point = vec4(world_position - sun.eye, 1.0) * cascade.rows;
+    return cone_in(sun, cascade, point.xy * inner_of(cascade), point.z);
+}
+
+// Widens the filter's answer, `sharp`, by the sun's size. A walk that leaves its cascade goes on in the first
+// that holds all of it.
+fn soften(slot: u32, sun: SunRecord, index: u32, probe: Probe, position: vec3<f32>, sharp: f32) -> f32 {
+    let cascade = cascade_of(slot, index);
+    let cone = cone_in(sun, cascade, probe.position - cascade.map.middle, probe.depth);
+    let widening = widening_of(cone);
+    var reach = longest_ray(sun, position);
+    var beyond = 0.0;
+    var outermost = index;
+    for (var goes_on = reach * widening >= NARROWEST; goes_on;) {
+        var area = area_of(cone, reach);
+        let own = highest_edge(cone, area);
+        beyond = 0.0;
+        for (var other = index + 1u; !area.is_complete && other < sun.cascade_count; other++) {
+            let coarser = cone_beyond(slot, sun, other, position);
+            area = area_of(coarser, reach);
+            outermost = other;
+            beyond = max(beyond, highest_edge(coarser, area));
+        }
+        goes_on = is_narrowing(max(own, beyond), reach, widening);
+        reach = min(max(own, beyond), reach);
+    }
+    if !(reach * widening >= NARROWEST) {
+        return sharp;
+    }
+    let edges = find_edges(cone, reach, widening, beyond);
+    if edges.highest * widening < NARROWEST {
+        return sharp;
+    }
+    var search = new_search(cone, edges, widening, probe, sharp);
+    let sectors = count_sectors(&search, probe, sun.sectors, false);
+    let outer = cone_beyond(slot, sun, outermost, position);
+    for (var sector = 0u; sector < sectors; sector++) {
+        var walk = new_walk(cone, search, sector, sectors, false);
+        while is_walking(walk) {
+            var found = tap(cone, walk);
+            if is_unknown(found) {
+                found = tap_beyond(outer, search, walk, max(cone.right.x / outer.right.x, cone.up.y / outer.up.y));
+            }
+            take_step(&search, &walk, found);
+        }
+        end_walk(&search, walk, 1.0);
+    }
+    return seen_share(search);
+}
+}
+
+// The light that one cascade lets through, and in w its weight.
+fn in_one_map(slot: u32, sun: SunRecord, found: Found, receiver: Receiver, depth: f32, blur: f32) -> vec4<f32> {
+    let cascade = cascade_of(slot, found.index);
+    var scale = vec2(1.0);
+    var margin = vec2(0.0);
+    if sun.filter_width > 3u || blur > 0.0 {
+        // A wide filter has one width on screen, however large this map's texels are.
+        let texel = units_of(cascade).xy;
+        let typical = dot(sun.typical_texel, vec2(1.0, depth));
+        scale = select(scale, min(typical / texel, vec2(3.0)), sun.filter_width > 3u && typical > 0.0);
+        margin = (max(f32(sun.filter_width) * 0.5 * scale - MARGIN, vec2(0.0)) + blur / texel) / inner_of(cascade);
+    }
+    let weight = select(weight_of(sun, found, margin, depth), 1.0, found.index + 1u == sun.cascade_count);
+    if weight == 0.0 {
+        return vec4(0.0);
+    }
+
+    let probe = probe_for(sun, cascade, receiver, found.point, f32(sun.filter_width) * 0.5 * sqrt(scale.x * scale.y));
+    var lit = filtered(probe, sun.filter_width, scale);
+    let per_unit = 1.0 / units_of(cascade);
+    var glass_blur = blur_of(sun.filter_width, scale, per_unit, blur, 0.0);
+    if blur > 0.0 {
+        lit = blurred(probe, cascade.map, blur * per_unit, sun.filter_width, lit);
+    } else if sun.spread > 0.0 {
+        @if(GNOMON_SOFT)
+        lit = soften(slot, sun, found.index, probe, receiver.position, lit);
+        let widest = min(longest_ray(sun, receiver.position) * sun.spread, dot(sun.widest_blur, vec2(1.0, depth)));
+        glass_blur = blur_of(sun.filter_width, scale, per_unit, widest, sun.spread);
+    }
+    var light_through = vec3(lit);
+    if lit > 0.0 {
+        light_through *= through_glass(cascade.map, probe, glass_blur);
+    }
+    return vec4(light_through, weight);
+}
+
+// The share of the sun that reaches a receiver at a view depth. `blur`, if above 0, replaces the
+// sun's own softness.
+fn visibility(slot: u32, sun: SunRecord, receiver: Receiver, depth: f32, blur: f32) -> vec3<f32> {
+    var lit = vec3(0.0);
+    var undecided = 1.0;
+    // The search is a loop of its own, so that pixels in different cascades still filter together.
+    for (var first = 0u; undecided > 0.0;) {
+        let found = find_cascade(slot, sun, receiver.position, depth, first);
+        if found.index >= sun.cascade_count {
+            break;
+        }
+        let answer = in_one_map(slot, sun, found, receiver, depth, blur);
+        lit += undecided * answer.w * answer.rgb;
+        undecided *= 1.0 - answer.w;
+        first = found.index + 1u;
+    }
+    // What no map holds is lit.
+    return lit + undecided;
+}
+
+// Applies the sun's strength, which fades out towards the maximum distance.
+fn weakened(sun: SunRecord, lit: vec3<f32>, depth: f32) -> vec3<f32> {
+    return mix(vec3(1.0), lit, sun.strength * saturate((1.0 - depth * sun.inverse_max_distance) / FADE));
+}
+
+// A lone sun's records start in slot 0, and a GPU reads fixed addresses faster. Until the lookup of several suns
+// is compiled in, one tap stands in for it.
+fn slot_to_read(light: u32) -> u32 {
+    @if(GNOMON_SEVERAL_SUNS)
+    return first_slot_of_sun(light);
+    @else
+    return 0u;
+}
+
+// `shades_itself` is for a surface that is lit from its front, which needs no map if it faces away.
+fn look_up(light: u32, receiver: Receiver, depth: f32, shades_itself: bool) -> vec3<f32> {
+    let slot = slot_to_read(light);
+    let to_sun = lights.directional_lights[light].direction_to_light;
+    if slot != first_slot_of_sun(light) {
+        return sun_by_one_tap(light, receiver.position, faceForward(receiver.normal, -to_sun, receiver.normal));
+    }
+    let sun = sun_of(slot);
+    if shades_itself && sun.epsilon < 0.0 && is_turned_away(receiver, to_sun) {
+        return weakened(sun, vec3(0.0), depth);
+    }
+    var ready = receiver;
+    ready.is_cut_out = receiver.is_cut_out && sun.filter_width == 3u && sun.spread == 0.0;
+    if ready.is_cut_out {
+        ready.normal = faceForward(receiver.normal, -to_sun, receiver.normal);
+    } else if sun.epsilon < 0.0 {
+        ready = toward_light(ready, to_sun, sun.filter_width > 3u);
+    }
+    return weakened(sun, visibility(slot, sun, ready, depth, 0.0), depth);
+}
+
+// What the maps say of any point, at a view depth.
+fn sun_at(light: u32, receiver: Receiver, depth: f32) -> vec3<f32> {
+    return look_up(light, receiver, depth, false);
+}
+
+// The same for a surface that is lit from its front.
+fn sun_at_surface(light: u32, receiver: Receiver, depth: f32) -> vec3<f32> {
+    return look_up(light, receiver, depth, true);
+}
+
+// The steps of `look_up` for the commonest pixel: a flat face or a cut-out, well inside one cascade of a sun with
+// the default filter. Having them apart spares it the set-up for curves and blends.
+fn short_cut(light: u32, position: vec3<f32>, normal: vec3<f32>, pixel: vec2<f32>, depth: f32, is_cut_out: bool) -> vec3<f32> {
+    let slot = slot_to_read(light);
+    let sun = sun_of(slot);
+    let is_ordinary = sun.filter_width == 3u && sun.epsilon < 0.0 && sun.spread == 0.0;
+    if slot != first_slot_of_sun(light) || !is_ordinary || !(is_cut_out || is_flat(normal)) {
+        return NO_ANSWER;
+    }
+    let to_sun = lights.directional_lights[light].direction_to_light;
+    var receiver = pixel_receiver(position, normal, pixel);
+    if is_turned_away(receiver, to_sun) {
+        return weakened(sun, vec3(0.0), depth);
+    } else if is_cut_out {
+        receiver.is_cut_out = true;
+        receiver.normal = faceForward(normal, -to_sun, normal);
+    } else if !is_ready_for_light(receiver, to_sun, false) {
+        return NO_ANSWER;
+    }
+    let found = find_cascade(slot, sun, receiver.position, depth, 0u);
+    if found.index >= sun.cascade_count || weight_of(sun, found, vec2(0.0), depth) < 1.0 {
+        return NO_ANSWER;
+    }
+    let cascade = cascade_of(slot, found.index);
+    let probe = probe_for(sun, cascade, receiver, found.point, 1.5);
+    var lit = vec3(filtered(probe, 3u, vec2(1.0)));
+    if lit.x > 0.0 {
+        lit *= through_glass(cascade.map, probe, Blur());
+    }
+    return weakened(sun, lit, depth);
+}
+
+// For Bevy's lighting: the surface that this pixel shows.
+fn sun_at_pixel(light: u32, position: vec3<f32>, normal: vec3<f32>, pixel: vec2<f32>, depth: f32, is_cut_out: bool) -> vec3<f32> {
+    let lit = short_cut(light, position, normal, pixel, depth, is_cut_out);
+    if lit.x >= 0.0 {
+        return lit;
+    }
+    var receiver = pixel_receiver(position, normal, pixel);
+    receiver.is_cut_out = is_cut_out;
+    return sun_at_surface(light, receiver, depth);
+}
+
+// For a disc round a point on a surface. One triangle's plane will not do for so wide a disc: each
+// would show as a step where a curve turns from the sun. The disc is lifted off the surface instead.
+fn sun_blurred(light: u32, world_position: vec3<f32>, normal: vec3<f32>, blur: f32) -> vec3<f32> {
+    let slot = first_slot_of_sun(light);
+    let sun = sun_of(slot);
+    let depth = view_depth(world_position);
+    let radius = min(blur, half_view_height(depth) * f32(constants::GNOMON_WIDEST_PENUMBRA_PERCENT) / 100.0);
+    let index = find_cascade(slot, sun, world_position, depth, 0u).index;
+    if index == sun.cascade_count {
+        return vec3(1.0);
+    }
+    let filter_reach = (f32(sun.filter_width) * 0.5 + 1.0) * length(units_of(cascade_of(slot, index)).xy);
+    let up = normalize(normal);
+    let cosine = dot(up, lights.directional_lights[light].direction_to_light);
+    let sine = sqrt(saturate(1.0 - cosine * cosine));
+    // The disc's own taps allow for the first 45°.
+    let lift = radius * saturate(sine - saturate(cosine)) + filter_reach * sine;
+    return weakened(sun, visibility(slot, sun, receiver_in_air(world_position + up * lift), depth, radius), depth);
+}
+
+// For fog, which asks many times for each pixel, and as a stand-in. `normal` is 0, or on the sun's side.
+fn sun_by_one_tap(light: u32, world_position: vec3<f32>, normal: vec3<f32>) -> vec3<f32> {
+    let slot = first_slot_of_sun(light);
+    let sun = sun_of(slot);
+    let depth = view_depth(world_position);
+    let found = find_cascade(slot, sun, world_position, depth, 0u);
+    if found.index == sun.cascade_count {
+        return vec3(1.0);
+    }
+    let cascade = cascade_of(slot, found.index);
+    let point = found.point + along_cascade(cascade, normal) * (ONE_TAP_LIFT * max(units_of(cascade).x, units_of(cascade).y));
+    let position = texel_in(cascade, clamp(point.xy, vec2(-1.0), vec2(1.0)));
+    let lit = compare_at_uv(position * sun.texel, i32(cascade.map.layer), point.z);
+    return weakened(sun, lit * through_glass_in_fog(cascade.map, position, point.z), depth);
+}

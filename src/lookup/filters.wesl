@@ -1,0 +1,228 @@
+// Tests a receiver against one map, and smooths the result.
+// Not public: use `bevy_gnomon::sun`.
+
+import package::storage;
+import bevy_pbr::render::mesh_view_bindings as bindings;
+
+// A face more nearly edge-on to the light than this is treated as if it were not.
+const STEEPEST_SLOPE = 100.0;
+// Slack, in texels, for what a plane cannot know: the surface bends between texel centres.
+const BEND_TEXELS = 1.0;
+// Under a wide filter, the surface may rise this steeply from its plane without shading itself.
+const CREASE_SLOPE = 2.0;
+// The longest footprint of a pixel that is filtered, in texels. A longer one is cut short.
+const LONGEST_FOOTPRINT = 24.0;
+// The texels' steps begin to show when a pixel is narrower than this share of one.
+const MAGNIFIED = 0.38;
+// A lookup of one tap takes no plane, and stands this many texels off its surface.
+const ONE_TAP_LIFT: f32 = 2.0;
+// The golden angle, as a rotation: it spreads any number of taps evenly.
+const SPIRAL: mat2x2<f32> = mat2x2(-0.7373689, 0.6754903, -0.6754903, -0.7373689);
+
+// A receiver, as one map sees it.
+struct Probe {
+    // In texels of the layer.
+    position: vec2<f32>,
+    // Its depth, with the bias added.
+    depth: f32,
+    // Without one, it is tested at one depth across the filter.
+    has_plane: bool,
+    // How its plane's depth changes from one texel to the next.
+    slope: vec2<f32>,
+    layer: i32,
+    // One over the size of the layer.
+    texel: vec2<f32>,
+    // The depth of one texel's width and of its height. Zero if the bias is not automatic.
+    texel_depth: vec2<f32>,
+    // The pixel's footprint, in texels.
+    right: vec2<f32>,
+    down: vec2<f32>,
+    // Texels to the nearest edge of the map.
+    room: f32,
+}
+
+// For callers that take one number for the light that arrives.
+fn luminance(light: vec3<f32>) -> f32 {
+    return light.g + dot(light.rb - light.g, vec2(0.2126, 0.0722));
+}
+
+fn plain_probe(position: vec2<f32>, depth: f32, layer: i32, texel: vec2<f32>, room: f32) -> Probe {
+    return Probe(position, depth, false, vec2(0.0), layer, texel, vec2(0.0), vec2(0.0), vec2(0.0), room);
+}
+
+// How a plane with this normal rises towards the light along x and y, where z points at the light.
+fn slope_of(normal: vec3<f32>) -> vec2<f32> {
+    return clamp(normal.xy / -(normal.z + 1e-30), vec2(-STEEPEST_SLOPE), vec2(STEEPEST_SLOPE));
+}
+
+// The automatic bias, in depth. `error` is the position's, in depth too.
+fn bias_for(slope: vec2<f32>, texel_depth: vec2<f32>, error: f32) -> f32 {
+    // The rasteriser snaps vertices to 1/256 of a texel, which can lift a steep plane, and the slope
+    // itself is known to only one part in a hundred.
+    let snapping = dot(abs(slope), texel_depth) / 48.0;
+    return BEND_TEXELS * sqrt(texel_depth.x * texel_depth.y + 1e-36) + snapping + error * (1.0 + abs(slope.x) + abs(slope.y));
+}
+
+// The share of the four texels around `uv` that hold nothing nearer the light than `depth`.
+// The sampler compares first and then blends; blending depths would mean nothing.
+fn compare_at_uv(uv: vec2<f32>, layer: i32, depth: f32) -> f32 {
+    // ANGLE on Windows miscompiles the other form.
+    @if(NO_ARRAY_TEXTURES_SUPPORT)
+    return textureSampleCompare(bindings::directional_shadow_textures, bindings::directional_shadow_textures_comparison_sampler, uv, depth);
+    @else
+    return textureSampleCompareLevel(bindings::directional_shadow_textures, bindings::directional_shadow_textures_comparison_sampler, uv, layer, depth);
+}
+
+// The depth in a texel. 0, which is "nothing", on a device that can only compare.
+fn stored_depth(texel: vec2<f32>, layer: i32) -> f32 {
+    @if(GNOMON_COMPARE_ONLY || NO_ARRAY_TEXTURES_SUPPORT)
+    return 0.0;
+    @else
+    return textureLoad(bindings::directional_shadow_textures, vec2<i32>(texel), layer, 0);
+}
+
+// How much nearer the light the receiver's plane is at `position`, along each axis.
+fn rise(probe: Probe, position: vec2<f32>) -> vec2<f32> {
+    return probe.slope * (position - probe.position);
+}
+
+// Tests at `position`, where the plane is `up` nearer the light. A plane that falls away is not
+// followed: in a crease it would dive under the other side.
+fn test(probe: Probe, position: vec2<f32>, up: f32) -> f32 {
+    return compare_at_uv(position * probe.texel, probe.layer, probe.depth + max(up, 0.0));
+}
+
+// Tests the four texels around `position` at once, against the plane at the highest of them.
+fn test_quad(probe: Probe, position: vec2<f32>) -> f32 {
+    let up = rise(probe, floor(position - 0.5) + 0.5) + max(probe.slope, vec2(0.0));
+    return test(probe, position, up.x + up.y);
+}
+
+fn hard(probe: Probe) -> f32 {
+    let center = floor(probe.position) + 0.5;
+    let up = rise(probe, center);
+    return test(probe, center, up.x + up.y);
+}
+
+// 3x3 texels under a quadratic B-spline, whose edges have no corners. Four taps do it: each takes
+// two texels each way, and sits between them in proportion to their weights.
+fn spline(probe: Probe) -> f32 {
+    let center = floor(probe.position) + 0.5;
+    let t = probe.position - center;
+    let low = 0.5 - t;
+    let high = 0.5 + t;
+    let a = center - 0.5 * low;
+    let b = center + 0.5 * high;
+    let up_a = max(-probe.slope, vec2(0.0)) - probe.slope * t;
+    let up_b = up_a + probe.slope;
+    let top = mix(test(probe, a, up_a.x + up_a.y), test(probe, vec2(b.x, a.y), up_b.x + up_a.y), high.x);
+    let bottom = mix(test(probe, vec2(a.x, b.y), up_a.x + up_b.y), test(probe, b, up_b.x + up_b.y), high.x);
+    return mix(top, bottom, high.y);
+}
+
+// The same for a receiver that needs no plane, at half the arithmetic.
+fn level_spline(probe: Probe) -> f32 {
+    let layer = probe.layer;
+    let depth = probe.depth;
+    let high = fract(probe.position);
+    let b = (probe.position + 0.5 - 0.5 * high) * probe.texel;
+    let a = b - 0.5 * probe.texel;
+    let top = mix(compare_at_uv(a, layer, depth), compare_at_uv(vec2(b.x, a.y), layer, depth), high.x);
+    let bottom = mix(compare_at_uv(vec2(a.x, b.y), layer, depth), compare_at_uv(b, layer, depth), high.x);
+    return mix(top, bottom, high.y);
+}
+
+// Whether something stands on the plane just in front of the receiver. At a grazing angle, the taps that
+// follow the plane pass under a thin wall, and find the lit ground on its other side.
+fn is_behind_a_wall(probe: Probe) -> f32 {
+    let above = probe.position - normalize(probe.slope) * 1.5;
+    let front = 4.0 * length(probe.slope);
+    return test(probe, above, front) - test(probe, above, 0.0);
+}
+
+// An edge where each texel covers several pixels. Its steps are smoothed away, and it is made crisp again.
+fn magnified_edge(probe: Probe, narrow: f32) -> f32 {
+    // The square of the footprint's narrowest width, in texels, or near it.
+    let area = determinant(mat2x2(probe.right, probe.down));
+    let square = area * area / (dot(probe.right, probe.right) + dot(probe.down, probe.down) + 1e-20);
+    if square >= MAGNIFIED * MAGNIFIED || square == 0.0 || probe.room < 2.5 {
+        return narrow;
+    }
+    let amount = saturate(2.0 - 2.0 * square / (MAGNIFIED * MAGNIFIED));
+    let highest = abs(probe.slope.x) + abs(probe.slope.y);
+    let falling = vec2(1.1, 1.1);
+    let rising = vec2(1.1, -1.1);
+    let corners = test(probe, probe.position + falling, highest + dot(probe.slope, falling))
+        + test(probe, probe.position - falling, highest - dot(probe.slope, falling))
+        + test(probe, probe.position + rising, highest + dot(probe.slope, rising))
+        + test(probe, probe.position - rising, highest - dot(probe.slope, rising));
+    var lit = smoothstep(0.1, 0.9, 0.28 * narrow + 0.18 * corners);
+    if highest > 2.0 * probe.texel_depth.x {
+        lit = min(lit, 1.0 - is_behind_a_wall(probe));
+    }
+    return mix(narrow, lit, amount);
+}
+
+// A rectangle of `side` texels, each weighted by how much of it is covered.
+fn rectangle(probe: Probe, side: vec2<f32>) -> f32 {
+    let start = probe.position - side / 2.0;
+    var lit = 0.0;
+    for (var y = 0.0; y < side.y + 1.0; y += 2.0) {
+        for (var x = 0.0; x < side.x + 1.0; x += 2.0) {
+            let pair = floor(start) + vec2(x, y);
+            let first = saturate(min(pair + 1.0 - start, start + side - pair));
+            let second = saturate(start + side - pair - 1.0);
+            let both = first + second;
+            let tap = pair + 0.5 + second / max(both, vec2(1e-6));
+            var raised = probe;
+            raised.depth += CREASE_SLOPE * length((tap - probe.position) * probe.texel_depth);
+            lit += both.x * both.y * test_quad(raised, tap);
+        }
+    }
+    return lit / (side.x * side.y);
+}
+
+// The mean over the patch of surface that the pixel covers, from a grid of up to 16 taps.
+fn over_footprint(probe: Probe, lengths: vec2<f32>) -> f32 {
+    let kept = clamp(lengths, vec2(1.5), vec2(clamp(probe.room - 1.0, 1.5, LONGEST_FOOTPRINT)));
+    let wanted = max(ceil(kept / 1.75), vec2(2.0));
+    let taps = max(floor(wanted * min(4.0 * inverseSqrt(wanted.x * wanted.y), 1.0) + 0.01), vec2(2.0));
+    let steps = kept / (max(lengths, vec2(1e-6)) * taps);
+    let right = probe.right * steps.x;
+    let down = probe.down * steps.y;
+    let first = probe.position - (right * (taps.x - 1.0) + down * (taps.y - 1.0)) / 2.0;
+    var lit = 0.0;
+    for (var y = 0.0; y < taps.y; y += 1.0) {
+        for (var x = 0.0; x < taps.x; x += 1.0) {
+            lit += test_quad(probe, first + right * x + down * y);
+        }
+    }
+    return lit / (taps.x * taps.y);
+}
+
+// `scale` is how many of this map's texels a wide filter takes for one.
+fn filtered(probe: Probe, width: u32, scale: vec2<f32>) -> f32 {
+    @if(GNOMON_OPTIONS)
+    if width == 1u {
+        return hard(probe);
+    } else if width == 2u {
+        return test_quad(probe, probe.position);
+    } else if width > 3u {
+        return rectangle(probe, clamp(f32(width - 1u) * scale, vec2(1.5), vec2(max(2.0 * probe.room - 1.0, 1.5))));
+    }
+    if !probe.has_plane {
+        return level_spline(probe);
+    }
+    // Multisampling smooths the meshes' edges over the pixel, and shadows must match them.
+    @if(MULTISAMPLED) {
+        let squares = vec2(dot(probe.right, probe.right), dot(probe.down, probe.down));
+        if max(squares.x, squares.y) > 2.25 {
+            return over_footprint(probe, sqrt(squares));
+        }
+    }
+    let lit = spline(probe);
+    if lit > 0.0 && lit < 1.0 {
+        return magnified_edge(probe, lit);
+    }
+    return lit;
+}
