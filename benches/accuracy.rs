@@ -14,6 +14,7 @@ use bevy::{
         prepass::{DeferredPrepass, DepthPrepass, NormalPrepass},
         tonemapping::{DebandDither, Tonemapping},
     },
+    light::cluster::{ClusterConfig, ClusterFarZMode, ClusterZConfig},
     pbr::DefaultOpaqueRendererMethod,
     prelude::*,
 };
@@ -194,6 +195,9 @@ impl<'a> Trial<'a> {
         let truth = Truth::open(folder, name)?;
         let stage = Stage::load(app, &folder.join(format!("{name}.glb")), SIZE)?;
         let mut camera = app.world().entity_mut(stage.camera);
+        // By default Bevy's GPU clustering can lose a spot light, if no lamp reaches farther than 5 from the camera.
+        let z_config = ClusterZConfig { far_z_mode: ClusterFarZMode::Constant(1000.0), ..default() };
+        camera.insert(ClusterConfig::FixedZ { total: 4096, z_slices: 24, z_config, dynamic_resizing: true });
         match args.renderer {
             Renderer::Forward => &mut camera,
             Renderer::Prepass => camera.insert((DepthPrepass, NormalPrepass)),

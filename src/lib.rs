@@ -150,9 +150,12 @@ impl Plugin for GnomonPlugin {
                 frame::plugin,
                 inspect::plugin,
             ));
-        } else if app.world().contains_resource::<AssetServer>() {
-            // Code shared with the client may still make these.
-            app.init_asset::<ShadowMaterial>().init_asset::<ShadowCatcher>();
+        } else {
+            meter::stand_in_for_the_renderer(app, self.adoption);
+            if app.world().contains_resource::<AssetServer>() {
+                // Code shared with the client may still make these.
+                app.init_asset::<ShadowMaterial>().init_asset::<ShadowCatcher>();
+            }
         }
     }
 

@@ -11,6 +11,7 @@ use slotmap::{SlotMap, new_key_type};
 use super::{
     Caster, Casters, CutOut, Glass, MeshChanges,
     caster::{BoundsFit, Role, least_margin},
+    shed_room,
     standard::StandardTraits,
 };
 use crate::{
@@ -113,7 +114,7 @@ impl Batch {
         reader: &mut MaterialReader,
         standard: Option<&StandardTraits>,
         (images, changes): (&RenderAssets<GpuImage>, &MeshChanges),
-        capabilities: &Capabilities,
+        (capabilities, glass_shows): (&Capabilities, bool),
     ) -> bool {
         let material = reader.read(&self.key.assets);
         self.image = standard.and_then(StandardTraits::image);
@@ -133,10 +134,13 @@ impl Batch {
                     shape.has_texture() && material.has_uv(shape.second_uv) && reads_alpha
                         || material.layout.0.contains(Mesh::ATTRIBUTE_COLOR)
                 });
-                let opacity = match standard {
-                    Some(_) => glass.map_or(Opacity::Opaque, |glass| glass.opacity(alpha_varies)),
-                    None => material.opacity,
-                };
+                let opacity =
+                    match (standard, glass.map(|glass| (glass.opacity(alpha_varies), glass.is_dark()))) {
+                        (_, Some((Opacity::Translucent, true))) if !glass_shows => Opacity::Opaque,
+                        (_, Some((opacity, _))) => opacity,
+                        (Some(_), None) => Opacity::Opaque,
+                        (None, _) => material.opacity,
+                    };
                 Findings {
                     method: method_for(material, standard, (opacity, alpha_varies), capabilities)
                         .filter(|_| !is_waiting),
@@ -224,6 +228,7 @@ fn method_for(
     match standard {
         _ if !material.casts => None,
         _ if needs_vertex_shader => Some(DrawMethod::Material),
+        Some(StandardTraits { glass: Some(Glass { body: Some(_), .. }), .. }) => Some(DrawMethod::Material),
         Some(standard) => match (standard.shape.cutoff, alpha_varies) {
             (..=0.0, _) | (..=1.0, false) => Some(DrawMethod::Solid),
             (_, false) if opacity == Opacity::Opaque => None,
@@ -242,6 +247,10 @@ pub(crate) struct Batches {
     /// Those to look at again in this frame.
     dirty: HashSet<BatchId>,
     any_drawn_by_material: bool,
+    /// Until then, dark glass casts a solid shadow, so that a mesh that starts to fade keeps its own.
+    glass_shows: bool,
+    /// Those that are glass or may fade to it, and whose pipelines for that `draw` has not asked for.
+    new_glass: Vec<BatchId>,
 }
 
 impl Batches {
@@ -257,6 +266,20 @@ impl Batches {
     /// Whether any is drawn by [`DrawMethod::Material`].
     pub fn any_drawn_by_material(&self) -> bool {
         self.any_drawn_by_material
+    }
+
+    pub fn take_new_glass(&mut self) -> Vec<BatchId> {
+        std::mem::take(&mut self.new_glass)
+    }
+
+    pub fn glass_shows(&self) -> bool {
+        self.glass_shows
+    }
+
+    /// All that glass needs has compiled.
+    pub fn show_glass(&mut self) {
+        self.glass_shows = true;
+        self.dirty.extend(self.batches.iter().filter_map(|(id, batch)| batch.glass().and(Some(id))));
     }
 
     /// Puts a caster in the batch for `key`, which is then looked at again.
@@ -303,6 +326,7 @@ impl Batches {
             for (id, batch) in &self.batches {
                 if meshes.contains(&batch.key.assets.mesh)
                     || batch.image.is_some_and(|image| images.contains(&image))
+                    || batch.glass().is_some_and(|glass| glass.reads(|image| images.contains(image)))
                 {
                     edited.insert(id);
                 } else if materials.contains(&batch.key.assets.material) {
@@ -350,8 +374,13 @@ pub(crate) fn update_casters(
             batches.batches.remove(id);
             continue;
         }
+        shed_room!(batch.members);
         let standard = batch.key.assets.material.try_typed().ok().and_then(|id| batches.standard.get(&id));
-        if batch.refresh(&mut reader, standard, (&images, &changes), &capabilities) | edited.contains(&id) {
+        let had_glass = batch.method().and(batch.glass()).is_some();
+        if batch.refresh(&mut reader, standard, (&images, &changes), (&capabilities, batches.glass_shows))
+            | edited.contains(&id)
+        {
+            batches.new_glass.extend((!had_glass && batch.glass().is_some()).then_some(id));
             batch.version = batch.version.wrapping_add(1);
             changed.push(id);
         }

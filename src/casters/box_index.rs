@@ -1,6 +1,9 @@
 //! A search over boxes that are different in each frame, and so must be quick to index.
 
-use super::threads::{BOXES_IN_A_BATCH, in_batches};
+use super::{
+    ample_for,
+    threads::{BOXES_IN_A_BATCH, in_batches},
+};
 use crate::geometry::{Bounds, Frustum, Overlap, WorldBox};
 
 const CHUNK: usize = 16;
@@ -31,7 +34,7 @@ impl BoxIndex {
             self.entries.extend((0..items.len() as u32).map(|number| (WorldBox::EVERYWHERE, number)));
             self.calls_until_sorting = 0;
         }
-        self.entries.shrink_to(items.len() * 4 + 1024);
+        self.entries.shrink_to(ample_for(items.len()));
         let sorts = self.calls_until_sorting == 0 && items.len() <= MOST_SORTED;
         self.calls_until_sorting = self.calls_until_sorting.checked_sub(1).unwrap_or(CALLS_BETWEEN_SORTINGS);
         let batch = if items.len() <= MOST_SORTED { MOST_SORTED } else { BOXES_IN_A_BATCH };

@@ -68,6 +68,12 @@ pub(crate) struct Role {
     pub fit: BoundsFit,
 }
 
+impl Role {
+    pub fn is_glass(self) -> bool {
+        self.casts && self.opacity.is_glass()
+    }
+}
+
 #[derive(Clone, PartialEq)]
 pub(crate) struct Caster {
     pub entity: Entity,
@@ -144,7 +150,7 @@ impl Caster {
 
     /// Whether it casts into glass layers.
     pub fn is_glass(&self) -> bool {
-        self.role.casts && self.role.opacity.is_glass()
+        self.role.is_glass()
     }
 
     pub fn draw(&self) -> Option<CasterDraw> {
@@ -177,7 +183,7 @@ pub(crate) struct Damage {
 }
 
 impl Damage {
-    pub(super) fn of(caster: &Caster, resting: bool) -> Self {
+    pub fn of(caster: &Caster, resting: bool) -> Self {
         Self { reach: caster.reach(), layers: caster.layers.clone(), opacity: caster.role.opacity, resting }
     }
 }

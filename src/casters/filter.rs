@@ -17,6 +17,8 @@ pub(crate) struct CasterFilter {
     pub eyes: Arc<[Vec3]>,
     /// Glass is kept apart, and passes light. Otherwise it counts as opaque.
     pub partial: bool,
+    /// Sorted: these are left out.
+    pub ignored: Arc<[Entity]>,
 }
 
 impl CasterFilter {
@@ -25,8 +27,22 @@ impl CasterFilter {
             && self.viewer_layers.as_ref().is_none_or(|own| layers.intersects(own))
     }
 
+    #[inline]
+    pub fn ignores(&self, entity: Entity) -> bool {
+        self.ignored.binary_search(&entity).is_ok()
+    }
+
+    /// The meshes that just one of the two ignores.
+    pub fn regrouped<'a>(&'a self, other: &'a Self) -> impl Iterator<Item = Entity> {
+        let only_in = |a: &'a Self, b: &'a Self| a.ignored.iter().copied().filter(|&mesh| !b.ignores(mesh));
+        only_in(self, other).chain(only_in(other, self))
+    }
+
     pub fn accepts(&self, caster: &Caster) -> bool {
-        caster.role.casts && self.has_layers(&caster.layers) && caster.is_shown_to(&self.eyes)
+        caster.role.casts
+            && self.has_layers(&caster.layers)
+            && caster.is_shown_to(&self.eyes)
+            && !self.ignores(caster.entity)
     }
 
     /// Whether a caster that is accepted belongs in the map itself, and not only in its glass layers.
@@ -35,7 +51,8 @@ impl CasterFilter {
         !self.partial || opacity.has_opaque_parts()
     }
 
-    /// Whether a cache can outlive the change to `other`. The cameras' moves come as damage.
+    /// Whether a cache can outlive the change to `other`. The cameras' moves come as damage, and so does a
+    /// change to what is ignored.
     pub fn selects_as(&self, other: &Self) -> bool {
         (&self.layers, &self.viewer_layers, self.partial)
             == (&other.layers, &other.viewer_layers, other.partial)

@@ -7,7 +7,7 @@ use std::{collections::BTreeSet, sync::Arc};
 
 use bevy::{ecs::entity::EntityHashMap, prelude::*};
 
-use super::{Casters, Damage};
+use super::{Casters, Damage, shed_room};
 
 /// A distance travelled, which is never negative and so sorts by its bits.
 type Mark = u64;
@@ -39,6 +39,7 @@ impl ShownLevels {
                 damage.push(Damage::of(caster, casters.is_resting(entity)));
             }
         }
+        shed_room!(self.known);
         damage.into()
     }
 

@@ -8,7 +8,6 @@ mod box_index;
 mod caster;
 mod extract;
 mod filter;
-mod glass_index;
 mod levels;
 mod mesh_bounds;
 mod movers;
@@ -28,7 +27,21 @@ pub(crate) use filter::CasterFilter;
 pub(crate) use levels::ShownLevels;
 pub(crate) use movers::Located;
 pub(crate) use scene_bounds::SceneBounds;
-pub(crate) use standard::{CutOut, Glass};
+pub(crate) use standard::{Body, CutOut, Glass};
 pub(crate) use table::Casters;
 pub(crate) use threads::in_batches;
 pub(crate) use unseen::{Unseen, ViewChanges};
+
+/// The most room that a table of this many keeps, so that memory returns when a level goes.
+pub(crate) fn ample_for(count: usize) -> usize {
+    count * 4 + 64
+}
+
+/// Shrinks any collection to that.
+macro_rules! shed_room {
+    ($table:expr) => {{
+        let room = $crate::casters::ample_for($table.len());
+        $table.shrink_to(room);
+    }};
+}
+pub(crate) use shed_room;

@@ -5,7 +5,7 @@ use std::cell::Cell;
 use bevy::{camera::visibility::RenderLayers, ecs::entity::EntityIndexMap, math::Affine3A, prelude::*};
 
 use super::{
-    Caster, Damage,
+    Caster, Damage, ample_for,
     box_index::BoxIndex,
     threads::{BOXES_IN_A_BATCH, in_batches},
 };
@@ -175,6 +175,10 @@ impl Movers {
     /// Must follow the frame's changes, and come before its searches.
     pub fn index(&mut self) {
         if !std::mem::replace(&mut self.is_indexed, true) {
+            let room = ample_for(self.tracks.len());
+            self.table.shrink_to(room);
+            self.tracks.shrink_to(room);
+            self.entities.shrink_to(room);
             self.index.follow(&self.tracks, |track| track.swept);
         }
     }

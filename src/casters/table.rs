@@ -9,8 +9,8 @@ use bevy::{
 use super::{
     Caster, CasterDraw, CasterFilter, Damage,
     box_index::BoxIndex,
-    glass_index::GlassIndex,
     movers::{Located, Movers},
+    shed_room,
     tree::{Member, Trees},
 };
 use crate::geometry::{Overlap, WorldBox};
@@ -23,7 +23,8 @@ pub(crate) struct Casters {
     resting: EntityHashMap<Caster>,
     pub(super) trees: Trees,
     pub(super) movers: Movers,
-    glass: GlassIndex,
+    /// How many of the movers are glass, and how many of those at rest.
+    glass: [usize; 2],
     with_levels: EntityHashSet,
     changed_with_levels: Vec<Entity>,
     /// All but what the movers' own tracks hold.
@@ -40,7 +41,7 @@ pub(crate) struct Casters {
 impl Casters {
     pub fn begin_frame(&mut self) {
         self.frame += 1;
-        self.damage.shrink_to(self.damage.len() * 2 + 1024);
+        shed_room!(self.damage);
         self.damage.clear();
         (self.changed_with_levels, self.appeared, self.vanished) = default();
         self.changed = false;
@@ -110,7 +111,7 @@ impl Casters {
         let was_resting = resting.is_some();
         let caster = resting.or_else(|| self.movers.remove(entity, self.frame, &mut self.damage))?;
         self.with_levels.remove(&entity);
-        self.glass.remove(&caster, was_resting);
+        self.glass[usize::from(was_resting)] -= usize::from(caster.is_glass());
         self.record(&caster, was_resting);
         Some(caster)
     }
@@ -120,7 +121,7 @@ impl Casters {
         if caster.has_levels() {
             self.with_levels.insert(caster.entity);
         }
-        self.glass.insert(&caster, before.is_none());
+        self.glass[usize::from(before.is_none())] += usize::from(caster.is_glass());
         self.record(&caster, before.is_none());
         if let Some(before) = before {
             self.movers.insert(caster, before, self.frame);
@@ -151,7 +152,8 @@ impl Casters {
         }
         self.changed |= self.movers.changed();
         self.movers.index();
-        self.glass.index();
+        shed_room!(self.resting);
+        shed_room!(self.with_levels);
         self.trees.tighten();
         self.damage_index.rebuild(&self.damage, |damage| damage.reach);
     }
@@ -204,17 +206,17 @@ impl Casters {
     }
 
     pub fn any_glass(&self) -> bool {
-        !self.glass.is_empty()
+        self.glass != [0; 2]
     }
 
     /// The glass, resting or moving, whose reach passes a test.
     pub fn glass(&self, test: impl Fn(WorldBox) -> bool + Copy) -> impl Iterator<Item = &Caster> {
-        let moving = self.glass.any_moving().then(|| self.moving(test)).into_iter().flatten();
+        let moving = (self.glass[0] > 0).then(|| self.moving(test)).into_iter().flatten();
         self.resting_glass(test).chain(moving.filter(move |caster| caster.is_glass() && test(caster.reach())))
     }
 
     pub fn resting_glass(&self, test: impl Fn(WorldBox) -> bool + Copy) -> impl Iterator<Item = &Caster> {
-        self.glass.resting(test).filter_map(|entity| self.resting.get(&entity))
+        self.trees.glass(test).filter_map(|entity| self.resting.get(&entity))
     }
 
     /// The resting casters in a region that count as opaque. `overlap` judges a group's box, and `touches` one caster's.
@@ -228,6 +230,7 @@ impl Casters {
         let mut visit = |members: &[Member], all_wanted: bool| {
             let wanted = |member: &&Member| {
                 member.role.casts
+                    && !filter.ignores(member.draw.entity)
                     && (all_wanted || touches(member.reach()))
                     && filter.takes_as_opaque(member.role.opacity)
                     && (!member.has_range || self.get(member.draw.entity).is_some_and(|c| filter.accepts(c)))

@@ -5,7 +5,7 @@
 
 use std::{cmp::Reverse, collections::BTreeMap};
 
-use bevy::{camera::visibility::RenderLayers, math::DVec3, prelude::*};
+use bevy::{camera::visibility::RenderLayers, prelude::*};
 
 use super::{BatchId, Caster, CasterDraw, caster::Role};
 use crate::geometry::{Bounds, Overlap, WorldBox};
@@ -13,7 +13,7 @@ use crate::geometry::{Bounds, Overlap, WorldBox};
 const LEAF_SIZE: usize = 48;
 /// A tree is this many times as wide as the half size of its largest possible member.
 const TREE_WIDTH: f64 = 16384.0;
-/// Halving a leaf that is this deep would not part its members.
+/// Halving the space of a leaf that is this deep would not part its members, so their numbers do.
 const DEEPEST: u32 = 45;
 
 /// What a search reads of a mesh. It is a copy, since jumping about in memory is what costs time.
@@ -54,6 +54,8 @@ pub(super) struct Summary {
     pub reach: Bounds,
     /// Around the casters' own bounds.
     pub casters: Bounds,
+    /// Around the reach of those that are glass.
+    pub glass: Bounds,
     pub receivers: Bounds,
     pub transparent_receivers: Bounds,
 }
@@ -64,6 +66,7 @@ impl Summary {
         Self {
             reach: around(role.casts, role.fit.reach(bounds)),
             casters: around(role.casts, bounds),
+            glass: around(role.is_glass(), role.fit.reach(bounds)),
             receivers: around(role.receives, bounds),
             transparent_receivers: around(role.receives && role.transparent, bounds),
         }
@@ -73,6 +76,7 @@ impl Summary {
         Self {
             reach: self.reach.union(other.reach),
             casters: self.casters.union(other.casters),
+            glass: self.glass.union(other.glass),
             receivers: self.receivers.union(other.receivers),
             transparent_receivers: self.transparent_receivers.union(other.transparent_receivers),
         }
@@ -89,11 +93,14 @@ pub(super) struct Node {
     halves: Option<Box<[Node; 2]>>,
 }
 
-/// The half of a region that holds a point, and its number.
-fn half_holding(mut region: Bounds, depth: u32, point: DVec3) -> (usize, Bounds) {
+/// The half of a region that holds a mesh, and its number.
+fn half_holding(mut region: Bounds, depth: u32, bounds: WorldBox, entity: Entity) -> (usize, Bounds) {
+    if let Some(bit) = depth.checked_sub(DEEPEST) {
+        return (entity.index_u32().unbounded_shr(bit) as usize & 1, region);
+    }
     let axis = depth as usize % 3;
     let middle = region.center()[axis];
-    let is_high = point[axis] >= middle;
+    let is_high = f64::from(bounds.center[axis]) >= middle;
     *if is_high { &mut region.min[axis] } else { &mut region.max[axis] } = middle;
     (usize::from(is_high), region)
 }
@@ -101,7 +108,7 @@ fn half_holding(mut region: Bounds, depth: u32, point: DVec3) -> (usize, Bounds)
 impl Node {
     fn insert(&mut self, member: &Member, summary: &Summary, region: Bounds, depth: u32) {
         self.summary = self.summary.union(*summary);
-        if self.halves.is_none() && (self.members.len() < LEAF_SIZE || depth >= DEEPEST) {
+        if self.halves.is_none() && self.members.len() < LEAF_SIZE {
             // In small steps, because there may be a great many leaves.
             if self.members.len() == self.members.capacity() {
                 self.members.reserve_exact((self.members.len() / 4).max(4));
@@ -112,7 +119,7 @@ impl Node {
         let halves = self.halves.get_or_insert_default();
         let evicted = std::mem::take(&mut self.members);
         for (member, summary) in evicted.iter().map(|old| (old, old.summary())).chain([(member, *summary)]) {
-            let (half, region) = half_holding(region, depth, member.bounds.center.as_dvec3());
+            let (half, region) = half_holding(region, depth, member.bounds, member.draw.entity);
             halves[half].insert(member, &summary, region, depth + 1);
         }
     }
@@ -120,7 +127,7 @@ impl Node {
     fn remove(&mut self, caster: &Caster, region: Bounds, depth: u32) {
         self.loose = true;
         if let Some(halves) = &mut self.halves {
-            let (half, region) = half_holding(region, depth, caster.bounds.center.as_dvec3());
+            let (half, region) = half_holding(region, depth, caster.bounds, caster.entity);
             halves[half].remove(caster, region, depth + 1);
         } else if let Some(index) =
             self.members.iter().rposition(|member| member.draw.entity == caster.entity)
@@ -218,7 +225,67 @@ impl Trees {
         }
     }
 
+    /// The glass whose reach passes a test, which must also pass any box around one.
+    pub fn glass(&self, test: impl Fn(WorldBox) -> bool + Copy) -> impl Iterator<Item = Entity> {
+        let mut unvisited = Vec::from_iter(self.roots(|_| true));
+        let nodes = std::iter::from_fn(move || {
+            let node = unvisited.pop()?;
+            let is_wanted = !node.summary.glass.is_empty() && test(WorldBox::around(node.summary.glass));
+            unvisited.extend(node.halves.iter().filter(|_| is_wanted).flat_map(|halves| halves.iter()));
+            Some(if is_wanted { &node.members[..] } else { &[] })
+        });
+        let panes = nodes.flatten().filter(move |member| member.role.is_glass() && test(member.reach()));
+        panes.map(|member| member.draw.entity)
+    }
+
     pub fn roots(&self, wanted: impl Fn(&RenderLayers) -> bool) -> impl Iterator<Item = &Node> {
         self.trees.values().flatten().filter(move |(layers, _)| wanted(layers)).map(|(_, root)| root)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::cell::Cell;
+
+    use bevy::math::Affine3A;
+
+    use super::*;
+    use crate::engine::Opacity;
+
+    fn tuft(number: u32, place: Vec3) -> Caster {
+        let entity = Entity::from_raw_u32(number).unwrap();
+        let role = Role { casts: true, opacity: Opacity::Translucent, ..default() };
+        Caster {
+            role,
+            ..Caster::new(entity, [Vec3::ZERO, Vec3::splat(0.4)], Affine3A::from_translation(place))
+        }
+    }
+
+    #[test]
+    fn a_pile_of_meshes_fills_no_leaf_that_each_must_search_as_it_leaves() {
+        let mut trees = Trees::default();
+        let pile = Vec::from_iter((0..5000).map(|number| tuft(number, Vec3::ZERO)));
+        pile.iter().for_each(|caster| trees.insert(caster));
+        let mut leaves = Vec::new();
+        for root in trees.roots(|_| true) {
+            root.walk(true, &|_| Overlap::Whole, &mut |members, _| leaves.push(members.len()));
+        }
+        assert!(leaves.iter().sum::<usize>() == pile.len() && leaves.iter().all(|&size| size <= LEAF_SIZE));
+        pile.iter().for_each(|caster| trees.remove(caster));
+        trees.tighten();
+        assert_eq!(trees.roots(|_| true).count(), 0);
+    }
+
+    #[test]
+    fn a_particle_in_a_meadow_of_glass_is_found_by_looking_at_little_of_it() {
+        let mut trees = Trees::default();
+        (0..40_000).for_each(|i| trees.insert(&tuft(i, UVec3::new(i % 200, 0, i / 200).as_vec3())));
+        let (particle, looks) = (tuft(40_000, Vec3::new(70.0, 2.0, 30.0)), Cell::new(0));
+        trees.insert(&particle);
+        let found = Vec::from_iter(trees.glass(|bounds| {
+            looks.set(looks.get() + 1);
+            bounds.bounds().contains(particle.bounds.grown(-0.1).bounds())
+        }));
+        assert!(found == [particle.entity] && looks.get() < 200, "{} looks", looks.get());
     }
 }

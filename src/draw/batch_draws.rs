@@ -72,6 +72,10 @@ impl BatchDrawFinder<'_> {
         self.draws.paints.retain(|_, group| group.strong_count() > 0);
     }
 
+    pub(super) fn has_batch(&self, id: BatchId) -> bool {
+        self.batches.get(id).is_some()
+    }
+
     pub(super) fn find(&mut self, id: BatchId, variant: DrawVariant) -> Option<BatchDraw> {
         let known =
             self.draws.known.get(id).and_then(|(_, known)| known.iter().find(|(of, _)| *of == variant));
@@ -94,6 +98,16 @@ impl BatchDrawFinder<'_> {
             .1
             .push((variant, draw.clone()));
         draw
+    }
+
+    /// Starts the pipelines that [`Self::find`] would give, and returns them.
+    pub(super) fn compile(&mut self, id: BatchId, variant: DrawVariant) -> Vec<CachedRenderPipelineId> {
+        let batches = Res::clone(&self.batches);
+        match batches.get(id).and_then(|batch| self.make(batch, variant)) {
+            Some(BatchDraw::Plain(state)) => state.pipelines.into(),
+            Some(BatchDraw::Material(methods, _)) => methods.map(|method| method.pipeline).into(),
+            None => Vec::new(),
+        }
     }
 
     /// `None` if there is nothing to draw.

@@ -89,6 +89,10 @@ impl CasterRecorder<'_, '_> {
         self.batches.forget_dead();
     }
 
+    pub(super) fn has_batch(&self, id: BatchId) -> bool {
+        self.batches.has_batch(id)
+    }
+
     pub(super) fn record(
         &mut self,
         list: &DrawList,

@@ -1,4 +1,4 @@
-//! Draws a layer's glass. Three passes over the panes find the first, the last and the product of all,
+//! Draws a layer's glass. Three passes over the panes find the first, the second and the product of all,
 //! and two more pack that into the glass layers that `glass_texels.wesl` describes.
 //!
 //! A device that cannot read depth has one layer instead, into which the panes are dithered.
@@ -7,6 +7,7 @@ use std::ops::Range;
 
 use bevy::{
     asset::load_embedded_asset,
+    math::DVec2,
     prelude::*,
     render::{
         render_resource::{binding_types::*, *},
@@ -19,20 +20,24 @@ use super::{
     caster_draws::CasterDraws,
     passes::{Depth, begin_pass, set_viewport},
     textures::target_descriptor,
-    tiles::{TilePipelines, draw_quads, quad_pipeline},
+    tiles::{TilePipelines, draw_quads, quad_pipeline, source},
 };
-use crate::engine::{Capabilities, CasterPass};
+use crate::{
+    engine::{Capabilities, CasterPass, depths_layout},
+    geometry::LightCamera,
+};
 
 /// The passes over the panes, in the order in which they are drawn.
 pub(super) fn passes(capabilities: &Capabilities) -> &'static [CasterPass] {
     use CasterPass::*;
-    if capabilities.reads_depth { &[FirstPane, LastPane, AllPanes] } else { &[DitheredPanes] }
+    if capabilities.reads_depth { &[FirstPane, AllPanes, SecondPane] } else { &[DitheredPanes] }
 }
 
 /// What the passes over the panes draw into. All layers share it.
 #[derive(Clone)]
 pub(super) struct Scratch {
-    last_depths: TextureView,
+    /// First the floor that `pack_glass.wesl` lays, and then the second pane.
+    depths: TextureView,
     first_colors: TextureView,
     all_colors: TextureView,
 }
@@ -46,7 +51,7 @@ impl Scratch {
             device.create_texture(&target_descriptor("gnomon_glass", size, format)).create_view(&default())
         };
         Self {
-            last_depths: view(TextureFormat::Depth32Float),
+            depths: view(TextureFormat::Depth32Float),
             first_colors: view(CasterPass::COLOR_FORMAT),
             all_colors: view(CasterPass::COLOR_FORMAT),
         }
@@ -62,9 +67,9 @@ pub(crate) struct GlassPipelines {
 
 #[derive(Clone, Copy)]
 struct GlassPipelineIds {
-    /// These two are for passes that have both a depth and a colour.
+    /// For a pass that has a colour too.
     clear_depth: CachedRenderPipelineId,
-    clear_color: CachedRenderPipelineId,
+    lay_floor: CachedRenderPipelineId,
     /// One for each packed layer.
     packers: [CachedRenderPipelineId; 2],
 }
@@ -82,22 +87,18 @@ impl FromWorld for GlassPipelines {
             edit(&mut descriptor);
             world.resource::<PipelineCache>().queue_render_pipeline(descriptor)
         };
-        let clearing = |write_mask: ColorWrites| {
-            queue("no_pane", &|descriptor| {
+        let with_color = |entry_point, write_mask, layout: &[_]| {
+            queue(entry_point, &|descriptor| {
                 let target = ColorTargetState { write_mask, ..CasterPass::COLOR_FORMAT.into() };
                 descriptor.fragment.iter_mut().for_each(|stage| stage.targets = vec![Some(target.clone())]);
-                let writes_depth = Some(write_mask.is_empty());
-                descriptor
-                    .depth_stencil
-                    .iter_mut()
-                    .for_each(|depth| depth.depth_write_enabled = writes_depth);
+                descriptor.layout = layout.to_vec();
             })
         };
         let packing =
             |entry_point| queue(entry_point, &|descriptor| descriptor.layout = vec![layout.clone()]);
         let ids = world.resource::<Capabilities>().reads_depth.then(|| GlassPipelineIds {
-            clear_depth: clearing(ColorWrites::empty()),
-            clear_color: clearing(ColorWrites::ALL),
+            clear_depth: with_color("no_pane", ColorWrites::empty(), &[]),
+            lay_floor: with_color("lay_floor", ColorWrites::ALL, &[depths_layout()]),
             packers: ["all_panes", "first_pane"].map(packing),
         });
         Self { layout, ids }
@@ -105,22 +106,50 @@ impl FromWorld for GlassPipelines {
 }
 
 impl GlassPipelines {
-    /// Binds all that the packing reads.
+    pub(super) fn ids(&self) -> impl Iterator<Item = CachedRenderPipelineId> {
+        self.ids.into_iter().flat_map(|ids| [ids.clear_depth, ids.lay_floor, ids.packers[0], ids.packers[1]])
+    }
+
     pub(super) fn bind(
         &self,
-        [opaque_depths, first_depths]: [&TextureView; 2],
-        Scratch { last_depths, first_colors, all_colors }: &Scratch,
+        [opaque, first]: [&TextureView; 2],
+        scratch: &Scratch,
         (device, cache): (&RenderDevice, &PipelineCache),
-    ) -> BindGroup {
-        let entries = BindGroupEntries::sequential((
-            opaque_depths,
-            first_depths,
-            last_depths,
-            first_colors,
-            all_colors,
-        ));
-        device.create_bind_group("gnomon_glass", &cache.get_bind_group_layout(&self.layout), &entries)
+    ) -> Packing {
+        let Scratch { depths, first_colors, all_colors } = scratch;
+        let entries = BindGroupEntries::sequential((opaque, first, depths, first_colors, all_colors));
+        Packing {
+            scratch: scratch.clone(),
+            opaque: source(opaque, device, cache),
+            first_panes: source(first, device, cache),
+            all: device.create_bind_group(
+                "gnomon_glass",
+                &cache.get_bind_group_layout(&self.layout),
+                &entries,
+            ),
+        }
     }
+}
+
+/// What finding a layer's colours draws into, and reads.
+pub(super) struct Packing {
+    scratch: Scratch,
+    opaque: BindGroup,
+    first_panes: BindGroup,
+    all: BindGroup,
+}
+
+/// The size of a map's texels, as `lay_floor` takes it.
+pub(super) fn texel_size(camera: &LightCamera) -> Vec2 {
+    match camera {
+        LightCamera::Orthographic(camera) => {
+            DVec2::new(camera.extent.z.recip(), 1.0) * camera.texel().max_element()
+        }
+        LightCamera::Perspective(camera) => {
+            DVec2::new(-1.0, camera.near) * 2.0 * camera.spread / f64::from(camera.map_size)
+        }
+    }
+    .as_vec2()
 }
 
 /// The work on one layer's glass. The ranges are of [`Recordings::quads`].
@@ -132,17 +161,19 @@ pub(super) struct GlassRecording {
     pub colored: Range<u32>,
     pub panes: Vec<CasterDraws>,
     /// `None` if there are no colours to find.
-    pub packing: Option<(Scratch, BindGroup)>,
+    pub packing: Option<Packing>,
 }
 
 impl GlassRecording {
-    /// `opaque` must hold the resting casters and no others. False if anything was left out.
-    pub fn draw(&self, world: &World, context: &mut RenderContext, opaque: &TextureView) -> bool {
+    /// The layer must hold the resting casters and no others. False if anything was left out.
+    pub fn draw(&self, world: &World, context: &mut RenderContext) -> bool {
         let cache = world.resource::<PipelineCache>();
         let quads = |range: &Range<u32>| (world.resource::<Recordings>().quads.buffer(), range.clone());
         let tiles = world.resource::<TilePipelines>();
-        let (Some((scratch, sources)), Some(GlassPipelineIds { clear_depth, clear_color, packers })) =
-            (&self.packing, world.resource::<GlassPipelines>().ids)
+        let (
+            Some(Packing { scratch, opaque, first_panes, all }),
+            Some(GlassPipelineIds { clear_depth, lay_floor, packers }),
+        ) = (&self.packing, world.resource::<GlassPipelines>().ids)
         else {
             let mut pass = begin_pass(context, (&self.targets[0], Depth::Kept), None);
             set_viewport(&mut pass, self.viewport, self.viewport, 1.0);
@@ -156,22 +187,21 @@ impl GlassRecording {
         drop(pass);
 
         // Of the scratch targets, only what will be packed is cleared. To clear them whole takes longer than all the rest.
-        let mut pass = begin_pass(context, (&scratch.last_depths, Depth::Kept), None);
-        let size = self.viewport.size().as_vec2();
-        // This search starts from the near end.
-        pass.set_viewport(0.0, 0.0, size.x, size.y, 1.0, 1.0);
-        complete &= tiles.draw(&mut pass, cache, None, quads(&self.colored));
+        let mut pass = begin_pass(context, (&scratch.depths, Depth::Kept), Some(&scratch.all_colors));
+        complete &= draw_quads(&mut pass, with(lay_floor), Some(opaque), quads(&self.colored));
+        pass.set_bind_group(1, first_panes, &[]);
         complete &= CasterDraws::draw_all(&self.panes, &mut pass, world, 1);
         drop(pass);
 
-        let mut pass = begin_pass(context, (opaque, Depth::ReadOnly), Some(&scratch.all_colors));
-        complete &= draw_quads(&mut pass, with(clear_color), None, quads(&self.colored));
+        let mut pass = begin_pass(context, (&scratch.depths, Depth::Kept), None);
+        complete &= tiles.draw(&mut pass, cache, None, quads(&self.colored));
+        pass.set_bind_group(1, first_panes, &[]);
         complete &= CasterDraws::draw_all(&self.panes, &mut pass, world, 2);
         drop(pass);
 
         for (layer, packer) in self.targets[1..].iter().zip(packers) {
             let mut pass = begin_pass(context, (layer, Depth::Kept), None);
-            complete &= draw_quads(&mut pass, with(packer), Some(sources), quads(&self.colored));
+            complete &= draw_quads(&mut pass, with(packer), Some(all), quads(&self.colored));
         }
         complete
     }

@@ -3,7 +3,7 @@
 //
 // The first is the depth of the pane nearest to the light. The others are bits in the guise of depths,
 // since a material can read no other texture of ours:
-// - the colour of all panes together, and the exponent of the gap from the first pane to the last;
+// - the colour of all panes together, and the exponent of the gap from the first pane to the second;
 // - the colour of the first pane, and the gap's mantissa.
 
 // Added to 29 bits, this makes an ordinary float below 1, which a depth buffer keeps exactly.
@@ -11,6 +11,14 @@ const FLOAT_OFFSET = 0x10000000u;
 // The gap is kept as a float of 16 bits, between these.
 const LEAST_GAP = 1.0 / 262144.0;
 const MOST_GAP = 16000.0;
+// A decal lies no farther over its floor than this, in world units, nor than this many texels.
+const DECAL_HEIGHT = 0.015;
+const DECAL_TEXELS = 8.0;
+
+// The depth of that height over a plane whose depth changes by `slope` from texel to texel.
+fn decal_slack(texels_per_unit: f32, texel_depth: f32, slope: vec2<f32>) -> f32 {
+    return min(DECAL_HEIGHT * texels_per_unit, DECAL_TEXELS) * length(vec3(slope, texel_depth));
+}
 
 // Squares of even steps, as eyes tell dark colours apart better.
 fn color_to_bits(color: vec3<f32>, width: u32) -> u32 {
@@ -29,7 +37,7 @@ fn gap_between(first: f32, behind: f32) -> f32 {
     return min((first - behind) / max(behind, first / MOST_GAP), MOST_GAP);
 }
 
-// Rounded up, so that the last pane does not shade itself.
+// Rounded up, so that the second pane does not shade itself.
 fn gap_to_bits(gap: f32) -> u32 {
     return ((bitcast<u32>(max(gap, LEAST_GAP)) - bitcast<u32>(f32(LEAST_GAP))) >> 12u) + 1u;
 }
@@ -55,7 +63,7 @@ fn has_several_panes(all_panes: f32) -> bool {
 }
 
 // `first` is the depth of the first pane.
-fn depth_of_last_pane(all_panes: f32, first_pane: f32, first: f32) -> f32 {
+fn depth_of_second_pane(all_panes: f32, first_pane: f32, first: f32) -> f32 {
     let exponent = (bitcast<u32>(all_panes) - FLOAT_OFFSET) >> 24u;
     let mantissa = (bitcast<u32>(first_pane) - FLOAT_OFFSET) >> 18u;
     return first / (1.0 + bitcast<f32>((exponent << 23u) + (mantissa << 12u) + bitcast<u32>(f32(LEAST_GAP))));

@@ -16,7 +16,13 @@ use bevy::{
 use bytemuck::NoUninit;
 
 use super::plain::PlainState;
-use crate::{casters::CasterDraw, engine::Joints};
+use crate::{
+    casters::{CasterDraw, ample_for},
+    engine::Joints,
+};
+
+/// A buffer of this many values is not worth making again for being too large.
+const KEPT_ANYWAY: usize = 1 << 18;
 
 /// The rows of `clip_from_local` that depend on the position.
 type Rows = [[f32; 4]; 3];
@@ -121,6 +127,11 @@ impl Instances {
 
 /// Sends the values to the GPU, and empties the list for the next frame.
 pub(super) fn upload<T: NoUninit>(values: &mut RawBufferVec<T>, device: &RenderDevice, queue: &RenderQueue) {
+    if values.capacity() > ample_for(values.len()).max(KEPT_ANYWAY) {
+        let few = values.values().to_vec();
+        *values = RawBufferVec::new(BufferUsages::VERTEX);
+        *values.values_mut() = few;
+    }
     // Growing in steps spares a new buffer for each new high.
     values.reserve(values.len().next_power_of_two(), device);
     values.write_buffer(device, queue);

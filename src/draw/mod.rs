@@ -4,6 +4,7 @@
 mod batch_draws;
 mod caster_draws;
 mod glass;
+mod glass_readiness;
 mod instances;
 mod node;
 mod passes;
@@ -23,6 +24,7 @@ use bevy::{
 };
 
 pub(crate) use batch_draws::BatchDraws;
+pub(crate) use glass_readiness::{AwaitedPipelines, prepare_for_glass};
 pub(crate) use node::{draw_maps, fill_image};
 pub(crate) use pyramid::{Pyramids, draw_pyramids, has_or_had_pyramid};
 pub(crate) use record::{Recordings, bind_joints, record_maps};

@@ -86,7 +86,7 @@ fn draw_layer(world: &World, context: &mut RenderContext, layer: &LayerRecording
         }
     }
     tiles_drawn &= save(world, context, std::slice::from_ref(layer), |layer| layer.save_after.clone());
-    let glass_drawn = layer.glass.as_ref().is_none_or(|glass| glass.draw(world, context, &layer.target));
+    let glass_drawn = layer.glass.as_ref().is_none_or(|glass| glass.draw(world, context));
     if has_movers && (has_middle || !has_start) {
         let mut pass = begin_pass(context, (&layer.target, Depth::Kept), None);
         draw_casters(world, &mut pass, layer, |map| &map.moving, &mut drawn);

@@ -11,16 +11,14 @@ pub(super) enum Depth {
     Kept,
     /// To 0. Depth is reversed, so that is as far from the light as can be.
     Cleared,
-    ReadOnly,
 }
 
 pub(super) fn depth_attachment(view: &TextureView, depth: Depth) -> RenderPassDepthStencilAttachment<'_> {
     let load = match depth {
-        Depth::Kept => Some(LoadOp::Load),
-        Depth::Cleared => Some(LoadOp::Clear(0.0)),
-        Depth::ReadOnly => None,
+        Depth::Kept => LoadOp::Load,
+        Depth::Cleared => LoadOp::Clear(0.0),
     };
-    let depth_ops = load.map(|load| Operations { load, store: StoreOp::Store });
+    let depth_ops = Some(Operations { load, store: StoreOp::Store });
     RenderPassDepthStencilAttachment { view, depth_ops, stencil_ops: None }
 }
 

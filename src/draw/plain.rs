@@ -19,7 +19,7 @@ use bevy::{
 };
 
 use super::instances::{InstanceLayout, Instances};
-use crate::engine::{Capabilities, CasterPass, Joints};
+use crate::engine::{Capabilities, CasterPass, Joints, depths_layout};
 
 /// One for each pass that draws the same casters. Where there are fewer passes, the last fills the rest.
 pub(super) type PerPass<T> = [T; 3];
@@ -130,8 +130,16 @@ impl PlainPipelines {
             switches.iter().filter(|(_, on)| *on).map(|&(name, _)| name.into()).collect();
         shader_defs
             .push(ShaderDefVal::UInt("NEAR_MILLIONTHS".into(), (self.near_plane * 1e6).round() as u32));
-        shader_defs.push(ShaderDefVal::UInt("JOINTS_GROUP".into(), painted.into()));
-        let groups = [(painted, &self.paint_layout), (instances.skinned, &self.joints_layout)];
+        shader_defs.push(ShaderDefVal::UInt(
+            "JOINTS_GROUP".into(),
+            joints_group(painted, pass.reads_first_panes()) as u32,
+        ));
+        let first_panes = depths_layout();
+        let groups = [
+            (painted, &self.paint_layout),
+            (pass.reads_first_panes(), &first_panes),
+            (instances.skinned, &self.joints_layout),
+        ];
         let mut descriptor = RenderPipelineDescriptor {
             label: Some("gnomon_plain_caster".into()),
             layout: groups.into_iter().filter(|(used, _)| *used).map(|(_, layout)| layout.clone()).collect(),
@@ -158,6 +166,11 @@ impl PlainPipelines {
     }
 }
 
+/// It follows the paint's, and the first panes', which each later pass over glass reads.
+fn joints_group(painted: bool, reads_first_panes: bool) -> usize {
+    usize::from(painted) + usize::from(reads_first_panes)
+}
+
 /// Draws the pass of this number. False if any draw had to be left out.
 pub(super) fn draw_plain<'w>(
     pass: &mut TrackedRenderPass<'w>,
@@ -175,7 +188,7 @@ pub(super) fn draw_plain<'w>(
             pass.set_bind_group(0, paint, &[]);
         }
         if state.layout.skinned {
-            pass.set_bind_group(state.paint.is_some().into(), joints?, &[]);
+            pass.set_bind_group(joints_group(state.paint.is_some(), index > 0), joints?, &[]);
         }
         pass.set_vertex_buffer(1, all_instances.buffer(state.layout)?.slice(..));
         let vertices = allocator.mesh_vertex_slice(&state.mesh)?;

@@ -107,9 +107,12 @@ fn fragment(in: Fragment) -> Pane {
     // The cutoff of blended glass marks its opaque parts, which the map itself holds.
     let coverage = select(inside, saturate(in.glass.a * color.a) * (1.0 - inside), paint.row_v.w != 0.0);
     var out: Pane;
-    out.passed = transmit(in.clip, mix(vec3(1.0), in.glass.rgb * color.rgb, coverage));
-    @if(CLAMP_DEPTH_IN_SHADER)
-    out.depth = saturate(in.depth);
+    var position = in.clip;
+    @if(CLAMP_DEPTH_IN_SHADER) {
+        position.z = saturate(in.depth);
+        out.depth = position.z;
+    }
+    out.passed = transmit(position, mix(vec3(1.0), in.glass.rgb * color.rgb, coverage));
     return out;
 }
 } @else {

@@ -21,10 +21,10 @@ use slotmap::SecondaryMap;
 use super::{
     AtlasTextures, depth_state,
     passes::{Depth, begin_pass},
-    tiles::{source, source_layout},
+    tiles::source,
 };
 use crate::{
-    engine::add_library,
+    engine::{add_library, depths_layout},
     maps::{MapId, Maps, Tiling},
 };
 
@@ -187,7 +187,7 @@ fn queue(from_map: bool, cache: &PipelineCache, assets: &AssetServer) -> CachedR
     let shader_defs = Vec::from_iter(from_map.then(|| "FROM_MAP".into()));
     cache.queue_render_pipeline(RenderPipelineDescriptor {
         label: Some("gnomon_pyramid".into()),
-        layout: vec![source_layout()],
+        layout: vec![depths_layout()],
         vertex: VertexState { shader: shader.clone(), buffers: vec![quads], ..default() },
         primitive: PrimitiveState { topology: PrimitiveTopology::TriangleStrip, ..default() },
         depth_stencil: Some(depth_state(CompareFunction::Always)),

@@ -118,9 +118,10 @@ pub(crate) fn record_maps(
         recorder.recordings.layers.extend(recording);
     }
 
-    let Recordings { quads, instances, .. } = &mut *recorder.recordings;
+    let Recordings { quads, instances, by_batch, .. } = &mut *recorder.recordings;
     upload(quads, &recorder.device, &queue);
     instances.upload(&recorder.device, &queue);
+    by_batch.retain(|id, _| recorder.casters.has_batch(id));
 }
 
 /// Comes after [`record_maps`], since Bevy has not yet chosen its buffer of joints then.
@@ -192,7 +193,8 @@ impl Recorder<'_, '_> {
         let quads = self.recordings.quads.values_mut();
         let clear = gather_quads(work, viewport, quads, &|map, quads| quads.clear(map.job.glass.clear));
         let colored = gather_quads(work, viewport, quads, &|map, quads| {
-            quads.cover(map.job.glass.colored.iter().copied())
+            let texel = map.request.as_ref().map(|request| glass::texel_size(&request.camera));
+            quads.cover(map.job.glass.colored.iter().copied(), texel.unwrap_or_default())
         });
         if clear.is_empty() && colored.is_empty() {
             return None;
@@ -207,12 +209,10 @@ impl Recorder<'_, '_> {
             )
         };
         let panes = work.iter().flat_map(record).collect();
-        let packing = self.textures.scratch().filter(|_| !colored.is_empty()).map(|scratch| {
-            (
-                scratch.clone(),
-                self.glass.bind([opaque, &targets[0]], scratch, (&self.device, &self.pipelines)),
-            )
-        });
+        let packing =
+            self.textures.scratch().filter(|_| !colored.is_empty()).map(|scratch| {
+                self.glass.bind([opaque, &targets[0]], scratch, (&self.device, &self.pipelines))
+            });
         Some(GlassRecording { targets, viewport, clear, colored, panes, packing })
     }
 }

@@ -8,15 +8,11 @@ use bevy::{
     asset::load_embedded_asset,
     mesh::VertexBufferLayout,
     prelude::*,
-    render::{
-        render_phase::TrackedRenderPass,
-        render_resource::{binding_types::texture_depth_2d, *},
-        renderer::RenderDevice,
-    },
+    render::{render_phase::TrackedRenderPass, render_resource::*, renderer::RenderDevice},
 };
 
 use crate::{
-    engine::Capabilities,
+    engine::{Capabilities, depths_layout},
     maps::{Region, TileCopy, Tiles, Tiling},
 };
 
@@ -35,7 +31,7 @@ impl FromWorld for TilePipelines {
         let clear = quad_pipeline(world);
         let shader = clear.vertex.shader.clone();
         let copy = RenderPipelineDescriptor {
-            layout: vec![source_layout()],
+            layout: vec![depths_layout()],
             fragment: Some(FragmentState { shader, shader_defs: vec!["COPY".into()], ..default() }),
             ..clear.clone()
         };
@@ -48,14 +44,9 @@ impl FromWorld for TilePipelines {
     }
 }
 
-pub(super) fn source_layout() -> BindGroupLayoutDescriptor {
-    let entries = BindGroupLayoutEntries::single(ShaderStages::FRAGMENT, texture_depth_2d());
-    BindGroupLayoutDescriptor::new("gnomon_source", &entries)
-}
-
 /// Binds depths to be read.
 pub(super) fn source(view: &TextureView, device: &RenderDevice, cache: &PipelineCache) -> BindGroup {
-    let layout = cache.get_bind_group_layout(&source_layout());
+    let layout = cache.get_bind_group_layout(&depths_layout());
     device.create_bind_group("gnomon_source", &layout, &BindGroupEntries::single(view))
 }
 
@@ -122,13 +113,15 @@ impl<'a> TileQuads<'a> {
 
     pub fn clear(&mut self, tiles: Tiles) {
         let tiling = self.tiling;
-        self.cover(tiles.rects().map(|tiles| tiling.texels(tiles)));
+        self.cover(tiles.rects().map(|tiles| tiling.texels(tiles)), Vec2::ZERO);
     }
 
-    pub fn cover(&mut self, texels: impl Iterator<Item = URect>) {
+    /// The shader is given `values` in place of an offset.
+    pub fn cover(&mut self, texels: impl Iterator<Item = URect>, values: Vec2) {
         let in_layer =
             texels.map(|URect { min, max }| URect { min: min + self.corner, max: max + self.corner });
-        self.quads.extend(in_layer.map(|texels| quad(texels, UVec2::splat(self.layer_size), default())));
+        let quads = in_layer.map(|texels| quad(texels, UVec2::splat(self.layer_size), default()));
+        self.quads.extend(quads.map(|[a, b, c, d, ..]| [a, b, c, d, values.x, values.y]));
     }
 
     /// These are for a viewport around the static cache, which has this size.

@@ -15,6 +15,9 @@ import bevy_pbr::render::{
     },
 };
 
+// The glow of fog returns over this last part of the reach of Bevy's shadows.
+const GLOW_FADE = 0.25;
+
 // Bevy's filters slow every pixel even while no light uses them. Until they are compiled in, one tap stands in.
 @if(GNOMON_STOCK_FILTERS)
 const HAS_STOCK_FILTERS = true;
@@ -41,6 +44,20 @@ fn fetch_directional_shadow(light: u32, position: vec4<f32>, normal: vec3<f32>, 
         return filters::luminance(cascades::sun_at(light, receiver, -view_z));
     }
     return stock_fetch_directional_shadow(light, position, normal, view_z, pixel);
+}
+
+// Bevy takes the glow of `DistanceFog` off a pixel whose surface is in shadow, though the air in front of a far
+// surface is lit. Games are tuned to where its shadows end, so ours leave the glow alone from there on.
+fn glow_directional_shadow(light: u32, position: vec4<f32>, normal: vec3<f32>, view_z: f32, pixel: vec2<f32>) -> f32 {
+    var share = 1.0;
+    if storage::is_our_sun(light) {
+        let end = cascades::sun_of(storage::first_slot_of_sun(light)).stock_distance;
+        share = saturate((end + view_z) / max(end * GLOW_FADE, 1e-20));
+    }
+    if share == 0.0 {
+        return 1.0;
+    }
+    return mix(1.0, fetch_directional_shadow(light, position, normal, view_z, pixel), share);
 }
 
 // Our cascades are not Bevy's, so the lookup chooses its own.

@@ -3,14 +3,19 @@
 use bevy::{
     asset::UntypedAssetId,
     ecs::system::SystemParam,
-    pbr::{MeshPipelineKey, PrepassPipeline, ShadowsDepthOnlyDrawFunction, ShadowsDrawFunction},
+    pbr::{MeshPipelineKey, PrepassPipeline, Shadow, ShadowsDepthOnlyDrawFunction, ShadowsDrawFunction},
     platform::collections::HashMap,
     prelude::*,
-    render::{render_phase::DrawFunctionId, render_resource::*},
+    render::{
+        render_phase::{DrawFunctionId, DrawFunctions},
+        render_resource::*,
+    },
 };
 
 use super::{
-    CasterPass, MaterialInfo, StalledPipelines, materials::PipelineKey, transmittance::GlassShaders,
+    CasterPass, MaterialInfo, StalledPipelines,
+    materials::PipelineKey,
+    transmittance::{DrawBehindFirstPanes, GlassShaders},
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -22,7 +27,7 @@ pub(crate) struct PipelineVariant {
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct MaterialMethod {
-    pub(super) pipeline: CachedRenderPipelineId,
+    pub pipeline: CachedRenderPipelineId,
     pub(super) draw_function: DrawFunctionId,
     /// `None` if the shaders do not read it.
     pub(super) material: Option<UntypedAssetId>,
@@ -48,6 +53,7 @@ pub(crate) struct MaterialPipelines<'w> {
     prepass: Res<'w, PrepassPipeline>,
     cache: Res<'w, PipelineCache>,
     glass: Res<'w, GlassShaders>,
+    draw_functions: Res<'w, DrawFunctions<Shadow>>,
 }
 
 impl MaterialPipelines<'_> {
@@ -64,7 +70,9 @@ impl MaterialPipelines<'_> {
         let reads_material =
             info.mesh_key.intersects(MeshPipelineKey::MAY_DISCARD | MeshPipelineKey::PREPASS_READS_MATERIAL)
                 || !variant.perspective && !self.prepass.depth_clip_control_supported;
-        let draw_function = if reads_material {
+        let draw_function = if variant.pass.reads_first_panes() {
+            self.draw_functions.read().get_id::<DrawBehindFirstPanes>()
+        } else if reads_material {
             info.properties.get_draw_function(ShadowsDrawFunction)
         } else {
             info.properties.get_draw_function(ShadowsDepthOnlyDrawFunction)

@@ -16,14 +16,13 @@ use bevy::{
         erased_render_asset::ErasedRenderAssets,
         mesh::allocator::MeshAllocator,
         render_phase::{BinnedRenderPhaseType, TrackedRenderPass, ViewBinnedRenderPhases},
-        render_resource::{CachedPipelineState, CachedRenderPipelineId, PipelineCache, TextureFormat},
+        render_resource::{CachedRenderPipelineId, PipelineCache, TextureFormat},
         sync_world::MainEntity,
         view::{ExtractedView, NoIndirectDrawing, RetainedViewEntity},
     },
-    shader::ShaderCacheError,
 };
 
-use super::MaterialMethod;
+use super::{MaterialMethod, stalled::is_final};
 
 /// Casters, grouped by how they are drawn and by mesh.
 pub(crate) type MaterialDraws = Vec<(MaterialMethod, AssetId<Mesh>, Vec<Entity>)>;
@@ -146,15 +145,6 @@ impl MaterialView {
             && self.pipelines.iter().all(|&id| is_final(cache.get_render_pipeline_state(id)))
             && world.get_resource::<PreprocessPipelines>().is_none_or(preprocessed)
     }
-}
-
-/// A broken shader counts too: waiting for it would redraw its tiles for ever.
-fn is_final(state: &CachedPipelineState) -> bool {
-    use ShaderCacheError::{CreateShaderModule, ProcessShaderError};
-    matches!(
-        state,
-        CachedPipelineState::Ok(_) | CachedPipelineState::Err(ProcessShaderError(_) | CreateShaderModule(_))
-    )
 }
 
 /// Bevy draws no mesh until it has all of these, whether the view needs them or not.

@@ -27,13 +27,13 @@ use bevy::{
     core_pipeline::{Core3d, Core3dSystems, core_3d::main_opaque_pass_3d},
     light::SimulationLightSystems,
     pbr::{
-        BinUnpackingBindGroups, collect_gpu_culled_meshes, main_build_indirect_parameters,
-        main_transmissive_pass_3d, prepare_lights, queue_shadows,
+        BinUnpackingBindGroups, collect_gpu_culled_meshes, init_shadow_samplers,
+        main_build_indirect_parameters, main_transmissive_pass_3d, prepare_lights, queue_shadows,
     },
     prelude::*,
     render::{
-        GpuResourceAppExt, Render, RenderApp, RenderSystems, camera::DirtySpecializationSystems,
-        renderer::RenderDevice,
+        GpuResourceAppExt, Render, RenderApp, RenderStartup, RenderSystems,
+        camera::DirtySpecializationSystems, renderer::RenderDevice,
     },
 };
 
@@ -44,18 +44,18 @@ pub(crate) use material_pipelines::{MaterialMethod, MaterialPipelines, PipelineV
 pub(crate) use material_view::{MaterialDraws, MaterialView, MaterialViews, ViewMatrices};
 pub(crate) use materials::{Deformation, MaterialInfo, MaterialReader, MeshAndMaterial, SwappedAssets};
 pub(crate) use other_receivers::shows_other_receivers;
-pub(crate) use recompile::{COMPILES_IN_THE_FRAME, LibraryDefs};
+pub(crate) use recompile::{COMPILES_IN_THE_FRAME, Compiled, GLASS_PART, LibraryDefs};
 #[cfg(feature = "egui")]
 pub(crate) use residency::RevealShadowOnly;
 pub(crate) use shader_patch::ShaderPatch;
 pub(crate) use stalled::StalledPipelines;
-pub(crate) use stock_maps::{SharedTexture, StockMaps};
+pub(crate) use stock_maps::{ShadowedLights, SharedTexture, StockMaps};
 pub(crate) use stock_views::{ReplacedShadows, make_depth_readable};
 pub(crate) use table::{
     CASCADE_SLOTS, Field, Half, LightTable, LightUniform, MOST_CASCADES, Packing, Places, Record, SUN_SLOTS,
     Slot, load_storage_library, records, reserve_slots,
 };
-pub(crate) use transmittance::{CasterPass, Opacity};
+pub(crate) use transmittance::{CasterPass, Opacity, depths_layout};
 pub(crate) use view_bindings::LookupBindings;
 
 use crate::settings::{InEffect, ShadowOnly};
@@ -94,6 +94,7 @@ pub(crate) fn plugin(app: &mut App) {
     transmittance::plugin(app);
     recompile::plugin(app);
     app.init_resource::<ShaderPatch>()
+        .init_resource::<ShadowedLights>()
         .init_resource::<residency::Residency>()
         .init_resource::<stock_views::SwitchedOff>()
         // Bevy panics on a light whose shadows came on after it made the frame's cascades.
@@ -117,6 +118,9 @@ pub(crate) fn plugin(app: &mut App) {
                     .after(UpdateLightFrusta)
                     .after(CheckVisibility)
                     .before(CheckLightVisibility),
+                stock_views::refresh_lamps
+                    .run_if(any_with_component::<ReplacedShadows>)
+                    .after(EngineSystems::Adopt),
                 stock_views::switch_lamps_on
                     .run_if(stock_views::any_switched_off)
                     .after(CheckLightVisibility),
@@ -169,6 +173,7 @@ pub(crate) fn plugin(app: &mut App) {
         .init_gpu_resource::<discards::DiscardTrials>()
         .init_gpu_resource::<materials::InspectedPipelines>()
         .init_gpu_resource::<material_pipelines::QueuedPipelines>()
+        .add_systems(RenderStartup, stock_maps::keep_sampler_off_mip_levels.after(init_shadow_samplers))
         .add_systems(
             ExtractSchedule,
             stock_views::extract_replaced_lights

@@ -147,7 +147,11 @@ fn hook_lighting(source: &str) -> Edited {
     )?;
 
     let rects = skip_unlit(hook_rect_lights(rects)?, " light_contrib = lighting::rect_light(", IS_LIT)?;
-    Ok([&source[..ends[0]], &lamps, &suns, &rects, &source[ends[3]..]].concat())
+    let glow = replace(
+        &source[ends[3]..],
+        &[("= shadows::fetch_directional_shadow(", 1, "= hooks::glow_directional_shadow(")],
+    )?;
+    Ok([&source[..ends[0]], &lamps, &suns, &rects, &glow].concat())
 }
 
 fn hook_rect_lights(source: &str) -> Edited {

@@ -54,6 +54,12 @@ impl StalledPipelines {
     }
 }
 
+/// A broken shader counts too, since waiting will not mend it.
+pub(super) fn is_final(state: &CachedPipelineState) -> bool {
+    use {CachedPipelineState::*, ShaderCacheError::*};
+    matches!(state, Ok(_) | Err(ProcessShaderError(_) | CreateShaderModule(_)))
+}
+
 pub(super) fn find_stalled_pipelines(
     (mut stalled, cache): (ResMut<StalledPipelines>, Res<PipelineCache>),
     mut events: Extract<MessageReader<AssetEvent<Shader>>>,

@@ -1,18 +1,21 @@
 //! Moves the maps of Bevy's own suns and spot lights into our texture.
 
+use std::cell::LazyCell;
+
 use bevy::{
     ecs::system::SystemParam,
     light::{DirectionalLightShadowMap, PointLightShadowMap},
     pbr::{
-        ExtractedPointLight, GlobalClusterableObjectMeta, LightEntity, ShadowView, ViewLightEntities,
-        ViewShadowBindings,
+        ExtractedPointLight, GlobalClusterableObjectMeta, LightEntity, ShadowSamplers, ShadowView,
+        ViewLightEntities, ViewShadowBindings,
     },
     prelude::*,
     render::{
         Extract,
         camera::ExtractedCamera,
         occlusion_culling::OcclusionCullingSubview,
-        render_resource::{Texture, TextureView},
+        render_resource::{CompareFunction, FilterMode, SamplerDescriptor, Texture, TextureView},
+        renderer::RenderDevice,
         texture::{DepthStencilViewAttachment, DepthStencilViews},
         view::ExtractedView,
     },
@@ -29,18 +32,46 @@ pub(crate) struct SharedTexture {
     pub layers: Vec<TextureView>,
 }
 
+/// For Metal, naga leaves the level out of a comparison, and the GPU then chooses one. The atlas's other
+/// levels hold no depths.
+pub(super) fn keep_sampler_off_mip_levels(mut samplers: ResMut<ShadowSamplers>, device: Res<RenderDevice>) {
+    samplers.directional_light_comparison_sampler = device.create_sampler(&SamplerDescriptor {
+        label: Some("gnomon_comparison"),
+        mag_filter: FilterMode::Linear,
+        min_filter: FilterMode::Linear,
+        lod_max_clamp: 0.0,
+        compare: Some(CompareFunction::GreaterEqual),
+        ..default()
+    });
+}
+
 /// The user's map sizes, while the render world's copies are shrunk.
 #[derive(Resource, Default)]
 pub(crate) struct StockMapSizes {
     directional: usize,
     point: usize,
+    has_cubes: bool,
+}
+
+/// In the main world: the shown lights that have shadows, of whatever kind. Adoption counts them.
+#[derive(Resource, Clone, Copy, Default)]
+pub(crate) struct ShadowedLights {
+    pub suns: u32,
+    /// Some sun or spot light keeps Bevy's maps.
+    pub has_stock_maps: bool,
+    /// Some point light does.
+    pub has_stock_cubes: bool,
 }
 
 pub(super) fn extract_sizes(
     mut sizes: ResMut<StockMapSizes>,
-    wanted: Extract<(Res<DirectionalLightShadowMap>, Res<PointLightShadowMap>)>,
+    wanted: Extract<(Res<DirectionalLightShadowMap>, Res<PointLightShadowMap>, Res<ShadowedLights>)>,
 ) {
-    *sizes = StockMapSizes { directional: wanted.0.size, point: wanted.1.size };
+    *sizes = StockMapSizes {
+        directional: wanted.0.size,
+        point: wanted.1.size,
+        has_cubes: wanted.2.has_stock_cubes,
+    };
 }
 
 /// Bevy allocates its own textures whatever we do. At one texel a layer, that costs nothing.
@@ -52,8 +83,8 @@ pub(super) fn shrink_stock_textures(
 ) {
     let shrinks = replaced.0.values().any(|shadows| shadows.is_drawn);
     if shrinks || *was_shrunk {
-        let needs_cubes =
-            lamps.iter().any(|lamp| lamp.shadow_maps_enabled && lamp.spot_light_angles.is_none());
+        let needs_cubes = wanted.has_cubes
+            && lamps.iter().any(|lamp| lamp.shadow_maps_enabled && lamp.spot_light_angles.is_none());
         directional.size = if shrinks { 1 } else { wanted.directional };
         point.size = if shrinks && !needs_cubes { 1 } else { wanted.point };
     }
@@ -90,10 +121,11 @@ impl StockMaps<'_, '_> {
         let cascades = self.cameras.iter().flat_map(|(lights, _)| lights.lights.iter().copied().zip(0..));
         let mut layers: Vec<(Entity, u32)> = cascades.collect();
         let first_spot = layers.iter().map(|(_, layer)| layer + 1).max().unwrap_or(0);
-        let points = self.point_lights.iter().filter(|light| light.spot_light_angles.is_none()).count();
+        let is_point = |light: &&ExtractedPointLight| light.spot_light_angles.is_none();
+        let points = LazyCell::new(|| self.point_lights.iter().filter(is_point).count());
         layers.extend(self.views.iter().filter_map(|(view, light, ..)| {
             let LightEntity::Spot { light_entity } = light else { return None };
-            let index = self.clustered.entity_to_index.get(light_entity)?.checked_sub(points)?;
+            let index = self.clustered.entity_to_index.get(light_entity)?.checked_sub(*points)?;
             Some((view, first_spot + index as u32))
         }));
         layers

@@ -3,8 +3,9 @@
 use std::mem::replace;
 
 use bevy::{
+    camera::visibility::{CubemapVisibleEntities, RenderLayers, VisibleMeshEntities},
     ecs::{entity::EntityHashMap, entity_disabling::Disabled, query::Allow},
-    light::cascade::Cascades,
+    light::{DirectionalLightShadowMap, PointLightShadowMap, VolumetricLight, cascade::Cascades},
     pbr::{ExtractedDirectionalLight, ExtractedPointLight, PointAndSpotLightViewEntities},
     prelude::*,
     render::{Extract, render_resource::TextureUsages, sync_world::RenderEntity},
@@ -50,6 +51,31 @@ pub(super) fn switch_lamps_off(
 ) {
     for (entity, lamp) in &mut lamps {
         switched.0.extend(switch(lamp, false).then_some(entity));
+    }
+}
+
+/// Bevy extracts a lamp again only when it has changed, and relies on its own culling to change each lamp's list
+/// of casters in every frame. So this empties that list whenever Bevy would miss something: a component that has
+/// gone, an edit while the lamp was disabled, or the size of the maps, by which it scales the normal bias.
+pub(super) fn refresh_lamps(
+    mut lamps: Query<AnyOf<(&mut CubemapVisibleEntities, &mut VisibleMeshEntities)>, With<ReplacedShadows>>,
+    adopted: Query<Entity, Added<ReplacedShadows>>,
+    mut gone: (
+        RemovedComponents<VolumetricLight>,
+        RemovedComponents<RenderLayers>,
+        RemovedComponents<Disabled>,
+    ),
+    sizes: (Res<PointLightShadowMap>, Res<DirectionalLightShadowMap>),
+) {
+    let empty = |(cube, spot): (Option<Mut<CubemapVisibleEntities>>, Option<Mut<VisibleMeshEntities>>)| {
+        cube.into_iter().for_each(|mut faces| *faces = default());
+        spot.into_iter().for_each(|mut list| *list = default());
+    };
+    if sizes.0.is_changed() || sizes.1.is_changed() {
+        lamps.iter_mut().for_each(empty);
+    }
+    for lamp in adopted.iter().chain(gone.0.read()).chain(gone.1.read()).chain(gone.2.read()) {
+        lamps.get_mut(lamp).into_iter().for_each(empty);
     }
 }
 

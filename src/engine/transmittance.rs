@@ -3,11 +3,18 @@
 
 use bevy::{
     asset::{embedded_asset, load_embedded_asset},
-    pbr::{MeshPipelineKey, PrepassFragmentShader, PrepassPipeline},
+    pbr::{
+        DrawMesh, MeshPipelineKey, PrepassFragmentShader, PrepassPipeline, SetMaterialBindGroup,
+        SetMeshBindGroup, SetPrepassViewBindGroup, Shadow,
+    },
     platform::collections::HashSet,
     prelude::*,
-    render::{Extract, RenderApp, render_resource::*},
-    shader::{ShaderDefVal, Source},
+    render::{
+        Extract, RenderApp,
+        render_phase::{AddRenderCommand, SetItemPipeline},
+        render_resource::*,
+    },
+    shader::Source,
 };
 
 use super::{MaterialInfo, add_libraries, materials::is_standard_cut_out};
@@ -48,8 +55,8 @@ pub(crate) enum CasterPass {
     OpaqueParts,
     /// The depth and the colour of the pane nearest to the light.
     FirstPane,
-    /// The depth of the pane farthest from it.
-    LastPane,
+    /// The depth of the next pane.
+    SecondPane,
     /// The product of the colours of the panes in front of the depth buffer.
     AllPanes,
     /// The depth of as large a share of the texels as of the light is stopped.
@@ -64,8 +71,13 @@ impl CasterPass {
         !matches!(self, Self::Whole | Self::OpaqueParts)
     }
 
+    /// Whether its shaders read the depths of the first panes, as bind group 1.
+    pub fn reads_first_panes(self) -> bool {
+        matches!(self, Self::SecondPane | Self::AllPanes)
+    }
+
     /// Turns a pipeline that keeps the nearest depth into one for this pass. For glass, its fragment
-    /// shader must end in `transmit`.
+    /// shader must end in `transmit`, and its second bind group is replaced if the pass reads the first panes.
     pub fn adapt(self, descriptor: &mut RenderPipelineDescriptor) {
         let (true, Some(fragment), Some(depth)) =
             (self.draws_glass(), &mut descriptor.fragment, &mut descriptor.depth_stencil)
@@ -73,13 +85,18 @@ impl CasterPass {
             return;
         };
         fragment.shader_defs.push(TRANSMITTANCE.into());
+        if self.reads_first_panes() {
+            descriptor.layout[1] = depths_layout();
+        }
         let target = ColorTargetState::from(Self::COLOR_FORMAT);
         match self {
             Self::FirstPane => fragment.targets = vec![Some(target)],
-            Self::LastPane => depth.depth_compare = Some(CompareFunction::Less),
+            Self::SecondPane => fragment.shader_defs.push("GNOMON_SECOND_PANE".into()),
             Self::AllPanes => {
                 let color = BlendComponent { src_factor: BlendFactor::Dst, ..BlendComponent::REPLACE };
-                let blend = Some(BlendState { color, alpha: BlendComponent::REPLACE });
+                let alpha = BlendComponent { dst_factor: BlendFactor::One, ..BlendComponent::REPLACE };
+                let blend = Some(BlendState { color, alpha });
+                fragment.shader_defs.push("GNOMON_ALL_PANES".into());
                 fragment.targets = vec![Some(ColorTargetState { blend, ..target })];
                 depth.depth_write_enabled = Some(false);
             }
@@ -88,15 +105,23 @@ impl CasterPass {
     }
 }
 
+/// Binds one texture of depths, to be read.
+pub(crate) fn depths_layout() -> BindGroupLayoutDescriptor {
+    let entries = BindGroupLayoutEntries::single(ShaderStages::FRAGMENT, binding_types::texture_depth_2d());
+    BindGroupLayoutDescriptor::new("gnomon_depths", &entries)
+}
+
+/// Leaves alone the second bind group, which Bevy's prepass has no use for.
+pub(super) type DrawBehindFirstPanes =
+    (SetItemPipeline, SetPrepassViewBindGroup<0>, SetMeshBindGroup<2>, SetMaterialBindGroup<3>, DrawMesh);
+
 pub(super) fn plugin(app: &mut App) {
     embedded_asset!(app, "partial.wesl");
     add_libraries!(app, "caster.wesl");
     let standard = load_embedded_asset!(app, "partial.wesl");
-    app.sub_app_mut(RenderApp).insert_resource(GlassShaders {
-        standard,
-        transmitting: default(),
-        changed: false,
-    });
+    app.sub_app_mut(RenderApp)
+        .add_render_command::<Shadow, DrawBehindFirstPanes>()
+        .insert_resource(GlassShaders { standard, transmitting: default(), changed: false });
 }
 
 impl MaterialInfo {
@@ -132,15 +157,15 @@ impl GlassShaders {
             _ if self.transmitting.contains(&fragment.id()) => Opacity::Translucent,
             _ if !is_standard_cut_out(&fragment) => Opacity::Opaque,
             AlphaMode::Add => Opacity::Clear,
-            AlphaMode::Blend | AlphaMode::Premultiplied | AlphaMode::AlphaToCoverage => Opacity::Mixed,
+            AlphaMode::Blend | AlphaMode::Premultiplied => Opacity::Mixed,
             AlphaMode::Multiply => Opacity::Translucent,
             _ if properties.reads_view_transmission_texture => Opacity::Translucent,
             _ => Opacity::Opaque,
         }
     }
 
-    /// A material's pipeline for a pass. Bevy's own fragment shader knows nothing of glass, or of the
-    /// alpha of vertices, and gives way to ours.
+    /// A material's pipeline for a pass. Bevy's own fragment shader knows nothing of glass, of the
+    /// alpha of vertices or of alpha to coverage, and gives way to ours.
     pub(super) fn descriptor(
         &self,
         info: &MaterialInfo,
@@ -149,13 +174,18 @@ impl GlassShaders {
     ) -> Option<RenderPipelineDescriptor> {
         let mut descriptor = info.descriptor(prepass, perspective).ok()?;
         let is_whole = pass == CasterPass::Whole;
-        let masks_by_vertices = matches!(info.properties.alpha_mode, AlphaMode::Mask(_))
-            && info.layout.0.contains(Mesh::ATTRIBUTE_COLOR);
+        let is_cut_wrongly = match info.properties.alpha_mode {
+            AlphaMode::Mask(_) => info.layout.0.contains(Mesh::ATTRIBUTE_COLOR),
+            mode => mode == AlphaMode::AlphaToCoverage,
+        };
+        // Bevy defines this only in its main pass.
+        let has_textures = StandardMaterial::default().field("thickness_texture").is_some();
         if let Some(fragment) = descriptor.fragment.as_mut().filter(|f| is_standard_cut_out(&f.shader))
-            && (!is_whole || masks_by_vertices)
+            && (!is_whole || is_cut_wrongly)
         {
             fragment.shader = self.standard.clone();
-            fragment.shader_defs.extend(is_whole.then(|| ShaderDefVal::from("GNOMON_WHOLE")));
+            let defs = [("GNOMON_WHOLE", is_whole), ("PBR_TRANSMISSION_TEXTURES_SUPPORTED", has_textures)];
+            fragment.shader_defs.extend(defs.into_iter().filter(|(_, on)| *on).map(|(name, _)| name.into()));
         }
         pass.adapt(&mut descriptor);
         Some(descriptor)

@@ -10,7 +10,7 @@ use bevy::{
 
 use crate::{
     casters::{self, Batches, Casters, MeshChanges},
-    draw::{self, AtlasTextures, BatchDraws, Pyramids, Recordings, StaticCaches},
+    draw::{self, AtlasTextures, AwaitedPipelines, BatchDraws, Pyramids, Recordings, StaticCaches},
     engine::{EngineSystems, reserve_slots},
     lamps::LampMaps,
     lights::{self, Lights, Viewers, any_lights},
@@ -37,6 +37,7 @@ pub(crate) fn plugin(app: &mut App) {
         .init_stage_state::<AtlasTextures>()
         .init_stage_state::<StaticCaches>()
         .init_stage_state::<BatchDraws>()
+        .init_stage_state::<AwaitedPipelines>()
         .init_stage_state::<Recordings>()
         .init_stage_state::<Pyramids>()
         .add_systems(
@@ -56,6 +57,7 @@ pub(crate) fn plugin(app: &mut App) {
                     .pipe(reserve_slots)
                     .in_set(EngineSystems::Reserve),
                 lights::collect_viewers
+                    .pipe(draw::prepare_for_glass)
                     .pipe(casters::update_casters)
                     .pipe(plan::finish_casters)
                     .pipe(lookup::find_readers)

@@ -183,6 +183,7 @@ impl LampMaps {
             viewer_layers: None,
             eyes,
             partial: lamp.settings.partial,
+            ignored: lamp.ignored.clone(),
         }
     }
 

@@ -28,13 +28,17 @@ pub(super) fn nearest_caster(lamp: &Lamp, casters: &Casters) -> f32 {
     let nearest = Cell::new(lamp.range);
     let is_nearer = |bounds| distance_to(bounds) < nearest.get();
     let take_in = |bounds| nearest.set(nearest.get().min(distance_to(bounds)));
-    let filter = CasterFilter { layers: lamp.layers.clone(), ..Default::default() };
+    let filter =
+        CasterFilter { layers: lamp.layers.clone(), ignored: lamp.ignored.clone(), ..Default::default() };
     let overlap = |bounds| if is_nearer(bounds) { Overlap::Part } else { Overlap::None };
     // No caster is wanted, only a look at each.
     casters.resting(&filter, overlap, |bounds| {
         take_in(bounds);
         false
     });
-    casters.moving(is_nearer).for_each(|caster| take_in(caster.reach()));
+    casters
+        .moving(is_nearer)
+        .filter(|caster| !filter.ignores(caster.entity))
+        .for_each(|caster| take_in(caster.reach()));
     nearest.get()
 }

@@ -5,12 +5,15 @@
 
 use std::cmp::Reverse;
 
-use bevy::{platform::collections::HashMap, prelude::*};
+use bevy::{
+    platform::collections::{HashMap, HashSet},
+    prelude::*,
+};
 
 use super::{Face, LampMaps};
 use crate::{
     lights::LampId,
-    maps::{MapId, Maps, Pool},
+    maps::{LayerId, MapId, Maps, Pool},
 };
 
 /// Who goes first, whatever the sizes.
@@ -31,7 +34,8 @@ pub(super) struct Want {
 }
 
 impl LampMaps {
-    pub(super) fn place(&mut self, mut wants: Vec<Want>, smallest: u32, maps: &mut Maps) {
+    /// Returns how often it had to look at all the faces.
+    pub(super) fn place(&mut self, mut wants: Vec<Want>, smallest: u32, maps: &mut Maps) -> usize {
         let (frame, mut all_held) = (self.frame, true);
         for want in &wants {
             let face = self.face_mut(want.lamp, want.face);
@@ -40,7 +44,7 @@ impl LampMaps {
             all_held &= face.is_some_and(|face| face.size == want.size);
         }
         if all_held {
-            return;
+            return 0;
         }
         wants.sort_by_key(|want| (want.standing, Reverse(want.size)));
         let faces = self.lamps.iter().flat_map(|(&lamp, state)| {
@@ -49,6 +53,7 @@ impl LampMaps {
         let mut unseen: Vec<_> = faces.filter(|&(last_seen, ..)| last_seen != frame).collect();
         unseen.sort_by_key(|&(last_seen, ..)| Reverse(last_seen));
 
+        let mut surveys: HashMap<u32, Squares> = default();
         for (place, want) in wants.iter().enumerate() {
             let held = self.face_mut(want.lamp, want.face).map_or(0, |face| face.size);
             let halves = std::iter::successors(Some(want.size), |size| Some(size / 2));
@@ -58,9 +63,14 @@ impl LampMaps {
                     self.evict_for(size, oldest_first.map(|(_, lamp, face)| (lamp, face)), maps)
                 });
                 let map = map.or_else(|| {
-                    self.evict_for(size, self.cheapest_to_move(size, &wants, place, maps).into_iter(), maps)
+                    let squares = surveys.entry(size).or_insert_with(|| self.survey(size, &wants, maps));
+                    let faces = self.cheapest_to_move(squares, size, (&wants, place), maps);
+                    self.evict_for(size, faces.into_iter(), maps)
                 });
                 if let Some(map) = map {
+                    for (&size, squares) in &mut surveys {
+                        squares.taken.extend(square_of(map, size, maps));
+                    }
                     let old =
                         self.face_mut(want.lamp, want.face).replace(Face { map, size, last_seen: frame });
                     old.into_iter().for_each(|old| maps.remove(old.map));
@@ -68,6 +78,7 @@ impl LampMaps {
                 }
             }
         }
+        surveys.len()
     }
 
     fn face_mut(&mut self, lamp: LampId, face: usize) -> &mut Option<Face> {
@@ -87,21 +98,61 @@ impl LampMaps {
         })
     }
 
-    /// The faces in the square of this size that has the fewest texels in use, and no face that comes
-    /// before `place`.
-    fn cheapest_to_move(&self, size: u32, wants: &[Want], place: usize, maps: &Maps) -> Vec<(LampId, usize)> {
-        let mut squares: HashMap<_, (bool, u32, Vec<_>)> = default();
-        for (index, want) in wants.iter().enumerate() {
-            let face = self.lamps.get(&want.lamp).and_then(|state| state.faces[want.face]);
-            let Some(region) = face.and_then(|face| Some(maps.get(face.map)?.region)) else { continue };
-            let (is_taken, texels, faces) = squares.entry((region.layer, region.corner / size)).or_default();
-            *is_taken |= index < place;
-            *texels += region.size.pow(2);
-            faces.push((want.lamp, want.face));
-        }
-        let open = squares.into_values().filter(|(is_taken, ..)| !is_taken);
-        open.min_by_key(|&(_, texels, _)| texels).map_or(Vec::new(), |(.., faces)| faces)
+    fn square_holding(&self, want: &Want, size: u32, maps: &Maps) -> Option<Square> {
+        square_of(self.lamps.get(&want.lamp)?.faces[want.face]?.map, size, maps)
     }
+
+    fn survey(&self, size: u32, wants: &[Want], maps: &Maps) -> Squares {
+        let mut squares: HashMap<Square, (u32, Vec<usize>)> = default();
+        for (place, want) in wants.iter().enumerate() {
+            let Some(face) = self.lamps.get(&want.lamp).and_then(|state| state.faces[want.face]) else {
+                continue;
+            };
+            let Some(square) = square_of(face.map, size, maps) else { continue };
+            let (texels, places) = squares.entry(square).or_default();
+            *texels += face.size.pow(2);
+            places.push(place);
+        }
+        let mut squares = Vec::from_iter(squares);
+        squares.sort_by_key(|&(_, (texels, _))| Reverse(texels));
+        Squares {
+            left: squares.into_iter().map(|(square, (_, places))| (square, places)).collect(),
+            ..default()
+        }
+    }
+
+    /// The faces in the square that has the fewest texels in use, and no face that comes before `place`.
+    /// A square that is passed over can never be had later in the frame.
+    fn cheapest_to_move(
+        &self,
+        squares: &mut Squares,
+        size: u32,
+        (wants, place): (&[Want], usize),
+        maps: &Maps,
+    ) -> Vec<(LampId, usize)> {
+        while let Some((square, mut places)) = squares.left.pop() {
+            places.retain(|&other| self.square_holding(&wants[other], size, maps) == Some(square));
+            if !squares.taken.contains(&square) && places.first().is_some_and(|&first| first >= place) {
+                return places.into_iter().map(|other| (wants[other].lamp, wants[other].face)).collect();
+            }
+        }
+        Vec::new()
+    }
+}
+
+type Square = (LayerId, UVec2);
+
+/// The squares of one size that held faces when the first face of that size found no room.
+#[derive(Default)]
+struct Squares {
+    /// Fullest first, each with its faces' places in the order.
+    left: Vec<(Square, Vec<usize>)>,
+    /// Faces have been put in these since.
+    taken: HashSet<Square>,
+}
+
+fn square_of(map: MapId, size: u32, maps: &Maps) -> Option<Square> {
+    maps.get(map).map(|map| (map.region.layer, map.region.corner / size))
 }
 
 #[cfg(test)]
@@ -140,5 +191,19 @@ mod tests {
                 }
             }
         }
+    }
+
+    #[test]
+    fn thousands_of_faces_that_find_no_room_share_one_look_at_the_others() {
+        let (mut lamps, mut maps) = (LampMaps::default(), Maps::default());
+        maps.begin_frame(AtlasLimits { layer_size: 1024, lamp_layers: 1, ..default() });
+        let want = |index: u32| Want {
+            lamp: (Entity::from_raw_u32(index / 6).unwrap(), 0),
+            face: index as usize % 6,
+            size: 32,
+            standing: if index < 500 { Standing::Settled } else { Standing::FadingOut },
+        };
+        assert_eq!(lamps.place((0..6000).map(want).collect(), 32, &mut maps), 1);
+        assert_eq!(maps.iter().count(), 1024);
     }
 }

@@ -1,10 +1,14 @@
 //! Decides in each frame which lights are ours, and checks what they ask for.
 
-use bevy::{ecs::query::QueryData, platform::collections::HashSet, prelude::*};
+use bevy::{
+    ecs::{entity_disabling::Disabled, query::QueryData},
+    platform::collections::HashSet,
+    prelude::*,
+};
 
-use super::{AdoptionRule, rect, softness};
+use super::{AdoptionRule, candidates::Candidates, rect, softness, switch::Light};
 use crate::{
-    engine::{Capabilities, ReplacedShadows, ShaderPatch},
+    engine::{Capabilities, ReplacedShadows, ShaderPatch, ShadowedLights},
     settings::*,
 };
 
@@ -52,17 +56,28 @@ pub(super) struct Candidate {
     pose: (&'static Transform, &'static GlobalTransform),
     visibility: &'static InheritedVisibility,
     left_to_bevy: Has<InEffect<BevyShadows>>,
+    is_disabled: Has<Disabled>,
 }
 
 impl CandidateReadOnlyItem<'_, '_> {
-    fn is_shadowed(&self) -> bool {
+    /// A rect light has no switch, and counts as on.
+    fn is_switched_on(&self) -> bool {
         let (sun, point, spot, _) = self.light;
-        let switches = [
-            sun.map(|l| l.shadow_maps_enabled),
-            point.map(|l| l.shadow_maps_enabled),
-            spot.map(|l| l.shadow_maps_enabled),
-        ];
-        self.visibility.get() && switches.into_iter().flatten().all(|on| on)
+        let switches =
+            [sun.map(Light::has_shadows), point.map(Light::has_shadows), spot.map(Light::has_shadows)];
+        switches.into_iter().flatten().all(|on| on)
+    }
+
+    fn is_shadowed(&self) -> bool {
+        self.visibility.get() && self.is_switched_on()
+    }
+
+    fn count_in(&self, shadowed: &mut ShadowedLights, is_ours: bool) {
+        let (sun, point, spot, _) = self.light;
+        let is_bevys = self.is_shadowed() && !is_ours;
+        shadowed.suns += u32::from(sun.is_some() && self.is_shadowed());
+        shadowed.has_stock_maps |= is_bevys && (sun.is_some() || spot.is_some());
+        shadowed.has_stock_cubes |= is_bevys && point.is_some();
     }
 
     fn is_ours(&self, rule: Adoption) -> bool {
@@ -84,8 +99,13 @@ pub(super) fn adopt_lights(
         Res<AdoptionRule>,
         Res<ShadowQuality>,
     ),
-    mut warnings: ResMut<Warnings>,
-    mut lights: Query<Candidate>,
+    (mut warnings, mut candidates, mut shadowed): (
+        ResMut<Warnings>,
+        ResMut<Candidates>,
+        ResMut<ShadowedLights>,
+    ),
+    mut lights: Query<Candidate, Allow<Disabled>>,
+    with_settings: Query<(), (Or<(With<SunShadows>, With<LampShadows>)>, Allow<Disabled>)>,
     cameras: Query<Option<&CameraShadows>, With<Camera3d>>,
     no_longer_lights: Query<
         Entity,
@@ -98,13 +118,21 @@ pub(super) fn adopt_lights(
         ),
     >,
 ) {
+    let may_matter = |light: CandidateReadOnlyItem| light.is_switched_on() || light.active.2.is_some();
+    candidates.retain(|light| with_settings.contains(light) || lights.get(light).is_ok_and(may_matter));
+    let listed = || candidates.iter().filter_map(|light| lights.get(light).ok());
     // A single layer has no room for a map of Bevy's beside ours.
-    let takes_all = !capabilities.has_arrays && lights.iter().any(|light| light.is_ours(rule.0));
+    let takes_all = !capabilities.has_arrays && listed().any(|light| light.is_ours(rule.0));
     let any_camera_wants = cameras.iter().any(|settings| settings.is_none_or(|settings| settings.enabled));
     let is_drawn = *quality != ShadowQuality::Off && (any_camera_wants || cameras.is_empty());
     let (mut suns, mut released) = (0, Vec::from_iter(&no_longer_lights));
-    let oldest_first = |a: &Entity, b: &Entity| a.index_u32().cmp(&b.index_u32());
-    for light in lights.iter().sort_by::<Entity>(oldest_first) {
+    *shadowed = default();
+    for light in listed() {
+        // Bevy goes on shining a disabled light as it last saw it.
+        if light.is_disabled {
+            light.count_in(&mut shadowed, light.active.2.is_some());
+            continue;
+        }
         let shares_our_layer = light.is_shadowed() && matches!(light.light, (_, None, _, None));
         let mut is_ours = light.is_ours(rule.0) || takes_all && shares_our_layer;
         let mut entity = commands.entity(light.entity);
@@ -130,6 +158,7 @@ pub(super) fn adopt_lights(
             }
         }
         warnings.report("light", Some(light.entity), problems);
+        light.count_in(&mut shadowed, is_ours && patch.is_installed());
         match (is_ours && patch.is_installed(), light.active.2) {
             (true, current) if current != Some(&replaced) => _ = entity.try_insert(replaced),
             (false, Some(_)) => released.push(light.entity),

@@ -1,9 +1,11 @@
 //! Copies our lights, and the settings that scale them, from the main world.
 
+use std::sync::Arc;
+
 use bevy::{
     camera::{ShadowLodOrigin, visibility::RenderLayers},
     ecs::{entity::EntityHashMap, entity_disabling::Disabled, query::Allow},
-    light::{DirectionalLightShadowMap, PointLightShadowMap},
+    light::{CascadeShadowConfig, DirectionalLightShadowMap, PointLightShadowMap},
     prelude::*,
     render::{Extract, sync_world::RenderEntity},
 };
@@ -13,7 +15,7 @@ use super::{
     rect::{self, RectPart},
 };
 use crate::{
-    engine::ReplacedShadows,
+    engine::{ReplacedShadows, ShadowedLights},
     geometry::NearPlanes,
     settings::{CameraShadows, LampBudget, LampShadows, ShadowQuality, SunShadows},
 };
@@ -30,6 +32,8 @@ pub(crate) struct Sun {
     pub layers: RenderLayers,
     /// It gives no light, so only a shader that reads its shadows directly could show them.
     pub is_dark: bool,
+    /// The view depth at which Bevy's own shadows would end.
+    pub stock_distance: f32,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -57,6 +61,8 @@ pub(crate) struct Lamp {
     pub brightness: f32,
     /// Bevy found it in some camera's view, and so lights the scene with it.
     pub is_shown: bool,
+    /// Sorted: the meshes that cast nothing from it.
+    pub ignored: Arc<[Entity]>,
     pub layers: RenderLayers,
 }
 
@@ -114,16 +120,36 @@ pub(crate) fn any_lights(lights: Res<Lights>) -> bool {
     !(lights.suns.is_empty() && lights.lamps.is_empty())
 }
 
+type Family<'w, 's> = Query<'w, 's, (Has<Mesh3d>, Option<&'static Children>), Allow<Disabled>>;
+
+fn meshes_under(roots: &[Entity], family: &Family) -> Arc<[Entity]> {
+    let (mut unvisited, mut meshes) = (roots.to_vec(), Vec::new());
+    while let Some(entity) = unvisited.pop() {
+        let Ok((is_mesh, children)) = family.get(entity) else { continue };
+        meshes.extend(is_mesh.then_some(entity));
+        unvisited.extend(children.into_iter().flatten());
+    }
+    meshes.sort_unstable();
+    meshes.into()
+}
+
 /// Bevy goes on shining a disabled light, so it keeps its shadows.
 pub(crate) fn extract_lights(
     mut lights: ResMut<Lights>,
     settings: Extract<(Res<ShadowQuality>, Res<LampBudget>)>,
     stock_sizes: Extract<(Res<DirectionalLightShadowMap>, Res<PointLightShadowMap>)>,
-    stock_lights: Extract<
-        Query<(AnyOf<(&DirectionalLight, &SpotLight)>, &InheritedVisibility), Without<ReplacedShadows>>,
-    >,
+    (shadowed, family): (Extract<Res<ShadowedLights>>, Extract<Family>),
     suns: Extract<
-        Query<(Entity, RenderEntity, &ActiveSun, &DirectionalLight, Option<&RenderLayers>), Allow<Disabled>>,
+        Query<
+            (
+                Entity,
+                RenderEntity,
+                &ActiveSun,
+                (&DirectionalLight, &CascadeShadowConfig),
+                Option<&RenderLayers>,
+            ),
+            Allow<Disabled>,
+        >,
     >,
     lamps: Extract<
         Query<
@@ -151,16 +177,21 @@ pub(crate) fn extract_lights(
         return;
     }
     // In view or not, so that our maps do not change size as the camera turns.
-    let has_stock_maps = stock_lights.iter().filter(|(_, shown)| shown.get()).any(|((sun, spot), _)| {
-        sun.is_some_and(|sun| sun.shadow_maps_enabled) || spot.is_some_and(|spot| spot.shadow_maps_enabled)
-    });
-    lights.stock_map_size = has_stock_maps.then_some(stock_sizes.0.size as u32);
+    lights.stock_map_size = shadowed.has_stock_maps.then_some(stock_sizes.0.size as u32);
     lights.stock_face_size = stock_sizes.1.size as u32;
-    for (main_entity, light, sun, directional, layers) in suns.iter().sort::<Entity>() {
+    for (main_entity, light, sun, (directional, stock), layers) in suns.iter().sort::<Entity>() {
         if directional.shadow_maps_enabled {
             let is_dark = directional.color.to_linear().to_vec3() * directional.illuminance == Vec3::ZERO;
             let (settings, layers) = (sun.settings.clone(), layers.unwrap_or_default().clone());
-            lights.suns.push(Sun { light, main_entity, settings, to_sun: sun.to_sun, layers, is_dark });
+            lights.suns.push(Sun {
+                light,
+                main_entity,
+                settings,
+                to_sun: sun.to_sun,
+                layers,
+                is_dark,
+                stock_distance: stock.bounds.last().copied().unwrap_or(0.0),
+            });
         }
     }
     for (main_entity, light, lamp, kind, (transform, visibility), layers) in &lamps {
@@ -186,6 +217,7 @@ pub(crate) fn extract_lights(
             near_planes: NearPlanes::of(near_z),
             brightness: (color.to_linear().to_vec3().max_element() * lumens).max(0.0),
             is_shown: visibility.get(),
+            ignored: meshes_under(&lamp.0.ignored, &family),
             layers: layers.unwrap_or_default().clone(),
         };
         match kind.2.map(|light| rect::parts_of(light, transform, lamp.settings.radius > 0.0)) {

@@ -3,6 +3,7 @@
 //! In come the game's lights, cameras and settings. Out go [`Lights`] and [`Viewers`], with every value valid.
 
 mod adopt;
+mod candidates;
 mod extract;
 pub(crate) mod rect;
 pub(crate) mod softness;
@@ -13,23 +14,22 @@ use bevy::prelude::*;
 
 pub(crate) use adopt::{ActiveLamp, ActiveSun};
 pub(crate) use extract::{Lamp, LampId, Lights, Sun, any_lights, extract_lights};
+pub(crate) use switch::{HadShadows, switch_all};
 pub(crate) use viewers::{Viewer, Viewers, collect_viewers};
 
-use crate::{
-    engine::EngineSystems,
-    settings::{Adoption, LampShadows, SunShadows},
-};
+use crate::{engine::EngineSystems, settings::Adoption};
 
 /// The plugin's setting.
 #[derive(Resource, Clone, Copy)]
 pub(crate) struct AdoptionRule(pub Adoption);
 
 pub(crate) fn plugin(app: &mut App) {
-    let adopt = switch::switch_shadows::<DirectionalLight, SunShadows>
-        .pipe(switch::switch_shadows::<PointLight, LampShadows>)
-        .pipe(switch::switch_shadows::<SpotLight, LampShadows>)
+    let adopt = switch_all()
         .pipe(switch::warn_of_missing_lights)
+        .pipe(candidates::find_candidates)
         .pipe(adopt::adopt_lights)
         .pipe(adopt::check_settings);
-    app.init_resource::<adopt::Warnings>().add_systems(PostUpdate, adopt.in_set(EngineSystems::Adopt));
+    app.init_resource::<adopt::Warnings>()
+        .init_resource::<candidates::Candidates>()
+        .add_systems(PostUpdate, adopt.in_set(EngineSystems::Adopt));
 }

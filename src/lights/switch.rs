@@ -7,13 +7,18 @@ use bevy::{ecs::component::Mutable, prelude::*};
 use super::AdoptionRule;
 use crate::settings::{Adoption, BevyShadows, InEffect, LampShadows, SunShadows};
 
-pub(super) trait Light: Component<Mutability = Mutable> {
+pub(crate) trait Light: Component<Mutability = Mutable> {
+    fn has_shadows(&self) -> bool;
     fn shadow_maps_enabled(&mut self) -> &mut bool;
 }
 
 macro_rules! lights {
     ($($light:ty),*) => {$(
         impl Light for $light {
+            fn has_shadows(&self) -> bool {
+                self.shadow_maps_enabled
+            }
+
             fn shadow_maps_enabled(&mut self) -> &mut bool {
                 &mut self.shadow_maps_enabled
             }
@@ -25,9 +30,17 @@ lights!(DirectionalLight, PointLight, SpotLight);
 
 /// Whether a light had shadows before it got our component.
 #[derive(Component)]
-pub(super) struct HadShadows<L: Light>(bool, PhantomData<L>);
+pub(crate) struct HadShadows<L: Light>(bool, PhantomData<L>);
 
-pub(super) fn switch_shadows<L: Light, Settings: Component>(
+pub(crate) fn switch_all() -> impl System<In = (), Out = ()> {
+    IntoSystem::into_system(
+        switch_shadows::<DirectionalLight, SunShadows>
+            .pipe(switch_shadows::<PointLight, LampShadows>)
+            .pipe(switch_shadows::<SpotLight, LampShadows>),
+    )
+}
+
+fn switch_shadows<L: Light, Settings: Component>(
     mut commands: Commands,
     rule: Res<AdoptionRule>,
     mut lights: ParamSet<(

@@ -5,7 +5,7 @@ import package::{
     blur::blurred,
     edges::{Cone, NARROWEST, area_of, find_edges, highest_edge, is_narrowing, widening_of},
     filters::{ONE_TAP_LIFT, Probe, bias_for, compare_at_uv, filtered, plain_probe, slope_of},
-    glass::{Blur, blur_of, through_glass, through_glass_in_fog},
+    glass::{blur_of, through_glass, through_glass_in_fog},
     records::{CASCADE_SLOTS, CascadeRecord, SUN_SLOTS, SunRecord, read_cascade, read_sun},
     screen::{half_view_height, view_depth},
     soft::{count_sectors, end_walk, is_unknown, is_walking, new_search, new_walk, seen_share, take_step, tap, tap_beyond},
@@ -342,7 +342,7 @@ fn short_cut(light: u32, position: vec3<f32>, normal: vec3<f32>, pixel: vec2<f32
     let probe = probe_for(sun, cascade, receiver, found.point, 1.5);
     var lit = vec3(filtered(probe, 3u, vec2(1.0)));
     if lit.x > 0.0 {
-        lit *= through_glass(cascade.map, probe, Blur());
+        lit *= through_glass(cascade.map, probe, blur_of(3u, vec2(1.0), 1.0 / units_of(cascade), 0.0, 0.0));
     }
     return weakened(sun, lit, depth);
 }

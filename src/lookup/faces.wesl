@@ -204,7 +204,7 @@ fn visibility(slot: u32, lamp: LampRecord, emitter: Emitter, receiver: Receiver,
         // The first side gets the more even taps.
         let is_wide = dot(emitter.right, emitter.right) > dot(emitter.up, emitter.up);
         let sides = mat2x3(select(emitter.up, emitter.right, is_wide), select(emitter.right, emitter.up, is_wide));
-        blur.sides = transpose(across) * sides * (1.0 / lamp.radius);
+        blur.sides = vec4(sides[0] * across, sides[1] * across) / lamp.radius;
     }
     return lit * through_glass(face.record.map, probe, blur);
 }

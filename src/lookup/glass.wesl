@@ -3,7 +3,7 @@
 
 import package::{
     filters::{Probe, SPIRAL, compare_at_uv, plain_probe, rectangle, rise},
-    glass_texels::{color_of_all_panes, color_of_first_pane, depth_of_last_pane, has_several_panes},
+    glass_texels::{color_of_all_panes, color_of_first_pane, decal_slack, depth_of_second_pane, has_several_panes},
     records::MapRecord,
     storage,
 };
@@ -20,8 +20,10 @@ struct Blur {
     // For each unit of depth from the receiver to the glass.
     growth: vec2<f32>,
     most: vec2<f32>,
-    // From the middle of a rect light to its edges, for each unit of that radius. 0 for any other light.
-    sides: mat2x2<f32>,
+    // From the middle of a rect light to two of its edges, for each unit of that radius. 0 for any other light.
+    // It is no matrix, because naga's HLSL loses a store to a member with two rows.
+    sides: vec4<f32>,
+    texels_per_unit: f32,
 }
 
 // `per_unit` is the texels and the depth for each world unit. If `spread` is above 0, `radius` is only the most
@@ -29,7 +31,7 @@ struct Blur {
 fn blur_of(filter_width: u32, scale: vec2<f32>, per_unit: vec3<f32>, radius: f32, spread: f32) -> Blur {
     let of_filter = select(vec2(0.0), f32(filter_width) * 0.6 * scale, filter_width > 3u);
     let most = radius * per_unit.xy;
-    return Blur(max(of_filter, most * f32(spread == 0.0)), spread * per_unit.xy / per_unit.z, most, mat2x2<f32>());
+    return Blur(max(of_filter, most * f32(spread == 0.0)), spread * per_unit.xy / per_unit.z, most, vec4(0.0), min(per_unit.x, per_unit.y));
 }
 
 @if(!GNOMON_GLASS) {
@@ -68,12 +70,13 @@ fn load(texel: vec2<f32>, layer: u32) -> f32 {
     return textureLoad(directional_shadow_textures, vec2<i32>(texel), i32(layer), 0);
 }
 
-// What the panes in one texel pass to a depth that lies behind the first of them.
+// What the panes in one texel pass to a depth that lies behind the first of them. Behind the second it is
+// what all pass, which can be too dark but never too bright.
 fn behind_first_pane(map: MapRecord, texel: vec2<f32>, first: f32, depth: f32) -> vec3<f32> {
     let all_panes = load(texel, map.glass_layer + 1u);
     if has_several_panes(all_panes) {
         let first_pane = load(texel, map.glass_layer + 2u);
-        if depth >= depth_of_last_pane(all_panes, first_pane, first) {
+        if depth >= depth_of_second_pane(all_panes, first_pane, first) {
             return color_of_first_pane(first_pane);
         }
     }
@@ -133,19 +136,35 @@ fn tap(map: MapRecord, probe: Probe, offset: vec2<f32>) -> vec4<f32> {
     return vec4(behind_first_pane(map, texel, first, depth), 1.0);
 }
 
-fn through_glass(map: MapRecord, probe: Probe, blur: Blur) -> vec3<f32> {
+// How much nearer the light a receiver is taken to be, so that a decal does not shade the floor it is painted on.
+// A pane that stands on that floor does, right to its foot.
+fn over_decals(map: MapRecord, probe: Probe, blur: Blur) -> f32 {
+    let texel_depth = max(probe.texel_depth.x, probe.texel_depth.y);
+    let slack = decal_slack(blur.texels_per_unit, texel_depth, probe.slope);
+    let texel = texel_near(map, probe, vec2(0.0));
+    let first = load(texel, map.glass_layer);
+    if abs(first - probe.depth) < 2.0 * slack {
+        let next = vec2(load(texel + vec2(1.0, 0.0), map.glass_layer), load(texel + vec2(0.0, 1.0), map.glass_layer));
+        let tilt = select(vec2(0.0), next - first - probe.slope, next > vec2(0.0));
+        return slack * f32(length(tilt) < 0.25 * length(vec3(probe.slope, texel_depth)));
+    }
+    return slack;
+}
+
+fn through_glass(map: MapRecord, receiver: Probe, blur: Blur) -> vec3<f32> {
     if map.glass_layer == map.layer {
         return vec3(1.0);
     }
+    var probe = receiver;
     var radius = blur.least;
     if blur.growth.x > 0.0 && max(blur.most.x, blur.most.y) > NARROWEST_DISC {
         radius = max(radius, min(height_of_panes(map, probe, blur) * blur.growth, blur.most));
     }
     var axes = mat2x2(radius.x, 0.0, 0.0, radius.y);
     var widest = max(radius.x, radius.y);
-    let is_square = dot(blur.sides[0], blur.sides[0]) > 0.0;
+    let is_square = dot(blur.sides.xy, blur.sides.xy) > 0.0;
     if is_square {
-        axes = blur.sides * widest;
+        axes = mat2x2(blur.sides.xy, blur.sides.zw) * widest;
     }
     @if(MULTISAMPLED) {
         // As for opaque casters, the pixel's whole footprint counts.
@@ -155,6 +174,12 @@ fn through_glass(map: MapRecord, probe: Probe, blur: Blur) -> vec3<f32> {
             axes = mat2x2(probe.right, probe.down) * (0.5 * widest / footprint);
         }
     }
+
+    // Most points lie under no pane, which one comparison can tell.
+    if widest <= NARROWEST_DISC && compare_at_uv(probe.position * probe.texel, i32(map.glass_layer), probe.depth) == 1.0 {
+        return vec3(1.0);
+    }
+    probe.depth += over_decals(map, probe, blur);
 
     var sum = vec4(0.0);
     if widest > NARROWEST_DISC {
@@ -171,10 +196,6 @@ fn through_glass(map: MapRecord, probe: Probe, blur: Blur) -> vec3<f32> {
             direction = SPIRAL * direction;
         }
         return sum.rgb / sum.a;
-    }
-    // Most points lie under no pane, which one comparison can tell.
-    if compare_at_uv(probe.position * probe.texel, i32(map.glass_layer), probe.depth) == 1.0 {
-        return vec3(1.0);
     }
     let share = fract(probe.position - 0.5);
     let top = mix(tap(map, probe, vec2(-0.5, -0.5)), tap(map, probe, vec2(0.5, -0.5)), share.x);

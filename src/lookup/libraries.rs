@@ -12,8 +12,8 @@ use super::{records, sun_records::MARGIN};
 use crate::{
     casters::Glass,
     engine::{
-        COMPILES_IN_THE_FRAME, Capabilities, EngineSystems, LibraryDefs, MOST_CASCADES, ReplacedShadows,
-        ShaderPatch, add_libraries, add_library, load_storage_library,
+        COMPILES_IN_THE_FRAME, Capabilities, EngineSystems, GLASS_PART, LibraryDefs, MOST_CASCADES,
+        ShaderPatch, ShadowedLights, add_libraries, add_library, load_storage_library,
     },
     lights::{ActiveLamp, ActiveSun},
     maps::Maps,
@@ -21,7 +21,6 @@ use crate::{
     sun::WIDEST_PENUMBRA,
 };
 
-const GLASS: &str = "GNOMON_GLASS";
 const LAMPS: &str = "GNOMON_LAMPS";
 const SEVERAL_SUNS: &str = "GNOMON_SEVERAL_SUNS";
 const STOCK_FILTERS: &str = "GNOMON_STOCK_FILTERS";
@@ -74,23 +73,9 @@ fn choose_features(
     suns: Query<&ActiveSun, (Changed<ActiveSun>, Allow<Disabled>)>,
     lamps: Query<&ActiveLamp, (Changed<ActiveLamp>, Allow<Disabled>)>,
     rects: Query<(), (With<ActiveLamp>, With<RectLight>, Allow<Disabled>)>,
-    lights: Query<
-        (AnyOf<(&DirectionalLight, &PointLight, &SpotLight)>, &InheritedVisibility, Has<ReplacedShadows>),
-        Allow<Disabled>,
-    >,
-    (patch, mut library): (Res<ShaderPatch>, ResMut<LibraryDefs>),
+    (patch, shadowed, mut library): (Res<ShaderPatch>, Res<ShadowedLights>, ResMut<LibraryDefs>),
 ) {
-    let (mut soft, mut options, mut any_stock, mut shadowed_suns) = (false, false, false, 0);
-    // Until the patch is in place, every light is Bevy's.
-    for ((sun, point, spot), _, is_ours) in
-        lights.iter().filter(|(_, shown, _)| shown.get() && patch.is_installed())
-    {
-        let has_shadows = sun.is_some_and(|sun| sun.shadow_maps_enabled)
-            || point.is_some_and(|point| point.shadow_maps_enabled)
-            || spot.is_some_and(|spot| spot.shadow_maps_enabled);
-        any_stock |= has_shadows && !is_ours;
-        shadowed_suns += u32::from(sun.is_some() && (has_shadows || is_ours));
-    }
+    let (mut soft, mut options) = (false, false);
     for ActiveSun { settings: sun, .. } in &suns {
         soft |= sun.angular_diameter > 0.0;
         options |= sun.filter != ShadowFilter::default()
@@ -104,9 +89,10 @@ fn choose_features(
         options |= lamp.filter != ShadowFilter::default() || lamp.tint.to_linear().to_vec3() != Vec3::ZERO;
     }
     let features = [
-        (STOCK_FILTERS, any_stock),
+        // Until the patch is in place, every light is Bevy's.
+        (STOCK_FILTERS, patch.is_installed() && (shadowed.has_stock_maps || shadowed.has_stock_cubes)),
         (LAMPS, !lamps.is_empty()),
-        (SEVERAL_SUNS, shadowed_suns > 1),
+        (SEVERAL_SUNS, shadowed.suns > 1),
         ("GNOMON_SOFT", soft),
         ("GNOMON_OPTIONS", options),
         ("GNOMON_RECTS", !rects.is_empty()),
@@ -140,7 +126,7 @@ fn foresee_glass(
     *has_glass = *has_glass || events.read().any(is_glass);
     if *has_glass && (suns.iter().any(|sun| sun.settings.partial) || lamps.iter().any(|lamp| lamp.0.partial))
     {
-        compile_in(&mut library, GLASS);
+        compile_in(&mut library, GLASS_PART);
     }
 }
 
@@ -152,5 +138,5 @@ fn first_glass_came(maps: Option<Res<Maps>>, mut came: Local<bool>) -> bool {
 
 /// Only the render world knows of other glass.
 fn report_glass(mut main: ResMut<MainWorld>) {
-    compile_in(&mut main.resource_mut(), GLASS);
+    compile_in(&mut main.resource_mut(), GLASS_PART);
 }

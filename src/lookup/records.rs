@@ -51,6 +51,8 @@ records! {
         widest_blur: Vec2,
         /// The view depth at which each cascade's slice ends.
         slice_ends: [Vec4; 2],
+        /// The view depth at which Bevy's own shadows would end.
+        stock_distance: f32,
     }
 
     struct CascadeRecord {

@@ -47,6 +47,7 @@ pub(super) fn sun_slots(view: &SunView, maps: &Maps, textures: &AtlasTextures, q
         ),
         widest_blur: screen_length(shape, WIDEST_PENUMBRA * f64::from(shape.viewport.y) / 2.0),
         slice_ends,
+        stock_distance: view.stock_distance,
     };
     let mut slots = Vec::new();
     sun.append_to(&mut slots);

@@ -12,7 +12,7 @@ use super::{
     static_cache::{FreePages, SavedTiles},
 };
 use crate::{
-    casters::{CasterFilter, Casters, Located},
+    casters::{CasterFilter, Casters, Damage, Located},
     geometry::{LightCamera, OrthoCamera},
 };
 
@@ -75,12 +75,17 @@ impl MapCache {
         let footprints = Footprints::new(&request.camera);
         let mut job = MapJob::default();
 
+        let regrouped = self.drawn_with.iter().flat_map(|(_, filter, _)| filter.regrouped(&request.filter));
+        let regrouped =
+            regrouped.filter_map(|mesh| Some(Damage::of(casters.get(mesh)?, casters.is_resting(mesh))));
+        let regrouped = Vec::from_iter(regrouped);
         let reset = self.follow(request, tiling, free, &mut job);
         // After two resets in a row, as under a carried torch, a third is likely: saving is wasted.
         let saves = request.use_cache && !(reset && self.was_reset);
         self.was_reset = reset;
-        let movers = casters.locate_movers(|bounds| footprints.on_map(bounds));
-        let damaged = !reset && self.apply_damage(request, casters, &movers, &footprints);
+        let mut movers = casters.locate_movers(|bounds| footprints.on_map(bounds));
+        movers.retain(|mover| !request.filter.ignores(mover.caster.entity));
+        let damaged = !reset && self.apply_damage(request, casters, (&regrouped, &movers), &footprints);
         if request.needed.is_empty() {
             return job;
         }
@@ -178,7 +183,7 @@ impl MapCache {
         &mut self,
         request: &MapRequest,
         casters: &Casters,
-        movers: &MoversOnMap,
+        (regrouped, movers): (&[Damage], &MoversOnMap),
         footprints: &Footprints,
     ) -> bool {
         let [mut by_resting, mut by_moving, mut by_glass] = [Tiles::default(); 3];
@@ -192,7 +197,11 @@ impl MapCache {
                 }
             }
         };
-        for damage in casters.damage(|bounds| footprints.touches_map(bounds)).chain(&*request.own_damage) {
+        for damage in casters
+            .damage(|bounds| footprints.touches_map(bounds))
+            .chain(&*request.own_damage)
+            .chain(regrouped)
+        {
             note(footprints.of(damage.reach), &damage.layers, damage.opacity, damage.resting);
         }
         let tiling = Tiling::new(request.camera.map_size());

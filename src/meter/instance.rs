@@ -6,8 +6,11 @@ use std::{
     sync::{Arc, OnceLock},
 };
 
-use bevy::{math::Affine3A, prelude::*};
-use obvhs::{aabb::Aabb, ray::Ray, triangle::Triangle};
+use bevy::{
+    math::{Affine3A, DVec3},
+    prelude::*,
+};
+use obvhs::{aabb::Aabb, ray::Ray};
 
 use super::{
     shape::Shape,
@@ -15,8 +18,8 @@ use super::{
 };
 use crate::geometry::WorldBox;
 
-/// Triangles are tested this much too large, so that no ray slips between two of them.
-const OVERLAP: f32 = 1e-5;
+/// Triangles are tested this much too large, so that no ray slips between two that only touch.
+const OVERLAP: f64 = 1e-5;
 
 pub(super) struct Instance {
     pub shape: Arc<Shape>,
@@ -27,6 +30,8 @@ pub(super) struct Instance {
 }
 
 struct Pose {
+    weights: Vec<f32>,
+    /// For each joint of a skin.
     world_from_mesh: Vec<Affine3A>,
     /// Worked out by the first ray that comes near.
     vertices: OnceLock<(Vec<Vec3>, Arc<BoxTree>)>,
@@ -52,17 +57,24 @@ impl Crossing {
 
 impl Instance {
     /// `None` if it is not finite, or has shrunk to a line.
-    pub fn rigid(shape: Arc<Shape>, world_from_local: Affine3A) -> Option<(Aabb, Self)> {
-        let bounds = padded(WorldBox::new(shape.bounds, &world_from_local))?;
+    pub fn rigid(shape: Arc<Shape>, weights: Vec<f32>, world_from_local: Affine3A) -> Option<(Aabb, Self)> {
+        let ([center, half_size], reach) = (shape.bounds, shape.morph_reach(&weights));
+        let bounds = padded(WorldBox::new([center, half_size + reach], &world_from_local))?;
         let (origin, local_from_world) =
             (world_from_local.translation.into(), inverse(world_from_local.matrix3)?.into());
-        Some((bounds, Self { shape, origin, local_from_world, pose: None }))
+        let pose = (reach != Vec3::ZERO)
+            .then(|| Box::new(Pose { weights, world_from_mesh: Vec::new(), vertices: default() }));
+        Some((bounds, Self { shape, origin, local_from_world, pose }))
     }
 
     /// Joints alone place a skin's vertices.
-    pub fn posed(shape: Arc<Shape>, world_from_mesh: Vec<Affine3A>) -> Option<(Aabb, Self)> {
-        let bounds = padded(shape.skin.as_ref()?.bounds_in(&world_from_mesh)?)?;
-        let pose = Some(Box::new(Pose { world_from_mesh, vertices: default() }));
+    pub fn skinned(
+        shape: Arc<Shape>,
+        weights: Vec<f32>,
+        world_from_mesh: Vec<Affine3A>,
+    ) -> Option<(Aabb, Self)> {
+        let bounds = padded(shape.skin.as_ref()?.bounds_in(&world_from_mesh, shape.morph_reach(&weights))?)?;
+        let pose = Some(Box::new(Pose { weights, world_from_mesh, vertices: default() }));
         Some((bounds, Self { shape, origin: Vec3::ZERO, local_from_world: Mat3::IDENTITY, pose }))
     }
 
@@ -70,12 +82,20 @@ impl Instance {
         self.pose.is_some()
     }
 
+    /// How much larger it is than its mesh, along a direction in the world.
+    pub fn scale_along(&self, normal: Vec3) -> f32 {
+        (self.local_from_world.inverse().transpose() * normal).length()
+    }
+
     fn vertices(&self) -> (&[Vec3], &BoxTree) {
-        let Some((pose, skin)) = self.pose.as_ref().zip(self.shape.skin.as_ref()) else {
+        let Some(pose) = &self.pose else {
             return (&self.shape.positions, self.shape.tree());
         };
         let (positions, tree) = pose.vertices.get_or_init(|| {
-            let positions = skin.posed(&self.shape.positions, &pose.world_from_mesh);
+            let mut positions = self.shape.morphed(&pose.weights);
+            if let Some(skin) = &self.shape.skin {
+                positions = skin.posed(&positions, &pose.world_from_mesh);
+            }
             let tree = BoxTree::unsorted(self.shape.boxes_at(&positions));
             (positions, tree)
         });
@@ -94,26 +114,21 @@ impl Instance {
         let (positions, tree) = self.vertices();
         let [origin, direction] =
             [ray.origin - self.origin.to_vec3a(), ray.direction].map(|v| self.local_from_world * v);
-        let mut local = tree::ray(origin, direction, ray.tmax);
+        // From far away, rounding would carry the ray past the boxes of small triangles.
+        let whole = tree.bounds().intersect_ray(&tree::ray(origin, direction, ray.tmax));
+        let skipped =
+            (whole * 0.999 - tree.bounds().diagonal().length() / direction.length()).clamp(0.0, ray.tmax);
+        let mut local = tree::ray(origin + direction * skipped, direction, ray.tmax - skipped);
         tree.along(&mut local, |index, local| {
             let corners = self.shape.triangles[index];
             let [a, b, c] = corners.map(|corner| Vec3A::from(positions[corner as usize]));
-            // From the middle, or rounding would take the overlap away.
-            let middle = (a + b + c) / 3.0;
-            let [v0, v1, v2] = [a, b, c].map(|corner| (corner - middle) * (1.0 + OVERLAP));
-            let (triangle, near) = (Triangle { v0, v1, v2 }, Ray { origin: origin - middle, ..*local });
-            let distance = triangle.intersect(&near);
-            if distance < local.tmax {
-                let area = (v1 - v0).cross(v2 - v0);
-                let [second, third] = (triangle.compute_barycentric(&near) / area.length()).to_array();
-                let weights = [1.0 - second - third, second, third];
-                let [normal, front] = self.normals(area);
-                if stops(Crossing { distance, normal, front, corners, weights }) {
-                    local.tmax = distance;
-                }
+            let Some((along, weights)) = crossing([a, b, c], local) else { return };
+            let [normal, front] = self.normals((b - a).cross(c - a));
+            let distance = along + skipped;
+            if stops(Crossing { distance, normal, front, corners, weights }) {
+                (local.tmax, ray.tmax) = (along, distance);
             }
         });
-        ray.tmax = local.tmax;
     }
 
     /// A corner of each triangle, and its normal as in [`Crossing`].
@@ -126,6 +141,19 @@ impl Instance {
         });
         planes.filter(|(_, normal)| *normal != Vec3::ZERO)
     }
+}
+
+/// The distance along a ray to a triangle, and each corner's weight there. Two triangles work out the very same
+/// number for the edge that they share, so no ray passes between them.
+fn crossing(corners: [Vec3A; 3], ray: &Ray) -> Option<(f32, [f32; 3])> {
+    let [a, b, c] = corners.map(|corner| corner.as_dvec3() - ray.origin.as_dvec3());
+    let direction = ray.direction.as_dvec3();
+    let sides = DVec3::from([b.cross(c), c.cross(a), a.cross(b)].map(|edge| direction.dot(edge)));
+    let weights = sides / sides.element_sum();
+    let distance =
+        ((a * weights.x + b * weights.y + c * weights.z).dot(direction) / direction.length_squared()) as f32;
+    (weights.cmpge(DVec3::splat(-OVERLAP)).all() && (0.0..ray.tmax).contains(&distance))
+        .then(|| (distance, weights.as_vec3().into()))
 }
 
 /// A little larger, so that rounding loses no ray.

@@ -2,16 +2,21 @@
 
 use std::f32::consts::PI;
 
-use bevy::{camera::visibility::RenderLayers, ecs::query::QueryData, prelude::*};
+use bevy::{
+    camera::visibility::RenderLayers,
+    ecs::{entity_disabling::Disabled, query::QueryData},
+    prelude::*,
+};
 
 use super::emitter::{Cone, Emitter};
 use crate::{
-    geometry::NearPlanes,
+    geometry::{LightSpace, NearPlanes, OrthoCamera},
     lamps::WIDEST_SINGLE_CONE,
-    lights::softness,
+    lights::{HadShadows, softness},
     settings::{Adoption, LampShadows, SunShadows},
 };
 
+#[derive(Clone)]
 pub(super) struct Light {
     pub entity: Entity,
     pub emitter: Emitter,
@@ -21,13 +26,27 @@ pub(super) struct Light {
     pub shadows: Option<Shadows>,
 }
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Default)]
 pub(super) struct Shadows {
     pub two_sided: bool,
     pub partial: bool,
     /// The share of each colour that is left in full shadow.
     pub darkest: Vec3,
     pub bulb: Option<Bulb>,
+    pub ignored: Vec<Entity>,
+    /// All that is outside it is lit.
+    pub fixed_box: Option<Box<OrthoCamera>>,
+}
+
+impl Shadows {
+    pub fn reach(&self, point: Vec3) -> bool {
+        self.fixed_box.as_ref().is_none_or(|camera| {
+            (camera.space.light_from_world * point.as_dvec3() - camera.center)
+                .abs()
+                .cmple(camera.extent / 2.0)
+                .all()
+        })
+    }
 }
 
 /// The space round a lamp in which some surfaces do not cast.
@@ -62,9 +81,17 @@ pub(super) struct LightParts {
     layers: Option<&'static RenderLayers>,
     sun: Option<&'static SunShadows>,
     lamp: Option<&'static LampShadows>,
+    was_switched:
+        (Has<HadShadows<DirectionalLight>>, Has<HadShadows<PointLight>>, Has<HadShadows<SpotLight>>),
+    in_view: Option<&'static ViewVisibility>,
+    pub is_disabled: Has<Disabled>,
 }
 
 impl LightPartsItem<'_, '_> {
+    pub fn was_in_view(&self) -> bool {
+        self.in_view.is_some_and(|in_view| in_view.get())
+    }
+
     /// `None` if its transform gives it no direction.
     pub fn light(&self, adoption: Adoption, left_to_bevy: bool) -> Option<Light> {
         let (axes, center) = (Mat3::from(self.transform.affine().matrix3), self.transform.translation());
@@ -114,8 +141,10 @@ impl LightPartsItem<'_, '_> {
             Emitter::Sun { .. } => self.sun.map(|settings| settings.enabled),
             _ => self.lamp.map(|settings| settings.enabled),
         };
-        // Our components and `Adoption::All` switch shadows on only where there is a renderer.
-        let is_shadowed = is_switched_on || enabled.is_some() || adoption == Adoption::All && !left_to_bevy;
+        // A rect light has no switch, and a component that has only just come has yet to turn it.
+        let is_shadowed = is_switched_on
+            || enabled.is_some() && self.was_switched == (false, false, false)
+            || adoption == Adoption::All && matches!(emitter, Emitter::Rect { .. });
         let is_ours = is_shadowed && !left_to_bevy && enabled.unwrap_or(adoption != Adoption::None);
         let shadows = match emitter {
             _ if is_ours => Some(self.apply_settings(&mut emitter)),
@@ -133,22 +162,20 @@ impl LightPartsItem<'_, '_> {
 
     /// Gives the emitter the size that our settings ask for.
     fn apply_settings(&self, emitter: &mut Emitter) -> Shadows {
-        let (two_sided, partial, strength, tint) = if let Emitter::Sun { spread, .. } = emitter {
+        let darkest = |tint: Color, strength| Vec3::ONE.lerp(tint.to_linear().to_vec3(), strength);
+        if let Emitter::Sun { spread, to_sun, .. } = emitter {
             let sun = self.sun.cloned().unwrap_or_default().validated(u32::MAX).0;
             *spread = ops::sin(softness::angular_diameter(&sun, self.kind.0) / 2.0);
-            (sun.two_sided, sun.partial, sun.strength, sun.tint)
-        } else {
-            let lamp = self.lamp.cloned().unwrap_or_default().validated().0;
-            if let Emitter::Lamp { radius, .. } = emitter {
-                *radius = softness::radius(&lamp, self.kind.1, self.kind.2);
-            }
-            (lamp.two_sided, lamp.partial, lamp.strength, lamp.tint)
-        };
-        Shadows {
-            two_sided,
-            partial,
-            darkest: Vec3::ONE.lerp(tint.to_linear().to_vec3(), strength),
-            bulb: None,
+            let camera = |fixed| Box::new(OrthoCamera::fixed(fixed, LightSpace::new(to_sun.as_dvec3()), 1));
+            let SunShadows { two_sided, partial, strength, tint, .. } = sun;
+            let fixed_box = sun.fixed_box().map(camera);
+            return Shadows { two_sided, partial, darkest: darkest(tint, strength), fixed_box, ..default() };
         }
+        let lamp = self.lamp.cloned().unwrap_or_default().validated().0;
+        if let Emitter::Lamp { radius, .. } = emitter {
+            *radius = softness::radius(&lamp, self.kind.1, self.kind.2);
+        }
+        let LampShadows { two_sided, partial, strength, tint, ignored, .. } = lamp;
+        Shadows { two_sided, partial, darkest: darkest(tint, strength), ignored, ..default() }
     }
 }

@@ -1,14 +1,21 @@
 //! Follows each type of material that the meter can read, and which meshes have it.
 
-use std::{any::TypeId, marker::PhantomData};
+use std::{alloc::Layout, any::TypeId, marker::PhantomData};
 
 use bevy::{
-    ecs::{entity::EntityHashMap, entity_disabling::Disabled},
+    ecs::{
+        archetype::Archetype,
+        component::{ComponentId, ComponentInfo, Components},
+        entity::EntityHashMap,
+        entity_disabling::Disabled,
+    },
     pbr::{ExtendedMaterial, MaterialExtension},
+    platform::collections::HashSet,
     prelude::*,
 };
 
 use super::{scene::MeterScene, surface::Surface, upkeep::Watched};
+use crate::casters::shed_room;
 
 /// Lets the [`LightMeter`](super::LightMeter) read an `ExtendedMaterial<StandardMaterial, E>` as its base, with
 /// that base's masks, glass and sides. Without this, such a mesh is solid to the meter. It needs no renderer.
@@ -52,6 +59,44 @@ impl<E: MaterialExtension> Metered for ExtendedMaterial<StandardMaterial, E> {
     }
 }
 
+/// The components that may be a `MeshMaterial3d` of some type. Bevy draws no mesh that has none.
+#[derive(Default)]
+pub(super) struct MaterialComponents {
+    /// `None` on a server that has no materials at all, where every mesh blocks.
+    ids: Option<HashSet<ComponentId>>,
+    looked_at: usize,
+}
+
+impl MaterialComponents {
+    pub fn may_be_in(&self, archetype: &Archetype) -> bool {
+        self.ids.as_ref().is_none_or(|ids| archetype.components().iter().any(|id| ids.contains(id)))
+    }
+}
+
+pub(super) fn find_material_components(
+    mut scene: ResMut<MeterScene>,
+    (components, types): (&Components, Res<AppTypeRegistry>),
+    _standard: If<Res<Assets<StandardMaterial>>>,
+) {
+    let found = &mut scene.material_components;
+    if std::mem::replace(&mut found.looked_at, components.num_registered()) == components.num_registered() {
+        return;
+    }
+    let types = types.read();
+    // A `MaterialPlugin` registers its component. A server may have none, and so only the size can tell there.
+    let may_be_material = |info: &&ComponentInfo| match info.type_id().and_then(|id| types.get_type_info(id))
+    {
+        Some(known) => known.type_path_table().ident() == Some("MeshMaterial3d"),
+        None => {
+            info.layout() == Layout::new::<MeshMaterial3d<StandardMaterial>>()
+                && info.type_id() != Some(TypeId::of::<Mesh3d>())
+        }
+    };
+    found.ids = Some(
+        components.iter_registered().filter(|(_, info)| may_be_material(info)).map(|(id, _)| id).collect(),
+    );
+}
+
 /// The upkeep of each type.
 #[derive(Resource, Default, Clone)]
 pub(super) struct MaterialTypes(pub Vec<fn(&mut World)>);
@@ -84,4 +129,5 @@ fn update<M: Metered>(
     let meshes = &mut scene.materials[index].1;
     removed.read().for_each(|entity| _ = meshes.remove(&entity));
     meshes.extend(changed.iter().map(|(entity, material)| (entity, material.id().untyped())));
+    shed_room!(meshes);
 }

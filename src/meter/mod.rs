@@ -13,11 +13,16 @@ mod runs;
 mod scene;
 mod shape;
 mod surface;
+mod texels;
 mod trace;
 mod tree;
 mod upkeep;
 
-use bevy::{image::ImageSamplerDescriptor, pbr::decal::ForwardDecalMaterial, prelude::*};
+use bevy::{
+    image::{CompressedImageFormatSupport, CompressedImageFormats, ImageSamplerDescriptor},
+    pbr::decal::ForwardDecalMaterial,
+    prelude::*,
+};
 
 pub use materials::MeterExtensionPlugin;
 pub(crate) use materials::{Metered, follow};
@@ -30,7 +35,10 @@ pub(crate) use {
     trace::{Hit, Tracer},
 };
 
-use crate::settings::Adoption;
+use crate::{
+    lights::{AdoptionRule, switch_all},
+    settings::Adoption,
+};
 
 pub(crate) fn install(app: &mut App, adoption: Adoption) {
     let images = app.get_added_plugins::<ImagePlugin>();
@@ -40,6 +48,16 @@ pub(crate) fn install(app: &mut App, adoption: Adoption) {
         .add_systems(Last, keep_up.run_if(resource_exists::<InUse>));
     follow::<StandardMaterial>(app);
     follow::<ForwardDecalMaterial<StandardMaterial>>(app);
+}
+
+/// Does for the meter what a client's renderer would.
+pub(crate) fn stand_in_for_the_renderer(app: &mut App, adoption: Adoption) {
+    let world = app.world_mut();
+    // With no GPU to say which formats it reads, Bevy would load no compressed texture.
+    world.get_resource_or_insert_with(|| CompressedImageFormatSupport(CompressedImageFormats::all()));
+    world.insert_resource(AdoptionRule(adoption));
+    let switch = world.register_boxed_system(Box::new(switch_all()));
+    world.insert_resource(upkeep::SwitchShadows(switch));
 }
 
 #[cfg(test)]

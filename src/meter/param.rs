@@ -1,6 +1,13 @@
 //! The system parameter by which a game asks.
 
-use bevy::{camera::visibility::RenderLayers, ecs::system::SystemParam, prelude::*};
+use bevy::{
+    camera::visibility::RenderLayers,
+    ecs::{
+        entity::{EntityIndexMap, EntityIndexSet},
+        system::SystemParam,
+    },
+    prelude::*,
+};
 
 use super::{
     IncidentLight, LightReading, SurfacePoint,
@@ -113,7 +120,7 @@ impl LightMeter<'_, '_> {
     /// The first surface that an eye would see along a ray, glass included. Use it to meter what a pixel
     /// shows, or to find whether a wall hides a point from a guard.
     pub fn first_surface(&self, ray: Ray3d, filter: &LightFilter) -> Option<SurfacePoint> {
-        let scope = Scope { layers: &filter.layers, without: &filter.excluded };
+        let scope = Scope { layers: &filter.layers, without: [&filter.excluded, &[]] };
         (ray.origin + *ray.direction).is_finite().then(|| self.tracer.first_surface(ray, scope))?
     }
 
@@ -133,13 +140,19 @@ impl LightMeter<'_, '_> {
     ) -> Option<IncidentLight> {
         let normal = normal.map(Vec3::from);
         let unshadowed = light.color * light.emitter.lux_at(point, normal);
-        // Bevy shows a rect light to every camera.
+        let shared = self
+            .tracer
+            .scene()
+            .shared_layers
+            .as_ref()
+            .filter(|_| !matches!(light.emitter, Emitter::Sun { .. }));
         let is_shown =
-            || matches!(light.emitter, Emitter::Rect { .. }) || light.layers.intersects(&filter.layers);
+            || shared.into_iter().chain([&filter.layers]).any(|layers| light.layers.intersects(layers));
         if unshadowed == Vec3::ZERO || !(unshadowed.is_finite() && point.is_finite() && is_shown()) {
             return None;
         }
-        let (visibility, blocker, panes) = match &light.shadows {
+        let (visibility, blocker, panes) = match light.shadows.as_ref().filter(|shadows| shadows.reach(point))
+        {
             Some(shadows) => self.shade(light, shadows, point, normal, filter),
             None => (Vec3::ONE, None, Vec::new()),
         };
@@ -156,28 +169,24 @@ impl LightMeter<'_, '_> {
         normal: Option<Vec3>,
         filter: &LightFilter,
     ) -> (Vec3, Option<Entity>, Vec<Entity>) {
-        let scope = Scope { layers: &light.layers, without: &filter.excluded };
+        let scope = Scope { layers: &light.layers, without: [&filter.excluded, &shadows.ignored] };
         let count = if light.emitter.has_size() { filter.rays.clamp(1, MOST_RAYS) } else { 1 };
-        let (mut arrived, mut total, mut hidden, mut panes) = (Vec3::ZERO, 0.0, Vec::new(), Vec::new());
+        let (mut arrived, mut total, mut hidden, mut panes) =
+            (Vec3::ZERO, 0.0, EntityIndexMap::<f32>::default(), EntityIndexSet::default());
         let samples = (0..count).map(|index| light.emitter.sample(point, normal, index, count));
         for sample in samples.filter(|sample| sample.weight > 0.0) {
             total += sample.weight;
             match self.tracer.to_light(point, &sample, shadows, scope) {
-                Passage::Blocked(mesh) => match hidden.iter_mut().find(|(known, _)| *known == mesh) {
-                    Some((_, weight)) => *weight += sample.weight,
-                    None => hidden.push((mesh, sample.weight)),
-                },
+                Passage::Blocked(mesh) => *hidden.entry(mesh).or_default() += sample.weight,
                 Passage::Open(crossed) => {
                     arrived += crossed.iter().map(|pane| pane.passes).product::<Vec3>() * sample.weight;
-                    for pane in crossed {
-                        panes.extend((!panes.contains(&pane.mesh)).then_some(pane.mesh));
-                    }
+                    panes.extend(crossed.iter().map(|pane| pane.mesh));
                 }
             }
         }
         // No ray was followed if only a sliver of the light is above the horizon.
         let share = if total > 0.0 { arrived / total } else { Vec3::ZERO };
         let blocker = hidden.into_iter().max_by(|a, b| a.1.total_cmp(&b.1)).map(|(mesh, _)| mesh);
-        (shadows.darkest + (1.0 - shadows.darkest) * share, blocker, panes)
+        (shadows.darkest + (1.0 - shadows.darkest) * share, blocker, panes.into_iter().collect())
     }
 }

@@ -9,6 +9,7 @@ use bevy::{ecs::entity::EntityHashMap, prelude::*};
 use obvhs::{aabb::Aabb, ray::Ray};
 
 use super::tree::BoxTree;
+use crate::casters::shed_room;
 
 /// A run is merged with the next unless it is this many times larger.
 const GROWTH: usize = 4;
@@ -53,6 +54,7 @@ impl<T> Runs<T> {
         }
         // Before the new run joins, since most of what has just moved will move again.
         self.merge();
+        shed_room!(self.homes);
         let placed = changed.iter().filter_map(|&entity| Some((entity, place(entity)?)));
         self.add_run(self.unused_id(), changed.len(), placed);
     }

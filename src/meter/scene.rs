@@ -7,13 +7,17 @@ use std::{
 
 use bevy::{
     asset::UntypedAssetId,
+    camera::visibility::RenderLayers,
     ecs::entity::EntityHashMap,
     image::ImageSamplerDescriptor,
     platform::collections::{HashMap, HashSet},
     prelude::*,
 };
 
-use super::{instance::Instance, lights::Light, runs::Runs, shape::Shape, surface::Surface};
+use super::{
+    instance::Instance, lights::Light, materials::MaterialComponents, runs::Runs, shape::Shape,
+    surface::Surface,
+};
 use crate::settings::Adoption;
 
 /// Empty until something asks.
@@ -23,11 +27,14 @@ pub(super) struct MeterScene {
     pub default_sampler: ImageSamplerDescriptor,
     /// Sorted by entity.
     pub lights: Vec<Light>,
+    /// Where Bevy lists lamps on the GPU, a lamp on any of these layers shines for every camera.
+    pub shared_layers: Option<RenderLayers>,
     pub instances: Runs<Instance>,
     /// Each mesh that an entity has had. `None` while it is not loaded, or if it has no triangles.
     pub shapes: HashMap<AssetId<Mesh>, Option<Arc<Shape>>>,
     /// For each type of material that is followed, the meshes that have one. The first type to have a mesh counts.
     pub materials: Vec<(TypeId, EntityHashMap<UntypedAssetId>)>,
+    pub material_components: MaterialComponents,
     pub surfaces: HashMap<UntypedAssetId, Surface>,
     /// Whether each entity that does not inherit its `Visibility` is shown. A server may have no system
     /// that works out `InheritedVisibility`.

@@ -24,6 +24,8 @@ pub(super) struct Shape {
     pub uvs: [Vec<Vec2>; 2],
     pub colors: Vec<Vec4>,
     pub skin: Option<Skin>,
+    /// Each morph target: the most that it moves any vertex along each axis, and how it moves each.
+    targets: Vec<(Vec3, Vec<Vec3>)>,
     /// The centre and half size.
     pub bounds: [Vec3; 2],
     /// It is the mesh's bounding box, since the vertices are for the render world only.
@@ -86,8 +88,14 @@ impl Shape {
         let colors = vertex_floats(mesh, Mesh::ATTRIBUTE_COLOR);
         let bounds = [min.midpoint(max), (max - min) / 2.0];
         let skin = Skin::of(mesh, &positions);
+        let targets = mesh.try_morph_targets().into_iter().flat_map(|all| all.chunks_exact(positions.len()));
+        let targets = Vec::from_iter(targets.map(|target| {
+            let steps = Vec::from_iter(target.iter().map(|vertex| vertex.position));
+            (steps.iter().fold(Vec3::ZERO, |most, step| most.max(step.abs())), steps)
+        }));
         Some(Self {
             id,
+            targets,
             positions,
             triangles,
             uvs,
@@ -99,15 +107,36 @@ impl Shape {
         })
     }
 
+    /// How far these weights can move a vertex along each axis.
+    pub fn morph_reach(&self, weights: &[f32]) -> Vec3 {
+        self.targets.iter().zip(weights).map(|((most, _), weight)| most * weight.abs()).sum()
+    }
+
+    pub fn morphed(&self, weights: &[f32]) -> Vec<Vec3> {
+        let mut positions = self.positions.clone();
+        for ((_, steps), &weight) in self.targets.iter().zip(weights).filter(|(_, weight)| **weight != 0.0) {
+            positions.iter_mut().zip(steps).for_each(|(position, step)| *position += step * weight);
+        }
+        positions
+    }
+
     pub fn tree(&self) -> &BoxTree {
         self.tree.get_or_init(|| BoxTree::new(self.boxes_at(&self.positions)))
     }
 
-    /// Around each triangle, with the vertices in these places.
+    /// Around each triangle, with the vertices in these places. Each is grown by more than rounding can move
+    /// a ray that starts beside the mesh.
     pub fn boxes_at(&self, positions: &[Vec3]) -> Vec<Aabb> {
-        let around =
-            |corners: &[u32; 3]| Aabb::from_points(&corners.map(|corner| positions[corner as usize].into()));
-        self.triangles.iter().map(around).collect()
+        let corners = |corners: &[u32; 3]| corners.map(|corner| Vec3A::from(positions[corner as usize]));
+        let mut boxes =
+            Vec::from_iter(self.triangles.iter().map(|triangle| Aabb::from_points(&corners(triangle))));
+        let farthest = boxes
+            .iter()
+            .fold(0.0, |most, bounds| bounds.min.abs().max(bounds.max.abs()).max_element().max(most));
+        boxes.iter_mut().for_each(|bounds| {
+            *bounds = Aabb::new(bounds.min - farthest * 2e-6, bounds.max + farthest * 2e-6)
+        });
+        boxes
     }
 }
 
@@ -132,9 +161,10 @@ impl Skin {
     }
 
     /// `None` if a joint that moves a vertex is missing from the pose, or is not finite.
-    pub fn bounds_in(&self, pose: &[Affine3A]) -> Option<WorldBox> {
+    pub fn bounds_in(&self, pose: &[Affine3A], margin: Vec3) -> Option<WorldBox> {
         let boxes = self.bounds.iter().map(|(joint, bounds)| {
-            let placed = WorldBox::new([bounds.center, bounds.half_size], pose.get(usize::from(joint.0))?);
+            let placed =
+                WorldBox::new([bounds.center, bounds.half_size + margin], pose.get(usize::from(joint.0))?);
             placed.is_sane().then_some(placed)
         });
         Some(WorldBox::around_all(boxes.collect::<Option<Vec<_>>>()?))

@@ -1,13 +1,8 @@
 //! What a material lets through.
 
-use bevy::{
-    asset::RenderAssetUsages,
-    image::{ImageAddressMode, ImageFilterMode, ImageSampler, ImageSamplerDescriptor},
-    prelude::*,
-    render::render_resource::Face,
-};
+use bevy::{prelude::*, render::render_resource::Face};
 
-use crate::casters::{CutOut, Glass};
+use crate::casters::{Body, CutOut, Glass};
 
 /// The part of a `StandardMaterial` that bears on shadows.
 #[derive(Clone, Copy)]
@@ -47,7 +42,12 @@ impl Surface {
         self.cull_mode != Some(if towards_eye > 0.0 { Face::Front } else { Face::Back })
     }
 
-    /// The share of each colour that passes where its texture times its vertices' colour is `paint`.
+    pub fn body(&self) -> Option<&Body> {
+        self.glass.as_ref()?.body.as_ref()
+    }
+
+    /// The share of each colour that passes where its texture times its vertices' colour, and what any body
+    /// passes, is `paint`.
     /// `None` where it is cut away.
     pub fn passes(&self, paint: Vec4, partial: bool) -> Option<Vec3> {
         let share = match self.glass.filter(|_| partial) {
@@ -59,40 +59,5 @@ impl Surface {
             None => Vec3::ZERO,
         };
         Some(Vec3::select(share.is_nan_mask(), Vec3::ZERO, share.saturate()))
-    }
-}
-
-/// An image's linear colour, as its sampler filters the largest level. `None` if it cannot be read here.
-pub(super) fn sample(image: &Image, default_sampler: &ImageSamplerDescriptor, uv: Vec2) -> Option<Vec4> {
-    let sampler = match &image.sampler {
-        ImageSampler::Descriptor(own) => own,
-        ImageSampler::Default => default_sampler,
-    };
-    let size = image.size().as_ivec2();
-    if !image.asset_usage.contains(RenderAssetUsages::MAIN_WORLD) || size.min_element() < 1 {
-        return None;
-    }
-    let texel = |at: Vec2| {
-        let x = wrapped(at.x as i32, size.x, sampler.address_mode_u);
-        let y = wrapped(at.y as i32, size.y, sampler.address_mode_v);
-        Some(image.get_color_at(x as u32, y as u32).ok()?.to_linear().to_vec4())
-    };
-    let at = uv * size.as_vec2();
-    if sampler.mag_filter == ImageFilterMode::Nearest {
-        return texel(at.floor());
-    }
-    let (corner, along) = ((at - 0.5).floor(), (at - 0.5).fract_gl());
-    let row = |start: Vec2| Some(texel(start)?.lerp(texel(start + Vec2::X)?, along.x));
-    Some(row(corner)?.lerp(row(corner + Vec2::Y)?, along.y))
-}
-
-fn wrapped(index: i32, size: i32, mode: ImageAddressMode) -> i32 {
-    match mode {
-        ImageAddressMode::Repeat => index.rem_euclid(size),
-        ImageAddressMode::MirrorRepeat => {
-            let there_and_back = index.rem_euclid(2 * size);
-            there_and_back.min(2 * size - 1 - there_and_back)
-        }
-        ImageAddressMode::ClampToEdge | ImageAddressMode::ClampToBorder => index.clamp(0, size - 1),
     }
 }

@@ -4,7 +4,7 @@ use std::{cell::LazyCell, iter::once};
 
 use bevy::{
     camera::visibility::{RenderLayers, VisibilityRange},
-    ecs::{entity_disabling::Disabled, system::SystemParam},
+    ecs::{archetype::Archetype, entity_disabling::Disabled, system::SystemParam},
     light::NotShadowCaster,
     prelude::*,
 };
@@ -15,8 +15,8 @@ use super::{
     instance::{Crossing, Instance},
     lights::Shadows,
     scene::MeterScene,
-    surface::{self, Surface},
-    tree,
+    surface::Surface,
+    texels, tree,
 };
 use crate::settings::{ShadowOnly, TwoSidedCaster};
 
@@ -31,6 +31,7 @@ pub(crate) struct Tracer<'w, 's> {
         's,
         (Option<&'static RenderLayers>, Option<&'static VisibilityRange>, Has<NotShadowCaster>),
     >,
+    archetypes: Query<'w, 's, &'static Archetype>,
     parents: Query<'w, 's, &'static ChildOf, Allow<Disabled>>,
     two_sided: Query<'w, 's, (), (With<TwoSidedCaster>, Allow<Disabled>)>,
     shadow_only: Query<'w, 's, (), (With<ShadowOnly>, Allow<Disabled>)>,
@@ -41,7 +42,7 @@ pub(crate) struct Tracer<'w, 's> {
 pub(super) struct Scope<'a> {
     pub layers: &'a RenderLayers,
     /// With their descendants.
-    pub without: &'a [Entity],
+    pub without: [&'a [Entity]; 2],
 }
 
 /// What lies on one ray to a light.
@@ -80,34 +81,50 @@ impl Tracer<'_, '_> {
             // No camera chooses a level of detail, so the finest stands for them all.
             && range.is_none_or(|range| range.start_margin.start <= 0.0)
             && self.scene.is_shown(self.lineage(mesh))
-            && (scope.without.is_empty() || !self.lineage(mesh).any(|entity| scope.without.contains(&entity)));
+            && scope.without.iter().all(|list| list.is_empty() || !self.lineage(mesh).any(|above| list.contains(&above)));
         is_there.then_some(!is_not_caster)
     }
 
-    /// `None` while its material is not loaded.
+    /// `None` if it has no material, or that is not loaded.
     fn surface_of(&self, mesh: Entity) -> Option<&Surface> {
         let material = self.scene.materials.iter().find_map(|(_, meshes)| meshes.get(&mesh));
-        material.map_or(Some(&Surface::SOLID), |material| self.scene.surfaces.get(material))
+        let has_other =
+            || self.archetypes.get(mesh).is_ok_and(|kind| self.scene.material_components.may_be_in(kind));
+        match material {
+            Some(material) => self.scene.surfaces.get(material),
+            None => has_other().then_some(&Surface::SOLID),
+        }
     }
 
-    /// Its texture times its vertices' colour, or `None` while the texture is not loaded.
-    /// `unreadable` is told of an image that had to be left out.
+    /// Its texture times its vertices' colour, and what any body passes. `None` while a texture is not loaded.
+    /// `unreadable` is told of each image that had to be left out.
     fn paint_at(
         &self,
         (instance, surface): (&Instance, &Surface),
         crossing: &Crossing,
-        unreadable: impl FnOnce(AssetId<Image>),
+        unreadable: impl Fn(AssetId<Image>),
     ) -> Option<Vec4> {
         let Some(shape) = surface.shape else { return Some(Vec4::ONE) };
-        let color = crossing.blend(&instance.shape.colors).unwrap_or(Vec4::ONE);
-        let uv = crossing.blend(&instance.shape.uvs[usize::from(shape.second_uv)]);
-        let Some(uv) = uv.filter(|_| shape.has_texture()) else { return Some(color) };
-        let (image, uv) = (self.images.as_ref()?.get(shape.image)?, shape.uv_transform.transform_point2(uv));
-        let texel = surface::sample(image, &self.scene.default_sampler, uv).unwrap_or_else(|| {
-            unreadable(shape.image);
-            Vec4::ONE
-        });
-        Some(color * texel)
+        let look = |texture: Option<(AssetId<Image>, bool)>| {
+            let placed = texture.and_then(|(id, second)| {
+                Some((id, crossing.blend(&instance.shape.uvs[usize::from(second)])?))
+            });
+            let Some((id, uv)) = placed else { return Some(Vec4::ONE) };
+            let (image, uv) = (self.images.as_ref()?.get(id)?, shape.uv_transform.transform_point2(uv));
+            Some(texels::sample(image, &self.scene.default_sampler, uv).unwrap_or_else(|| {
+                unreadable(id);
+                Vec4::ONE
+            }))
+        };
+        let mut paint = crossing.blend(&instance.shape.colors).unwrap_or(Vec4::ONE)
+            * look(shape.has_texture().then_some((shape.image, shape.second_uv)))?;
+        if let Some(body) = surface.body() {
+            let [metal, transmission, thickness] = body.textures.map(look);
+            paint *= body
+                .passes([metal?, transmission?, thickness?], instance.scale_along(crossing.normal))
+                .extend(1.0);
+        }
+        Some(paint)
     }
 
     /// What passes here, with a warning for each asset that could not be read. `None` if there is a hole.
@@ -127,8 +144,8 @@ impl Tracer<'_, '_> {
         let paint = self.paint_at(parts, crossing, |image| {
             if self.scene.is_first_report(image) {
                 warn!(
-                    "LightMeter cannot read the base_color_texture of {mesh}, and takes it for opaque white; use \
-                     an uncompressed image, with RenderAssetUsages::MAIN_WORLD in its asset_usage"
+                    "LightMeter cannot read a texture of {mesh}, and takes it for opaque white; add \
+                     RenderAssetUsages::MAIN_WORLD to its asset_usage, and use a format with 8 bits for each channel"
                 );
             }
         });

@@ -22,6 +22,7 @@ pub(super) struct BoxTree {
     boxes: Vec<Aabb>,
     /// Around boxes that are neighbours in the list, and so often in space.
     groups: Vec<Aabb>,
+    bounds: Aabb,
     sorted: OnceLock<Hierarchy>,
 }
 
@@ -50,14 +51,18 @@ impl BoxTree {
     /// For boxes that will meet too few rays to pay for their sorting.
     pub fn unsorted(boxes: Vec<Aabb>) -> Arc<Self> {
         let around = |group: &[Aabb]| group.iter().fold(Aabb::empty(), |all, next| all.union(next));
-        let groups = boxes.chunks(BOXES_IN_A_GROUP).map(around).collect();
-        Arc::new(Self { boxes, groups, sorted: OnceLock::new() })
+        let groups: Vec<_> = boxes.chunks(BOXES_IN_A_GROUP).map(around).collect();
+        Arc::new(Self { boxes, bounds: around(&groups), groups, sorted: OnceLock::new() })
     }
 
     fn sort(&self) {
         let binary = binary_tree(&self.boxes);
         let wide = (self.boxes.len() > MOST_SORTED_AT_ONCE).then(|| widened(&binary)).flatten();
         _ = self.sorted.set(wide.map_or(Hierarchy::Binary(binary), Hierarchy::Wide));
+    }
+
+    pub fn bounds(&self) -> &Aabb {
+        &self.bounds
     }
 
     pub fn boxes(&self) -> &[Aabb] {

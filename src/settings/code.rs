@@ -11,9 +11,9 @@ type Arguments = Vec<(&'static str, String)>;
 
 /// A field that is not named here is a compile error.
 macro_rules! arguments {
-    ($($field:ident)*) => {
+    ($($field:ident)* $(; $left_out:ident)?) => {
         fn arguments(&self) -> Arguments {
-            let Self { $($field),* } = self;
+            let Self { $($field,)* $($left_out: _)? } = self;
             vec![$((stringify!($field), $field.code())),*]
         }
     };
@@ -50,12 +50,13 @@ impl SunShadows {
 }
 
 impl LampShadows {
-    /// A Rust expression for these settings, as [`SunShadows::to_rust`] gives for a sun.
+    /// A Rust expression for these settings, as [`SunShadows::to_rust`] gives for a sun. It leaves out
+    /// [`ignored`](Self::ignored), since code cannot name an entity.
     pub fn to_rust(&self) -> String {
         builder_calls("LampShadows", self.arguments(), Self::default().arguments(), "\n    ")
     }
 
-    arguments!(enabled map_size filter radius strength tint partial priority fade_distance cache two_sided);
+    arguments!(enabled map_size filter radius strength tint partial priority fade_distance cache two_sided; ignored);
 }
 
 impl FixedBox {

@@ -50,6 +50,10 @@ pub struct LampShadows {
     pub cache: bool,
     /// The backs of all triangles cast too. Default: `false`, as each material says.
     pub two_sided: bool,
+    /// These entities and their descendants cast nothing from this lamp, and still cast from every other
+    /// light. Name the lamp's own fixture here, or whoever carries it. Default: none.
+    #[entities]
+    pub ignored: Vec<Entity>,
 }
 
 impl Default for LampShadows {
@@ -66,6 +70,7 @@ impl Default for LampShadows {
             fade_distance: None,
             cache: true,
             two_sided: false,
+            ignored: Vec::new(),
         }
     }
 }
@@ -74,6 +79,21 @@ impl LampShadows {
     /// For the player's torch: the last lamp to lose texels when the budget is short.
     pub fn torch() -> Self {
         Self::default().with_priority(100.0)
+    }
+
+    /// Adds an entity to [`ignored`](Self::ignored).
+    ///
+    /// ```
+    /// # use bevy::prelude::*;
+    /// # use bevy_gnomon::prelude::*;
+    /// fn give_lantern(commands: &mut Commands, hero: Entity) {
+    ///     commands.entity(hero).with_child((PointLight::default(), LampShadows::torch().ignoring(hero)));
+    /// }
+    /// ```
+    #[must_use]
+    pub fn ignoring(mut self, entity: Entity) -> Self {
+        self.ignored.push(entity);
+        self
     }
 }
 

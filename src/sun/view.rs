@@ -49,6 +49,7 @@ pub(crate) struct SunView {
     pub viewer: Viewer,
     /// The sun's own, as the camera and the device limit them.
     pub settings: SunShadows,
+    pub stock_distance: f32,
     filter: CasterFilter,
     evidence: Option<Evidence>,
     fit: Fit,
@@ -81,6 +82,7 @@ pub(crate) fn caster_filter(sun: &Sun, viewer: &Viewer) -> CasterFilter {
         viewer_layers: viewer.settings.own_layers_only.then(|| viewer.layers.clone()),
         eyes: [viewer.shape.eye().as_vec3()].into(),
         partial: sun.settings.partial,
+        ignored: default(),
     }
 }
 
@@ -91,6 +93,7 @@ impl SunView {
             main_light: sun.main_entity,
             viewer: viewer.clone(),
             settings: sun.settings.clone(),
+            stock_distance: sun.stock_distance,
             filter: default(),
             evidence: None,
             fit: default(),
@@ -105,6 +108,7 @@ impl SunView {
 
     /// Takes in this frame's sun and camera.
     pub(super) fn update(&mut self, sun: &Sun, settings: SunShadows, viewer: &Viewer, frame: &Frame) {
+        self.stock_distance = sun.stock_distance;
         let filter = caster_filter(sun, viewer);
         let casters_changed =
             frame.casters.changed() || self.frames_idle > 0 || !filter.selects_as(&self.filter);

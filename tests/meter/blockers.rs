@@ -239,3 +239,59 @@ fn a_mesh_for_the_render_world_alone_gets_a_box_and_one_warning() {
     assert_eq!(server.blocker(), Some(ball));
     server.assert_one_warning(&[&ball.to_string(), "RenderAssetUsages::MAIN_WORLD"]);
 }
+
+#[test]
+fn no_ray_slips_through_a_closed_mesh_of_small_triangles_from_far_away() {
+    let mut server = Server::empty();
+    server.spawn((PointLight { range: 100.0, ..default() }, LampShadows::default().with_two_sided(true)));
+    server.add_mesh(Sphere::new(1.0).mesh().ico(50).unwrap(), Vec3::ZERO);
+    let rng = &mut fastrand::Rng::with_seed(0);
+    let points = Vec::from_iter(
+        (0..200_000).map(|_| (Vec3::new(rng.f32(), rng.f32(), rng.f32()) - 0.5).normalize() * 20.0),
+    );
+    let lit = |meter: &LightMeter| {
+        points.iter().filter(|&&point| meter.at(point, &default()).lights[0].blocker.is_none()).count()
+    };
+    assert_eq!(server.ask(lit), 0);
+}
+
+#[test]
+fn a_lamp_ignores_a_whole_family_and_the_sun_does_not() {
+    let (mut server, _, card) = Server::base();
+    let hero = server.adopt(card, ());
+    let lamp = server.spawn((
+        PointLight::default(),
+        LampShadows::default().ignoring(hero),
+        facing_down(OVERHEAD * 2.0),
+    ));
+    let blockers = server.at(Vec3::ZERO).lights.into_iter().map(|light| (light.light == lamp, light.blocker));
+    let mut blockers = Vec::from_iter(blockers);
+    blockers.sort();
+    assert_eq!(blockers, [(false, Some(card)), (true, None)]);
+}
+
+#[test]
+fn a_morph_casts_in_its_present_shape() {
+    use bevy::mesh::morph::{MeshMorphWeights, MorphAttributes};
+    let (mut server, _, mesh) = Server::base();
+    server.reshape(
+        mesh,
+        card().with_morph_targets(vec![MorphAttributes::new(Vec3::X * 5.0, Vec3::ZERO, Vec3::ZERO); 4]),
+    );
+    for (weight, blocker) in [(0.1, Some(mesh)), (1.0, None), (0.0, Some(mesh))] {
+        server.insert(mesh, MeshMorphWeights::Value { weights: vec![weight] });
+        assert_eq!(server.blocker(), blocker);
+    }
+}
+
+#[test]
+fn nothing_outside_a_fixed_box_is_in_shadow() {
+    let (mut server, sun, card) = Server::base();
+    for (target, blocker) in [(Vec3::ZERO, Some(card)), (Vec3::X * 500.0, None)] {
+        server.insert(
+            sun,
+            SunShadows::default().with_fit(ShadowFit::FixedBox(FixedBox::default().with_target(target))),
+        );
+        assert_eq!(server.blocker(), blocker);
+    }
+}

@@ -48,7 +48,16 @@ fn glass_passes_what_its_material_says() {
         (StandardMaterial { metallic: 0.5, ..tinted(AlphaMode::Mask(0.1), 1.0) }, [0.5, 0.25, 0.0]),
         (tinted(AlphaMode::Blend, 0.0), [0.5; 3]),
         (tinted(AlphaMode::Premultiplied, 0.5), [0.75, 0.625, 0.5]),
-        (tinted(AlphaMode::AlphaToCoverage, 0.0), [0.5; 3]),
+        (tinted(AlphaMode::AlphaToCoverage, 0.5), [0.5, 0.25, 0.0]),
+        (
+            StandardMaterial {
+                thickness: 1.0,
+                attenuation_distance: 0.5,
+                attenuation_color: LinearRgba::rgb(0.5, 1.0, 1.0).into(),
+                ..tinted(AlphaMode::Opaque, 1.0)
+            },
+            [0.25, 0.5, 0.0],
+        ),
         (tinted(AlphaMode::Multiply, 0.0), [1.0, 0.75, 0.5]),
         (tinted(AlphaMode::Add, 0.0), [1.0; 3]),
     ] {
@@ -116,14 +125,55 @@ fn textures_and_vertex_colours_count_in_masks_and_in_glass() {
 }
 
 #[test]
+fn a_metal_texture_says_which_parts_are_glass_and_a_larger_mesh_is_thicker() {
+    let (mut server, _, card) = Server::base();
+    let mut metal = half_clear();
+    metal.data = Some(vec![0, 0, 0, 255, 0, 0, 255, 255]);
+    metal.sampler = ImageSampler::nearest();
+    let (metallic_roughness_texture, attenuation_color) =
+        (Some(server.world().add_asset(metal)), Color::linear_rgb(0.5, 1.0, 1.0));
+    let glass = StandardMaterial {
+        thickness: 1.0,
+        attenuation_distance: 1.0,
+        attenuation_color,
+        ..tinted(AlphaMode::Opaque, 1.0)
+    };
+    server.paint(card, StandardMaterial { metallic: 1.0, metallic_roughness_texture, ..glass });
+    server.insert(card, Transform::from_translation(OVERHEAD).with_scale(Vec3::new(1.0, 2.0, 1.0)));
+    assert_eq!(server.shaded_along_x([-0.5, 0.5]), [false, true]);
+    assert_eq!(server.only_light_at(Vec3::new(-0.5, 0.0, 0.3)).visibility, Vec3::new(0.25, 0.5, 0.0));
+}
+
+#[test]
+fn a_compressed_mask_is_read() {
+    let (mut server, _, card) = Server::base();
+    // Two blocks of BC1, whose texels are all clear and all white.
+    let blocks = [[0, 0, 255, 255, 255, 255, 255, 255], [255, 255, 0, 0, 0, 0, 0, 0]].concat();
+    let size = Extent3d { width: 8, height: 4, ..default() };
+    let image = Image::new_uninit(size, TextureDimension::D2, TextureFormat::Bc1RgbaUnormSrgb, default());
+    server.mask(card, Image { data: Some(blocks), ..image }, Affine2::IDENTITY);
+    assert_eq!(server.shaded_along_x([-0.5, 0.5]), [false, true]);
+}
+
+#[test]
+fn thousands_of_panes_are_each_listed_once_and_in_order() {
+    let (mut server, _, card) = Server::base();
+    let material = MeshMaterial3d(server.paint(card, Color::WHITE.with_alpha(0.001).into()));
+    let mesh = server.world().get::<Mesh3d>(card).unwrap().clone();
+    let above = (1..4000).map(|i| Transform::from_translation(OVERHEAD + Vec3::Y * i as f32 * 0.01));
+    let above = Vec::from_iter(above.map(|pose| server.spawn((mesh.clone(), material.clone(), pose))));
+    assert_eq!(server.only_light_at(Vec3::X * 0.3).panes, [vec![card], above].concat());
+}
+
+#[test]
 fn a_mask_that_cannot_be_read_is_solid_and_gets_one_warning() {
     let (mut server, _, card) = Server::base();
     let mut compressed = half_clear();
-    compressed.texture_descriptor.format = TextureFormat::Bc1RgbaUnorm;
+    compressed.texture_descriptor.format = TextureFormat::Bc6hRgbFloat;
     for image in [compressed, Image { asset_usage: RenderAssetUsages::RENDER_WORLD, ..half_clear() }] {
         server.mask(card, image, Affine2::IDENTITY);
         assert_eq!(server.shaded_along_x([-0.9, 0.9]), [true, true]);
-        server.assert_one_warning(&[&card.to_string(), "uncompressed", "RenderAssetUsages::MAIN_WORLD"]);
+        server.assert_one_warning(&[&card.to_string(), "format", "RenderAssetUsages::MAIN_WORLD"]);
     }
 }
 

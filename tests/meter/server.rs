@@ -54,6 +54,10 @@ fn a_server_with_no_gpu_reads_the_materials_and_textures_of_a_gltf_file() {
     // Bevy logs this in any app that has no backend.
     assert!(matches!(&log::take_errors()[..], [only] if only.contains("ClearColor")));
 
+    // Otherwise Bevy would refuse to load a compressed texture, and its mask would block nothing.
+    let formats = server.world().resource::<bevy::image::CompressedImageFormatSupport>().0;
+    assert_eq!(formats, bevy::image::CompressedImageFormats::all());
+
     let assets = server.world().resource::<AssetServer>().clone();
     let level = assets.load(GltfAssetLabel::Scene(0).from_asset("gauze.gltf"));
     while !assets.is_loaded_with_dependencies(&level) {

@@ -162,3 +162,25 @@ fn a_blended_caster_off_screen_casts_again_after_being_disabled() {
     rig.settle(3);
     rig.next_shadows(&before).assert_dark(D);
 }
+
+#[test]
+fn the_glow_of_distance_fog_ends_in_no_edge_of_a_far_shadow() {
+    let mut rig = Rig::base();
+    rig.despawn(rig.cube);
+    rig.add_mesh(Plane3d::new(Vec3::Y, Vec2::splat(900.0)), Vec3::Y * -0.1);
+    // A ridge, beyond the reach of Bevy's shadows, that shades the plain in front of it.
+    rig.add_mesh(Cuboid::new(300.0, 60.0, 10.0), Vec3::new(-150.0, 30.0, -500.0));
+    rig.shine(Vec3::new(0.0, -0.25, 1.0));
+    rig.look(Vec3::Y * 60.0, Vec3::Z * -400.0);
+    let falloff = FogFalloff::Exponential { density: 0.02 };
+    let (color, directional_light_color) = (Color::linear_rgb(0.1, 0.1, 0.1), Color::WHITE.with_alpha(0.5));
+    rig.insert(
+        rig.camera,
+        DistanceFog { color, directional_light_color, directional_light_exponent: 2.0, falloff },
+    );
+    let (in_shadow, fogged) = (Vec3::new(-80.0, 0.0, -400.0), rig.shadows());
+    assert!(fogged.picture.color_at(in_shadow).green > 0.3, "the fog has no glow");
+    fogged.assert_lit(in_shadow);
+    rig.remove::<DistanceFog>(rig.camera);
+    rig.shadows().assert_dark(in_shadow);
+}

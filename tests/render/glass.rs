@@ -37,7 +37,17 @@ fn kinds_of_material() -> Vec<(StandardMaterial, Vec3)> {
         (tinted(AlphaMode::Blend, 0.0), Vec3::splat(0.4)),
         (tinted(AlphaMode::Blend, 0.5), 0.4 + AMBER * 0.3),
         (tinted(AlphaMode::Premultiplied, 0.0), Vec3::splat(0.4)),
-        (tinted(AlphaMode::AlphaToCoverage, 0.0), Vec3::splat(0.4)),
+        (tinted(AlphaMode::AlphaToCoverage, 0.0), Vec3::ZERO),
+        (StandardMaterial { alpha_mode: AlphaMode::AlphaToCoverage, ..gauze(0.4) }, Vec3::ONE),
+        (
+            StandardMaterial {
+                thickness: 1.0,
+                attenuation_distance: 0.5,
+                attenuation_color: LinearRgba::from_vec3(TEAL).into(),
+                ..stained(ROSE)
+            },
+            ROSE * TEAL * TEAL,
+        ),
         (tinted(AlphaMode::Add, 0.0), Vec3::ONE),
         (tinted(AlphaMode::Multiply, 0.0), 0.4 + AMBER * 0.6),
         (gauze(1.0), Vec3::ZERO),
@@ -94,6 +104,28 @@ fn a_texture_and_the_colours_of_vertices_both_count() {
     check(&mut rig);
     rig.set_material(card, Extended { base, extension: Nothing {} });
     check(&mut rig);
+}
+
+#[test]
+fn a_metal_texture_says_which_parts_are_glass_and_a_larger_mesh_is_thicker() {
+    let mut rig = Rig::base();
+    let card = rig.use_card();
+    let metal_behind = |uv: Vec2| [0, 255, if uv.y < 0.5 { 255 } else { 0 }, 255];
+    let metal = rig.asset(image(64, TextureFormat::Rgba8Unorm, metal_behind));
+    let metallic_roughness_texture = Some(metal.clone());
+    rig.set_material(card, StandardMaterial { metallic: 1.0, metallic_roughness_texture, ..stained(AMBER) });
+    rig.shadows().assert_passes(BACK, Vec3::ZERO).assert_passes(FRONT, AMBER);
+
+    let attenuation_color = LinearRgba::from_vec3(TEAL).into();
+    let thick = StandardMaterial {
+        thickness: 0.5,
+        attenuation_distance: 1.0,
+        attenuation_color,
+        ..stained(Vec3::ONE)
+    };
+    rig.set_material(card, thick);
+    rig.edit::<Transform>(card, |card| card.scale.y = 4.0);
+    rig.shadows().assert_passes(D, TEAL * TEAL);
 }
 
 #[test]

@@ -132,6 +132,29 @@ fn fog_under_the_card_scatters_almost_nothing() {
     }
 }
 
+#[test]
+fn a_still_lamp_follows_the_removal_of_its_glow_and_of_its_layers() {
+    for kind in KINDS {
+        let (mut rig, lamp) = lamp_scene(kind);
+        rig.despawn(rig.cube);
+        rig.insert(rig.camera, (VolumetricFog { ambient_intensity: 0.0, step_count: 16, ..default() }, Hdr));
+        rig.spawn((FogVolume::default(), Transform::from_translation(Vec3::Y).with_scale(Vec3::splat(1.6))));
+        rig.look(Vec3::new(0.0, 1.0, 6.0), Vec3::Y);
+        let plain = rig.picture();
+        rig.insert(lamp, VolumetricLight);
+        assert!(rig.picture().differences(&plain, 10) > 500);
+        rig.remove::<VolumetricLight>(lamp);
+        rig.picture().assert_same(&plain, "with its glow removed");
+
+        drop(rig);
+        let (mut rig, lamp) = lamp_scene(kind);
+        rig.insert(lamp, bevy::camera::visibility::RenderLayers::layer(1));
+        rig.picture();
+        rig.remove::<bevy::camera::visibility::RenderLayers>(lamp);
+        rig.picture().assert_same(&rig.assert_lamp_is_right().picture, "with its layers removed");
+    }
+}
+
 /// Two cameras side by side, drawn in the order given. Returns the one on the left.
 fn split_screen(rig: &mut Rig, halves: [(u32, Vec3); 2]) -> Entity {
     rig.despawn(rig.camera);

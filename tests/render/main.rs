@@ -21,6 +21,7 @@ mod effects;
 mod explain;
 mod glass;
 mod glass_cache;
+mod glass_layers;
 #[cfg(feature = "egui")]
 mod inspector;
 mod lamp_budget;

@@ -1,10 +1,14 @@
 //! The light meter, beside what is really rendered.
 
-use bevy::{ecs::system::SystemState, prelude::*};
+use bevy::{
+    camera::visibility::RenderLayers,
+    ecs::{entity_disabling::Disabled, system::SystemState},
+    prelude::*,
+};
 use bevy_gnomon::prelude::*;
 
 use crate::support::{
-    lamps::{Kind, LUMENS, NARROW},
+    lamps::{Kind, LIT, LUMENS, NARROW, lamp_scene},
     props::{double_sided, holed, masked, matte},
     *,
 };
@@ -94,5 +98,35 @@ fn the_meter_reads_the_light_that_the_picture_shows() {
             format!("{light}: {wrong} wrong and {shaded} shaded of {judged}: {}", picture.save(light));
         println!("{counts}");
         assert!(shaded > 200 && judged > 2 * shaded && wrong * 200 <= judged, "{counts}");
+    }
+}
+
+#[test]
+fn the_meter_agrees_with_the_picture_on_what_is_disabled_has_no_material_or_is_on_other_layers() {
+    let agrees = |rig: &mut Rig, case: &str| {
+        let picture = rig.picture();
+        let mut state = SystemState::<LightMeter>::new(rig.world());
+        let meter = state.get(rig.world()).unwrap();
+        for point in [Vec3::ZERO, LIT] {
+            let lux = meter.on_surface(point, Dir3::Y, &default()).color().green;
+            let seen = picture.color_at(point).green;
+            assert_eq!(lux > 10.0, seen > 0.02, "{case}: {lux} lux where the picture has {seen} at {point}");
+        }
+    };
+    let cases: [(&str, fn(&mut Rig, Entity)); 5] = [
+        ("a disabled lamp", |rig, lamp| rig.insert(lamp, Disabled)),
+        ("a card with no material", |rig, _| rig.remove::<MeshMaterial3d<StandardMaterial>>(rig.cube)),
+        ("a lamp on another layer", |rig, lamp| rig.insert(lamp, RenderLayers::layer(1))),
+        ("a lamp whose shadows are off", |rig, lamp| _ = rig.switch_shadows(lamp, false)),
+        ("a lamp that ignores the card", |rig, lamp| {
+            rig.insert(lamp, LampShadows::default().ignoring(rig.cube))
+        }),
+    ];
+    for (case, change) in cases {
+        let (mut rig, lamp) = lamp_scene(Kind::Point);
+        agrees(&mut rig, "at first");
+        change(&mut rig, lamp);
+        agrees(&mut rig, case);
+        rig.despawn(lamp);
     }
 }

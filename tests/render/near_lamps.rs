@@ -1,6 +1,7 @@
 //! A lamp inside a bulb, a tube or a housing.
 
 use bevy::{camera::visibility::RenderLayers, prelude::*};
+use bevy_gnomon::prelude::*;
 
 use crate::support::{lamps::*, props::*, *};
 
@@ -86,4 +87,33 @@ fn a_hero_on_a_layer_that_the_lamp_lacks_is_lit_and_does_not_block_it() {
     rig.insert(hero, RenderLayers::layer(1));
     rig.insert(camera, RenderLayers::from_layers(&[0, 1]));
     rig.shadows().assert_lit(Vec3::ZERO).assert_lit(LAMP / 2.0);
+}
+
+#[test]
+fn a_lamp_shines_past_the_hero_that_it_ignores_but_not_through_the_wall_that_he_brushes() {
+    let mut rig = Rig::base();
+    rig.despawn(rig.cube);
+    rig.insert(rig.camera, fixed_clusters());
+    rig.look(Vec3::new(0.0, 9.0, 1.0), Vec3::ZERO);
+    rig.edit::<DirectionalLight>(rig.sun, |sun| sun.color = LinearRgba::RED.into());
+    rig.shine(Vec3::new(0.0, -1.0, 1.0));
+    rig.add_mesh(Cuboid::new(0.2, 3.0, 8.0), Vec3::Y * 1.5);
+    let hero = rig.spawn((Transform::from_xyz(-0.4, 0.0, 0.0), Visibility::default()));
+    let body = rig.add_mesh(Cuboid::new(0.2, 1.8, 0.5), Vec3::new(-0.35, 0.9, 0.0));
+    rig.insert(body, ChildOf(hero));
+    let lamp = rig.add_lamp(Kind::Point, Vec3::new(-0.4, 1.2, 0.0), LampShadows::torch().ignoring(hero));
+    (*rig.bulb(lamp).color, *rig.bulb(lamp).intensity) = (LinearRgba::GREEN.into(), LUMENS / 4.0);
+    let (behind_hero, behind_wall, under_sun) = (Vec3::X * -2.0, Vec3::X * 1.5, Vec3::new(-0.75, 0.0, 1.2));
+    let before = rig.shadows();
+    before.assert_lit(behind_hero).assert_dark(behind_wall);
+    assert!(before.picture.color_at(under_sun).red < 0.02, "he still casts from the sun");
+
+    // Each change shows at once, in maps that were cached.
+    rig.insert(lamp, LampShadows::torch());
+    rig.next_shadows(&before).assert_dark(behind_hero);
+    rig.insert(lamp, LampShadows::torch().ignoring(hero));
+    rig.next_shadows(&before).assert_lit(behind_hero);
+    rig.remove::<ChildOf>(body);
+    rig.insert(body, Transform::from_xyz(-0.75, 0.9, 0.0));
+    rig.next_shadows(&before).assert_dark(behind_hero);
 }

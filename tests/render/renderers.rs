@@ -167,6 +167,7 @@ fn transmission() {
     rig.assert_base_is_right();
 
     rig.reset(SunShadows::default());
+    rig.insert(rig.camera, bevy::pbr::ScreenSpaceTransmission::default());
     let glass = rig.add_mesh(Plane3d::new(Vec3::Y, Vec2::ONE), Vec3::new(0.0, 5.0, 6.7));
     rig.set_material(
         glass,

@@ -36,6 +36,10 @@ impl<'a> Search<'a> {
                 Statement::Store { pointer, .. } if self.is_unknown_component(*pointer, scope) => {
                     self.faults.push(format!("{name} writes to a component chosen at run time"));
                 }
+                Statement::Store { pointer, .. } if self.is_narrow_matrix_member(*pointer, scope) => {
+                    self.faults
+                        .push(format!("{name} writes to a member with two rows, which naga's HLSL loses"));
+                }
                 Statement::Call { function, .. } => {
                     let callee = &self.module.functions[*function];
                     self.block(&callee.body, (callee, &self.info[*function]), in_loop);
@@ -55,6 +59,20 @@ impl<'a> Search<'a> {
                 _ => {}
             }
         }
+    }
+
+    /// naga passes the struct to its setter by value.
+    fn is_narrow_matrix_member(&self, pointer: Handle<Expression>, scope: Scope) -> bool {
+        let types = &self.module.types;
+        let pointee = |pointer: Handle<Expression>| match *scope.1[pointer].ty.inner_with(types) {
+            TypeInner::Pointer { base, .. } => Some(&types[base].inner),
+            _ => None,
+        };
+        let Expression::AccessIndex { base, .. } = scope.0.expressions[pointer] else { return false };
+        let is_narrow =
+            matches!(pointee(pointer), Some(TypeInner::Matrix { rows: naga::VectorSize::Bi, .. }));
+        is_narrow && matches!(pointee(base), Some(TypeInner::Struct { .. }))
+            || self.is_narrow_matrix_member(base, scope)
     }
 
     fn is_unknown_component(&self, pointer: Handle<Expression>, scope: Scope) -> bool {
@@ -103,4 +121,22 @@ fn the_search_finds_each_fault_and_no_other() {
     }
     assert_eq!(faults_of("while v.x < 9.0 { v.x += slope(x); }"), ["slope takes a gradient inside a loop"]);
     assert_eq!(faults_of("v[1] = slope(v[n]); a[n].x = x; while v.x < 9.0 { v.x += x; }"), [""; 0]);
+}
+
+#[test]
+fn a_store_to_a_member_with_two_rows_is_a_fault() {
+    let faults_of = |store: &str| {
+        let source = format!(
+            "struct Blur {{ sides: mat2x2f, most: vec2f }}
+            @fragment fn main() -> @location(0) vec2f {{ var blur: Blur; {store}; return blur.sides * blur.most; }}"
+        );
+        let module = naga::front::wgsl::parse_str(&source).unwrap();
+        let info = valid::Validator::new(valid::ValidationFlags::all(), valid::Capabilities::all())
+            .validate(&module);
+        faults(&module, &info.unwrap()).len()
+    };
+    assert_eq!(
+        ["blur.sides = mat2x2f()", "blur.sides[0].x = 1.0", "blur.most.x = 1.0"].map(faults_of),
+        [1, 1, 0]
+    );
 }

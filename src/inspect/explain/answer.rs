@@ -153,6 +153,7 @@ reasons! {
         Layers: "It shares no RenderLayers with the light.",
         CameraLayers: "It shares no RenderLayers with the camera, which has own_layers_only.",
         VisibilityRange: "The camera is outside its VisibilityRange.",
+        Ignored: "The lamp's LampShadows ignores it, or an ancestor.",
         InsideBulb: "It lies within the lamp's shadow_map_near_z, as a bulb does.",
         FacesAway: "It is one-sided, and faces away from the light. TwoSidedCaster makes its back cast.",
         CutOut: "Its alpha mask is clear there.",

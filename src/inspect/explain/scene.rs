@@ -71,6 +71,7 @@ impl Rules {
             filter if !filter.layers.intersects(&caster.layers) => Err(NotCasting::Layers),
             filter if !filter.has_layers(&caster.layers) => Err(NotCasting::CameraLayers),
             filter if !caster.is_shown_to(&filter.eyes) => Err(NotCasting::VisibilityRange),
+            filter if filter.ignores(caster.entity) => Err(NotCasting::Ignored),
             _ if self.bulb.is_some_and(is_inside) => Err(NotCasting::InsideBulb),
             _ => Ok(()),
         }

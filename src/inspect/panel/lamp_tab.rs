@@ -211,6 +211,7 @@ impl LampTab<'_, '_> {
                 ("default", LampShadows::default(), "Maps that follow the view."),
                 ("torch", LampShadows::torch(), "The last lamp to lose texels when the budget is short."),
             ] {
+                let preset = LampShadows { ignored: before.ignored.clone(), ..preset };
                 ui.selectable_value(&mut settings, preset, name).on_hover_text(tip);
             }
             if ui.button("Reset").on_hover_text("Back to the settings that the game gave it.").clicked() {
