@@ -39,6 +39,6 @@ fn left_by_a_level(has_shadows: bool) -> isize {
 #[test]
 fn casters_that_are_despawned_leave_little_more_on_the_heap_than_bevy_keeps_itself() {
     let [bevys, with_ours] = [false, true].map(left_by_a_level);
-    let for_each = (with_ours - bevys) / CASTERS as isize;
-    assert!(for_each < 30, "{for_each} bytes stay for each caster, beside Bevy's {bevys} in all");
+    // A list of up to 4 MiB is kept for the next frame's instances.
+    assert!(with_ours - bevys < 5 << 20, "{with_ours} bytes stay, beside Bevy's {bevys}");
 }

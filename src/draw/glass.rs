@@ -30,13 +30,13 @@ use crate::{
 /// The passes over the panes, in the order in which they are drawn.
 pub(super) fn passes(capabilities: &Capabilities) -> &'static [CasterPass] {
     use CasterPass::*;
-    if capabilities.reads_depth { &[FirstPane, AllPanes, SecondPane] } else { &[DitheredPanes] }
+    if capabilities.reads_depth { &[FirstPane, SecondPane, AllPanes] } else { &[DitheredPanes] }
 }
 
 /// What the passes over the panes draw into. All layers share it.
 #[derive(Clone)]
 pub(super) struct Scratch {
-    /// First the floor that `pack_glass.wesl` lays, and then the second pane.
+    /// Of the second pane.
     depths: TextureView,
     first_colors: TextureView,
     all_colors: TextureView,
@@ -98,7 +98,7 @@ impl FromWorld for GlassPipelines {
             |entry_point| queue(entry_point, &|descriptor| descriptor.layout = vec![layout.clone()]);
         let ids = world.resource::<Capabilities>().reads_depth.then(|| GlassPipelineIds {
             clear_depth: with_color("no_pane", ColorWrites::empty(), &[]),
-            lay_floor: with_color("lay_floor", ColorWrites::ALL, &[depths_layout()]),
+            lay_floor: with_color("lay_floor", ColorWrites::ALL, &[depths_layout(), depths_layout()]),
             packers: ["all_panes", "first_pane"].map(packing),
         });
         Self { layout, ids }
@@ -122,6 +122,7 @@ impl GlassPipelines {
             scratch: scratch.clone(),
             opaque: source(opaque, device, cache),
             first_panes: source(first, device, cache),
+            second_panes: source(depths, device, cache),
             all: device.create_bind_group(
                 "gnomon_glass",
                 &cache.get_bind_group_layout(&self.layout),
@@ -136,6 +137,7 @@ pub(super) struct Packing {
     scratch: Scratch,
     opaque: BindGroup,
     first_panes: BindGroup,
+    second_panes: BindGroup,
     all: BindGroup,
 }
 
@@ -171,7 +173,7 @@ impl GlassRecording {
         let quads = |range: &Range<u32>| (world.resource::<Recordings>().quads.buffer(), range.clone());
         let tiles = world.resource::<TilePipelines>();
         let (
-            Some(Packing { scratch, opaque, first_panes, all }),
+            Some(Packing { scratch, opaque, first_panes, second_panes, all }),
             Some(GlassPipelineIds { clear_depth, lay_floor, packers }),
         ) = (&self.packing, world.resource::<GlassPipelines>().ids)
         else {
@@ -187,14 +189,16 @@ impl GlassRecording {
         drop(pass);
 
         // Of the scratch targets, only what will be packed is cleared. To clear them whole takes longer than all the rest.
-        let mut pass = begin_pass(context, (&scratch.depths, Depth::Kept), Some(&scratch.all_colors));
-        complete &= draw_quads(&mut pass, with(lay_floor), Some(opaque), quads(&self.colored));
+        let mut pass = begin_pass(context, (&scratch.depths, Depth::Kept), None);
+        complete &= tiles.draw(&mut pass, cache, None, quads(&self.colored));
         pass.set_bind_group(1, first_panes, &[]);
         complete &= CasterDraws::draw_all(&self.panes, &mut pass, world, 1);
         drop(pass);
 
-        let mut pass = begin_pass(context, (&scratch.depths, Depth::Kept), None);
-        complete &= tiles.draw(&mut pass, cache, None, quads(&self.colored));
+        // The floor borrows a layer that is about to be packed.
+        let mut pass = begin_pass(context, (&self.targets[1], Depth::Kept), Some(&scratch.all_colors));
+        pass.set_bind_group(1, second_panes, &[]);
+        complete &= draw_quads(&mut pass, with(lay_floor), Some(opaque), quads(&self.colored));
         pass.set_bind_group(1, first_panes, &[]);
         complete &= CasterDraws::draw_all(&self.panes, &mut pass, world, 2);
         drop(pass);

@@ -7,6 +7,8 @@ import package::glass_texels::{decal_slack, gap_between, pack_all_panes, pack_fi
 @group(0) @binding(2) var second_depths: texture_depth_2d;
 @group(0) @binding(3) var first_colors: texture_2d<f32>;
 @group(0) @binding(4) var all_colors: texture_2d<f32>;
+// The same as `second_depths`, for a pass that draws into `all_colors`.
+@group(1) @binding(0) var second_panes: texture_depth_2d;
 
 // 0 where all that lies behind the first pane takes the colour of all: if no second pane counts, or if several
 // share the first place, as those nearer the sun than its map do.
@@ -19,12 +21,7 @@ fn gap_at(texel: vec2<i32>) -> f32 {
 @fragment
 fn all_panes(@builtin(position) position: vec4<f32>) -> @builtin(frag_depth) f32 {
     let texel = vec2<i32>(position.xy);
-    var color = textureLoad(all_colors, texel, 0).rgb;
-    // The first pane counts even under the floor. The lookup can tell whether it is a decal.
-    if textureLoad(first_depths, texel, 0) > textureLoad(opaque_depths, texel, 0) {
-        color = min(color, textureLoad(first_colors, texel, 0).rgb);
-    }
-    return pack_all_panes(color, gap_at(texel));
+    return pack_all_panes(textureLoad(all_colors, texel, 0).rgb, gap_at(texel));
 }
 
 @fragment
@@ -44,14 +41,16 @@ struct Floor {
     @builtin(frag_depth) depth: f32,
 }
 
-// Starts the product of all panes, over a floor that hides the decals on the resting casters. `size` is a texel's
-// width in depth and in the world. Under perspective the first is negative, and both are for a depth of 1.
+// Starts the product of all panes, over a floor that hides the decals on the resting casters. The lookup can tell
+// for itself whether either of the first two panes is one. `size` is a texel's width in depth and in the world.
+// Under perspective the first is negative, and both are for a depth of 1.
 @fragment
 fn lay_floor(@builtin(position) position: vec4<f32>, @location(0) @interpolate(flat, either) size: vec2<f32>) -> Floor {
     let texel = vec2<i32>(position.xy);
     let depth = textureLoad(opaque_depths, texel, 0);
     var slack = 0.0;
-    if depth > 0.0 {
+    let second = textureLoad(second_panes, texel, 0);
+    if depth > 0.0 && second > depth {
         let ahead = vec2(textureLoad(opaque_depths, texel + vec2(1, 0), 0), textureLoad(opaque_depths, texel + vec2(0, 1), 0));
         let behind = vec2(textureLoad(opaque_depths, texel - vec2(1, 0), 0), textureLoad(opaque_depths, texel - vec2(0, 1), 0));
         let width = select(size, size * vec2(-depth, 1.0 / depth), size.x < 0.0);
@@ -59,5 +58,5 @@ fn lay_floor(@builtin(position) position: vec4<f32>, @location(0) @interpolate(f
         let slope = min(min(abs(ahead - depth), abs(behind - depth)), vec2(12.0 * width.x));
         slack = decal_slack(1.0 / width.y, width.x, slope);
     }
-    return Floor(vec4(1.0, 1.0, 1.0, 0.0), saturate(depth + slack));
+    return Floor(vec4(1.0, 1.0, 1.0, 0.0), select(depth, depth + slack, second > depth + slack));
 }

@@ -45,7 +45,7 @@ fn markers_layers_and_visibility_decide_what_casts() {
         (true, |server, card| server.insert(card, ShadowOnly)),
         (true, |server, card| server.insert(card, VisibilityRange::abrupt(0.0, 0.1))),
         (false, |server, card| server.insert(card, VisibilityRange::abrupt(0.1, 100.0))),
-        (true, |server, card| server.remove::<MeshMaterial3d<StandardMaterial>>(card)),
+        (false, |server, card| server.remove::<MeshMaterial3d<StandardMaterial>>(card)),
         (false, |server, card| {
             let loading = server.world().resource::<Assets<StandardMaterial>>().reserve_handle();
             server.insert(card, MeshMaterial3d(loading));

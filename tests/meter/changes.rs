@@ -37,7 +37,8 @@ fn an_answer_follows_each_change_by_the_next_frame() {
 fn a_crowd_that_comes_moves_and_goes_is_followed() {
     let (rng, mut server) = (&mut fastrand::Rng::with_seed(0), Server::empty());
     server.add_sun(SunShadows::default());
-    let mesh = Mesh3d(server.world().add_asset(card()));
+    let material: Handle<StandardMaterial> = server.world().add_asset(Color::WHITE);
+    let mesh = (Mesh3d(server.world().add_asset(card())), MeshMaterial3d(material));
     // More than are sorted at once. Each has a place of its own, and stands there or aside.
     let place = |index: usize| Vec3::new((index % 50) as f32, 0.0, (index / 50) as f32) * 5.0;
     let spawn = |server: &mut Server, index| {

@@ -207,6 +207,7 @@ fn an_extended_material_passes_what_its_base_does_and_a_catcher_or_a_decal_casts
     swap::<ShadowCatcher, _>(&mut server, card, decal);
     assert_eq!(server.blocker(), None);
     server.remove::<MeshMaterial3d<ForwardDecalMaterial<StandardMaterial>>>(card);
+    server.paint(card, default());
     assert_eq!(server.blocker(), Some(card));
 }
 

@@ -127,6 +127,7 @@ fn the_meter_agrees_with_the_picture_on_what_is_disabled_has_no_material_or_is_o
         agrees(&mut rig, "at first");
         change(&mut rig, lamp);
         agrees(&mut rig, case);
-        rig.despawn(lamp);
+        // Bevy would let it shine for ever if it were despawned as it is.
+        rig.remove::<Disabled>(lamp);
     }
 }
