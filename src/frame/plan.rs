@@ -12,13 +12,10 @@ use crate::{
     engine::{Capabilities, StockMaps},
     lamps::{LampMaps, Room},
     lights::{Lights, Viewers},
-    maps::{AtlasLimits, Maps, PageGrid, Pool, Sharing},
+    maps::{AtlasLimits, LARGEST_ATLAS, Maps, PageGrid, Pool, Sharing},
     stopwatch::Stopwatch,
     sun::SunViews,
 };
-
-/// In bytes. Some drivers refuse a larger texture.
-const LARGEST_ATLAS: u64 = (1 << 31) - (1 << 24);
 
 pub(super) fn finish_casters(mut casters: ResMut<Casters>, viewers: Res<Viewers>, stopwatch: Res<Stopwatch>) {
     let _timed = stopwatch.time_work();
@@ -28,6 +25,7 @@ pub(super) fn finish_casters(mut casters: ResMut<Casters>, viewers: Res<Viewers>
 pub(super) fn find_sharing(
     (mut textures, mut sharing, stock): (ResMut<AtlasTextures>, ResMut<Sharing>, StockMaps),
     (lights, lamps, maps, capabilities): (Res<Lights>, Res<LampMaps>, Res<Maps>, Res<Capabilities>),
+    casters: Res<Casters>,
 ) {
     let (stock_layers, stock_size) = stock.needed();
     textures.update_stock_layers(stock_layers);
@@ -35,6 +33,8 @@ pub(super) fn find_sharing(
     *sharing = Sharing {
         costs: textures.update_costs(lights.has_soft_sun(), lights.has_soft_lamp(), &capabilities),
         stock_size: if has_stock_maps { stock_size.min(capabilities.max_map_size) } else { 0 },
+        stock_layers: textures.stock_layers(),
+        suns_have_glass: casters.any_glass() && lights.suns.iter().any(|sun| sun.settings.partial),
         lamp_budget: lamps.budget_in_force(&lights),
         lamps_have_glass: maps.most_lamp_layers_with_glass() > 0,
     };

@@ -4,6 +4,9 @@ use bevy::prelude::*;
 
 use super::Atlas;
 
+/// In bytes. Some drivers refuse a larger texture.
+pub(crate) const LARGEST_ATLAS: u64 = (1 << 31) - (1 << 24);
+
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct LayerCosts {
     /// Every layer has mip levels for the edge pyramid.
@@ -56,14 +59,39 @@ pub(crate) struct Sharing {
     pub costs: LayerCosts,
     /// Of Bevy's maps, or 0 if it has none.
     pub stock_size: u32,
+    pub stock_layers: u32,
+    pub suns_have_glass: bool,
     pub lamp_budget: Option<u64>,
     pub lamps_have_glass: bool,
 }
 
 impl Sharing {
+    /// Halves the layers until the texture can hold them beside Bevy's, with their glass and as many again for
+    /// fallback cascades and lamps.
+    fn within_one_texture(self, wanted: WantedLayers) -> WantedLayers {
+        let with_glass = if self.suns_have_glass { wanted.count } else { 0 };
+        let costs = LayerCosts { scratch_layers: 0, ..self.costs };
+        let is_alone = with_glass == 0 && self.stock_layers == 0;
+        let fits = |&size: &u32| {
+            is_alone || costs.bytes(size, self.stock_layers + 2 * wanted.count, with_glass) <= LARGEST_ATLAS
+        };
+        let halves = std::iter::successors(Some(wanted.size), |size| Some(size / 2));
+        let size = halves.take_while(|&size| size >= self.stock_size.max(Atlas::GRID)).find(fits);
+        let size =
+            size.unwrap_or(if self.stock_size > 0 { self.stock_size.min(wanted.size) } else { wanted.size });
+        if size < wanted.size {
+            warn_once!(
+                "shadow maps of {} texels do not fit in one texture with their glass and Bevy's maps; using {size}",
+                wanted.size
+            );
+        }
+        WantedLayers { size, ..wanted }
+    }
+
     /// All layers have one size. So if the lamps' budget cannot pay for one of these, they all shrink
     /// until one more adds no more than that.
     pub fn layer_size_for(self, wanted: WantedLayers) -> u32 {
+        let wanted = self.within_one_texture(wanted);
         let Some(budget) = self.lamp_budget else { return wanted.size };
         let allowed = self.costs.without_lamps().bytes(wanted.size, wanted.count, 0) + budget;
         let fits =
@@ -71,5 +99,24 @@ impl Sharing {
         // Whole cells, so that maps which shared a layer still do.
         let smaller = (1..=wanted.size / Atlas::GRID).rev().map(|unit| unit * Atlas::GRID);
         [wanted.size].into_iter().chain(smaller).find(fits).unwrap_or(wanted.size)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn large_maps_shrink_to_leave_room_for_their_glass_and_for_bevys_maps() {
+        let costs = LayerCosts { has_pyramid: true, has_soft_sun: true, glass_layers: 3, scratch_layers: 3 };
+        let alone = Sharing { costs, ..default() };
+        let under_a_veil = Sharing { suns_have_glass: true, ..alone };
+        let beside_spots = Sharing { stock_size: 2048, stock_layers: 50, ..alone };
+        let size = |sharing: Sharing, size| sharing.layer_size_for(WantedLayers { size, count: 6 });
+        assert_eq!(
+            [size(alone, 4608), size(under_a_veil, 4608), size(beside_spots, 3072)],
+            [4608, 2304, 2048]
+        );
+        assert_eq!([size(under_a_veil, 3072), size(beside_spots, 2048)], [3072, 2048]);
     }
 }

@@ -23,7 +23,7 @@ use slotmap::{SlotMap, new_key_type};
 
 pub(crate) use atlas::{Atlas, AtlasLimits, LayerId, Pool, Region};
 use cache::MapCache;
-pub(crate) use costs::{LayerCosts, Sharing, WantedLayers};
+pub(crate) use costs::{LARGEST_ATLAS, LayerCosts, Sharing, WantedLayers};
 use footprints::Footprint;
 pub(crate) use footprints::Footprints;
 use glass::{GlassJob, LayersWithGlass};
