@@ -7,7 +7,13 @@ use std::{
     process::ExitCode,
 };
 
-use bevy::{prelude::*, render::renderer::RenderDevice};
+use bevy::{
+    camera::primitives::Aabb,
+    core_pipeline::tonemapping::{DebandDither, Tonemapping},
+    math::FloatOrd,
+    prelude::*,
+    render::renderer::RenderDevice,
+};
 use bevy_gnomon::prelude::*;
 use clap::{Parser, ValueEnum, value_parser};
 use support::{
@@ -15,9 +21,10 @@ use support::{
     headless::Headless,
     stage::{SUN_YAW, Stage},
     timing::{Frame, Schedule, Summary, median},
+    wind,
 };
 
-#[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, ValueEnum)]
 enum Motion {
     /// Nothing moves.
     Still,
@@ -27,6 +34,14 @@ enum Motion {
     Sun,
     /// Play, and the lamps named `carried` go with the camera.
     Carry,
+    /// Play, and the camera whips from side to side.
+    Look,
+    /// Play, and the camera jumps round the origin in every 20th frame.
+    Cuts,
+    /// Play, with every mesh but the largest as a mover.
+    Quake,
+    /// Play, and a vertex shader sways each masked mesh.
+    Wind,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
@@ -60,8 +75,13 @@ impl Shadows {
 struct Args {
     /// glTF files, each with one camera, and a sun or some lamps. Without any, scenes are generated.
     scenes: Vec<PathBuf>,
-    /// A scene leaves out the motions of lights that it lacks.
-    #[arg(long, value_enum, value_delimiter = ',', default_value = "still,play,sun,carry")]
+    /// A scene leaves out the motions of what it lacks.
+    #[arg(
+        long,
+        value_enum,
+        value_delimiter = ',',
+        default_value = "still,play,sun,carry,look,cuts,quake,wind"
+    )]
     motion: Vec<Motion>,
     /// What to measure, each against a run without shadows.
     #[arg(long, value_enum, value_delimiter = ',', default_value = "bevy,ours")]
@@ -77,6 +97,9 @@ struct Args {
     copies: u32,
     #[arg(long, default_value_t = 1080, value_parser = value_parser!(u32).range(1..=4320))]
     height: u32,
+    /// Switch off the multisampling that Bevy's default camera has.
+    #[arg(long)]
+    no_msaa: bool,
     #[command(flatten)]
     schedule: Schedule,
     #[arg(long, hide = true)]
@@ -114,13 +137,15 @@ fn run(args: &Args) -> Result {
 fn measure(args: &Args, scene: &Path) -> Result<Vec<Row>> {
     let systems = [Shadows::None].into_iter().chain(args.shadows.iter().copied());
     let mut runs = systems.map(|shadows| Run::new(args, scene, shadows)).collect::<Result<Vec<_>>>()?;
-    let motions: Vec<_> = args.motion.iter().copied().filter(|&motion| runs[0].can_do(motion)).collect();
+    let mut motions: Vec<_> = args.motion.iter().copied().filter(|&motion| runs[0].can_do(motion)).collect();
+    // The wind never stops, and so comes last.
+    motions.sort();
     if motions.is_empty() {
-        eprintln!("{} has no light for the motions {:?}", scene.display(), args.motion);
+        eprintln!("{} has nothing for the motions {:?}", scene.display(), args.motion);
     }
     let mut rows = Vec::new();
     for motion in motions {
-        runs.iter_mut().for_each(Run::restart);
+        runs.iter_mut().for_each(|run| run.restart(motion));
         let summaries = args.schedule.measure(&mut runs, |run, frame| run.advance(motion, frame));
         let baseline = runs[0].gpu_mebibytes();
         rows.extend(runs.iter_mut().zip(summaries).map(|(run, summary)| Row {
@@ -163,6 +188,8 @@ struct Run {
     /// Meshes, or the joints of skinned ones.
     movers: Vec<Entity>,
     carried: Vec<Entity>,
+    /// The other meshes that a quake moves.
+    shaken: Vec<Entity>,
     /// Everything that travels, as it starts.
     start: Vec<(Entity, Transform)>,
 }
@@ -179,33 +206,54 @@ impl Run {
             None => stage.use_bevy_shadows(world),
         }
         add_copies(world, args.copies);
+        if !args.no_msaa {
+            world.entity_mut(stage.camera).insert((
+                Msaa::default(),
+                Tonemapping::default(),
+                DebandDither::Enabled,
+            ));
+        }
 
         let mut names = world.query::<(Entity, &Name)>();
         let [movers, carried]: [Vec<_>; 2] = ["mover", "carried"].map(|wanted| {
             names.iter(world).filter(|(_, name)| name.as_str() == wanted).map(|(node, _)| node).collect()
         });
-        let travellers = movers.iter().chain(&carried).chain([&stage.camera]);
+        let mut meshes =
+            world.query_filtered::<(Entity, &Aabb, &GlobalTransform, Option<&ChildOf>), With<Mesh3d>>();
+        let resting =
+            meshes.iter(world).filter(|(.., node)| node.is_none_or(|node| !movers.contains(&node.parent())));
+        let mut shaken = Vec::from_iter(
+            resting.map(|(mesh, bounds, at, _)| (FloatOrd(at.radius_vec3a(bounds.half_extents)), mesh)),
+        );
+        shaken.sort();
+        let shaken = Vec::from_iter(shaken.into_iter().rev().skip(1).map(|(_, mesh)| mesh));
+        let travellers = movers.iter().chain(&carried).chain(&shaken).chain([&stage.camera]);
         let start =
             travellers.filter_map(|&entity| Some((entity, *world.get::<Transform>(entity)?))).collect();
         app.settle(3);
-        Ok(Self { shadows, app, stage, movers, carried, start })
+        Ok(Self { shadows, app, stage, movers, carried, shaken, start })
     }
 
-    fn can_do(&self, motion: Motion) -> bool {
+    fn can_do(&mut self, motion: Motion) -> bool {
         match motion {
-            Motion::Still | Motion::Play => true,
+            Motion::Still | Motion::Play | Motion::Look | Motion::Cuts | Motion::Quake => true,
+            Motion::Wind => !wind::foliage(self.app.world()).is_empty(),
             Motion::Sun => self.stage.sun.is_some(),
             Motion::Carry => !self.carried.is_empty(),
         }
     }
 
-    fn restart(&mut self) {
+    fn restart(&mut self, motion: Motion) {
         let world = self.app.world();
         for &(entity, transform) in &self.start {
             world.get_mut::<Transform>(entity).expect("it had one").set_if_neq(transform);
         }
         if let Some(sun) = self.stage.sun {
             sun.set_yaw(world, 0.0);
+        }
+        if motion == Motion::Wind {
+            wind::blow(world);
+            self.app.settle(3);
         }
     }
 
@@ -217,8 +265,18 @@ impl Run {
             change(self.stage.camera, &|camera| {
                 camera.translation.z -= 0.1;
                 camera.rotate_y(0.006 * (frame as f32 / 80.0).cos());
+                if motion == Motion::Look {
+                    camera.rotate_y(0.06 * (frame as f32 / 12.0).cos());
+                } else if motion == Motion::Cuts && frame % 20 == 19 {
+                    camera.rotate_around(Vec3::ZERO, Quat::from_rotation_y(2.4));
+                }
             });
             self.movers.iter().for_each(|&mover| change(mover, &|mover| mover.translation.z += 0.05));
+        }
+        if motion == Motion::Quake {
+            // A mesh's own units may be scaled, so the step is taken back in the next frame.
+            let step = if frame.is_multiple_of(2) { 0.05 } else { -0.05 };
+            self.shaken.iter().for_each(|&mesh| change(mesh, &|mesh| mesh.translation.z += step));
         }
         if motion == Motion::Carry {
             self.carried.iter().for_each(|&lamp| change(lamp, &|lamp| lamp.translation.z -= 0.1));

@@ -11,6 +11,7 @@ pub mod metered;
 pub mod stage;
 pub mod timing;
 pub mod truth;
+pub mod wind;
 
 use std::{
     process::ExitCode,
@@ -28,6 +29,7 @@ pub fn app(with_plugin: bool) -> Headless {
     let (mut app, plugins) = (App::new(), headless::plugins());
     let has_log = HAS_LOG.swap(true, Ordering::Relaxed);
     app.add_plugins(if has_log { plugins.disable::<LogPlugin>() } else { plugins });
+    app.add_plugins(wind::plugin);
     if with_plugin {
         app.add_plugins(GnomonPlugin::default());
     }
