@@ -95,9 +95,9 @@ fn fetch_spot_shadow(light: u32, position: vec4<f32>, normal: vec3<f32>, near_z:
 fn surface_directional_shadow(light: u32, position: vec4<f32>, normal: vec3<f32>, view_z: f32, pixel: vec2<f32>) -> vec3<f32> {
     if storage::is_our_sun(light) {
         @if(MAY_DISCARD)
-        return cascades::sun_at_pixel(light, position.xyz, normal, pixel, -view_z, true);
+        return cascades::sun_at_cut_out(light, position.xyz, normal, pixel, -view_z);
         @else
-        return cascades::sun_at_pixel(light, position.xyz, normal, pixel, -view_z, false);
+        return cascades::sun_at_pixel(light, position.xyz, normal, pixel, -view_z);
     }
     return vec3(stock_fetch_directional_shadow(light, position, normal, view_z, pixel));
 }

@@ -4,7 +4,7 @@
 import package::{
     blur::blurred,
     edges::{Cone, NARROWEST, area_of, find_edges, highest_edge, is_narrowing, widening_of},
-    filters::{ONE_TAP_LIFT, Probe, bias_for, compare_at_uv, filtered, plain_probe, slope_of},
+    filters::{ONE_TAP_LIFT, Probe, bias_for, compare_at_uv, filtered, plain_probe, slope_of, usable_width},
     glass::{blur_of, through_glass, through_glass_in_fog},
     records::{CASCADE_SLOTS, CascadeRecord, SUN_SLOTS, SunRecord, read_cascade, read_sun},
     screen::{half_view_height, view_depth},
@@ -21,18 +21,19 @@ const FADE = 0.1;
 const MARGIN = f32(constants::GNOMON_CASCADE_MARGIN_HALVES) / 2.0;
 // What `short_cut` says of a pixel that needs the whole lookup.
 const NO_ANSWER = vec3(-1.0);
-// A cut-out stands this many texels off its surface, which is as far as the filter's corners reach.
-const CUT_OUT_LIFT = 2.2;
-// And has this much slack, for leaves and grass whose normals are bent away from their faces.
+// A cut-out's surface may shade it from this many texels away, which is as far as the filter's corners reach.
+const CUT_OUT_REACH = 2.2;
+// It has this much more slack, for leaves and grass whose normals are bent away from their faces.
 const CUT_OUT_SLACK = 4.0;
+const CUT_OUT_LEAST_COSINE = 0.08;
 
 // A sun is named here by the slot of its record.
 //
 // What no light asks for is made a constant here, so that the code for it is compiled out.
 fn sun_of(slot: u32) -> SunRecord {
     var sun = read_sun(slot);
+    sun.filter_width = usable_width(sun.filter_width);
     @if(!GNOMON_OPTIONS) {
-        sun.filter_width = 3u;
         sun.by_interval = false;
         sun.epsilon = -1.0;
         sun.tint = vec3(0.0);
@@ -110,11 +111,6 @@ fn probe_for(sun: SunRecord, cascade: CascadeRecord, receiver: Receiver, point: 
     let layer = i32(cascade.map.layer);
     if sun.epsilon >= 0.0 {
         return plain_probe(texel_in(cascade, point.xy), point.z + sun.epsilon / units_of(cascade).z, layer, sun.texel, room);
-    }
-    if receiver.is_cut_out {
-        let lifted = point + along_cascade(cascade, receiver.normal) * (CUT_OUT_LIFT * max(units_of(cascade).x, units_of(cascade).y) + 2.0 * receiver.error);
-        let position = texel_in(cascade, clamp(lifted.xy, vec2(-1.0), vec2(1.0)));
-        return plain_probe(position, lifted.z + CUT_OUT_SLACK * max(texel_depth.x, texel_depth.y), layer, sun.texel, room);
     }
     let face = along_cascade(cascade, receiver.face);
     let slope = slope_of(vec3(face.xy * inner_of(cascade) * texel_depth, face.z));
@@ -296,10 +292,7 @@ fn look_up(light: u32, receiver: Receiver, depth: f32, shades_itself: bool) -> v
         return weakened(sun, vec3(0.0), depth);
     }
     var ready = receiver;
-    ready.is_cut_out = receiver.is_cut_out && sun.filter_width == 3u && sun.spread == 0.0;
-    if ready.is_cut_out {
-        ready.normal = faceForward(receiver.normal, -to_sun, receiver.normal);
-    } else if sun.epsilon < 0.0 {
+    if sun.epsilon < 0.0 {
         ready = toward_light(ready, to_sun, sun.filter_width > 3u);
     }
     return weakened(sun, visibility(slot, sun, ready, depth, 0.0), depth);
@@ -315,22 +308,33 @@ fn sun_at_surface(light: u32, receiver: Receiver, depth: f32) -> vec3<f32> {
     return look_up(light, receiver, depth, true);
 }
 
-// The steps of `look_up` for the commonest pixel: a flat face or a cut-out, well inside one cascade of a sun with
-// the default filter. Having them apart spares it the set-up for curves and blends.
-fn short_cut(light: u32, position: vec3<f32>, normal: vec3<f32>, pixel: vec2<f32>, depth: f32, is_cut_out: bool) -> vec3<f32> {
+// Whether a light has a narrow filter, the automatic bias and no size, and its lookup is compiled in.
+fn is_ordinary(light: u32) -> bool {
     let slot = slot_to_read(light);
     let sun = sun_of(slot);
-    let is_ordinary = sun.filter_width == 3u && sun.epsilon < 0.0 && sun.spread == 0.0;
-    if slot != first_slot_of_sun(light) || !is_ordinary || !(is_cut_out || is_flat(normal)) {
+    return slot == first_slot_of_sun(light) && sun.filter_width <= 3u && sun.epsilon < 0.0 && sun.spread == 0.0;
+}
+
+fn filtered_through_glass(sun: SunRecord, cascade: CascadeRecord, probe: Probe, depth: f32) -> vec3<f32> {
+    var lit = vec3(filtered(probe, sun.filter_width, vec2(1.0)));
+    if lit.x > 0.0 {
+        lit *= through_glass(cascade.map, probe, blur_of(3u, vec2(1.0), 1.0 / units_of(cascade), 0.0, 0.0));
+    }
+    return weakened(sun, lit, depth);
+}
+
+// The steps of `look_up` for the commonest pixel: a flat face, well inside one cascade of an ordinary sun.
+// Having them apart spares it the set-up for curves and blends.
+fn short_cut(light: u32, position: vec3<f32>, normal: vec3<f32>, pixel: vec2<f32>, depth: f32) -> vec3<f32> {
+    if !is_ordinary(light) || !is_flat(normal) {
         return NO_ANSWER;
     }
+    let slot = slot_to_read(light);
+    let sun = sun_of(slot);
     let to_sun = lights.directional_lights[light].direction_to_light;
-    var receiver = pixel_receiver(position, normal, pixel);
+    let receiver = pixel_receiver(position, normal, pixel);
     if is_turned_away(receiver, to_sun) {
         return weakened(sun, vec3(0.0), depth);
-    } else if is_cut_out {
-        receiver.is_cut_out = true;
-        receiver.normal = faceForward(normal, -to_sun, normal);
     } else if !is_ready_for_light(receiver, to_sun, false) {
         return NO_ANSWER;
     }
@@ -339,23 +343,49 @@ fn short_cut(light: u32, position: vec3<f32>, normal: vec3<f32>, pixel: vec2<f32
         return NO_ANSWER;
     }
     let cascade = cascade_of(slot, found.index);
-    let probe = probe_for(sun, cascade, receiver, found.point, 1.5);
-    var lit = vec3(filtered(probe, 3u, vec2(1.0)));
-    if lit.x > 0.0 {
-        lit *= through_glass(cascade.map, probe, blur_of(3u, vec2(1.0), 1.0 / units_of(cascade), 0.0, 0.0));
-    }
-    return weakened(sun, lit, depth);
+    return filtered_through_glass(sun, cascade, probe_for(sun, cascade, receiver, found.point, 1.5), depth);
 }
 
 // For Bevy's lighting: the surface that this pixel shows.
-fn sun_at_pixel(light: u32, position: vec3<f32>, normal: vec3<f32>, pixel: vec2<f32>, depth: f32, is_cut_out: bool) -> vec3<f32> {
-    let lit = short_cut(light, position, normal, pixel, depth, is_cut_out);
+fn sun_at_pixel(light: u32, position: vec3<f32>, normal: vec3<f32>, pixel: vec2<f32>, depth: f32) -> vec3<f32> {
+    let lit = short_cut(light, position, normal, pixel, depth);
     if lit.x >= 0.0 {
         return lit;
     }
-    var receiver = pixel_receiver(position, normal, pixel);
-    receiver.is_cut_out = is_cut_out;
-    return sun_at_surface(light, receiver, depth);
+    return sun_at_surface(light, pixel_receiver(position, normal, pixel), depth);
+}
+
+// The GPU cannot skip the hidden pixels of a material that discards, as leaves do, so it runs many lookups for each
+// pixel. They take no plane and blend no cascades, and the ragged edges hide that.
+fn sun_at_cut_out(light: u32, position: vec3<f32>, normal: vec3<f32>, pixel: vec2<f32>, depth: f32) -> vec3<f32> {
+    let slot = slot_to_read(light);
+    let sun = sun_of(slot);
+    let to_sun = lights.directional_lights[light].direction_to_light;
+    let receiver = pixel_receiver(position, normal, pixel);
+    @if(GNOMON_OPTIONS || GNOMON_SOFT)
+    if !is_ordinary(light) {
+        return sun_at_surface(light, receiver, depth);
+    }
+    // Bevy turns the normal round on the back of a mesh only if that has no tangents.
+    @if(VERTEX_TANGENTS)
+    let is_in_own_shade = is_turned_away(receiver, to_sun);
+    @else
+    let is_in_own_shade = dot(normal, to_sun) < 0.0;
+    if slot != first_slot_of_sun(light) {
+        return sun_by_one_tap(light, position, faceForward(normal, -to_sun, normal));
+    } else if is_in_own_shade {
+        return weakened(sun, vec3(0.0), depth);
+    }
+    let found = find_cascade(slot, sun, receiver.position, depth, 0u);
+    if found.index >= sun.cascade_count {
+        return vec3(1.0);
+    }
+    let cascade = cascade_of(slot, found.index);
+    let inverse_cosine = 1.0 / max(abs(dot(normal, to_sun)), CUT_OUT_LEAST_COSINE);
+    let texel_depth = max(cascade.texel_depth.x, cascade.texel_depth.y);
+    let bias = (CUT_OUT_SLACK + CUT_OUT_REACH * inverse_cosine) * texel_depth + 2.0 * receiver.error * inverse_cosine * length(cascade.rows[2].xyz);
+    let probe = plain_probe(texel_in(cascade, found.point.xy), found.point.z + bias, i32(cascade.map.layer), sun.texel, 0.0);
+    return filtered_through_glass(sun, cascade, probe, depth);
 }
 
 // For a disc round a point on a surface. One triangle's plane will not do for so wide a disc: each

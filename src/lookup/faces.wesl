@@ -3,7 +3,7 @@
 
 import package::{
     edges::{Cone, NARROWEST, area_of, find_edges, highest_edge, is_narrowing, widening_of},
-    filters::{ONE_TAP_LIFT, Probe, bias_for, compare_at_uv, filtered, slope_of},
+    filters::{ONE_TAP_LIFT, Probe, bias_for, compare_at_uv, filtered, slope_of, usable_width},
     glass::{blur_of, through_glass, through_glass_in_fog},
     records::{FaceRecord, LAMP_SLOTS, LampRecord, read_face, read_lamp},
     soft::{count_sectors, end_walk, is_unknown, is_walking, new_search, new_walk, seen_share, take_step, tap, tap_beyond},
@@ -20,10 +20,9 @@ const WIDEST_SEARCH = 2.0;
 // What no light asks for is made a constant here, so that the code for it is compiled out.
 fn lamp_of(slot: u32) -> LampRecord {
     var lamp = read_lamp(slot);
-    @if(!GNOMON_OPTIONS) {
-        lamp.filter_width = 3u;
-        lamp.tint = vec3(0.0);
-    }
+    lamp.filter_width = usable_width(lamp.filter_width);
+    @if(!GNOMON_OPTIONS)
+    lamp.tint = vec3(0.0);
     @if(!GNOMON_SOFT)
     lamp.radius = 0.0;
     return lamp;

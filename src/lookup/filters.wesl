@@ -12,6 +12,8 @@ const BEND_TEXELS = 1.0;
 const CREASE_SLOPE = 2.0;
 // The longest footprint of a pixel that is filtered, in texels. A longer one is cut short.
 const LONGEST_FOOTPRINT = 24.0;
+// The area of a footprint that two taps stand for.
+const TEXELS_FOR_A_PAIR = 5.5;
 // The texels' steps begin to show when a pixel is narrower than this share of one.
 const MAGNIFIED = 0.38;
 // A lookup of one tap takes no plane, and stands this many texels off its surface.
@@ -182,32 +184,61 @@ fn rectangle(probe: Probe, side: vec2<f32>) -> f32 {
     return lit / (side.x * side.y);
 }
 
-// The mean over the patch of surface that the pixel covers, from a grid of up to 16 taps.
-fn over_footprint(probe: Probe, lengths: vec2<f32>) -> f32 {
-    let kept = clamp(lengths, vec2(1.5), vec2(clamp(probe.room - 1.0, 1.5, LONGEST_FOOTPRINT)));
-    let wanted = max(ceil(kept / 1.75), vec2(2.0));
-    let taps = max(floor(wanted * min(4.0 * inverseSqrt(wanted.x * wanted.y), 1.0) + 0.01), vec2(2.0));
-    let steps = kept / (max(lengths, vec2(1e-6)) * taps);
-    let right = probe.right * steps.x;
-    let down = probe.down * steps.y;
-    let first = probe.position - (right * (taps.x - 1.0) + down * (taps.y - 1.0)) / 2.0;
-    var lit = 0.0;
-    for (var y = 0.0; y < taps.y; y += 1.0) {
-        for (var x = 0.0; x < taps.x; x += 1.0) {
-            lit += test_quad(probe, first + right * x + down * y);
-        }
+// The mean over the patch of surface that the pixel covers, from a lattice of up to 16 taps. Opposite taps share
+// their arithmetic. `squares` are those of the footprint's sides.
+fn over_footprint(probe: Probe, squares: vec2<f32>) -> f32 {
+    let is_wide = squares.x > squares.y;
+    let inverse_sides = inverseSqrt(max(select(squares.yx, squares, is_wide), vec2(1e-12)));
+    let kept = clamp(1.0 / inverse_sides, vec2(1.5), vec2(clamp(probe.room - 1.0, 1.5, LONGEST_FOOTPRINT)));
+    let long = select(probe.down, probe.right, is_wide) * (kept.x * inverse_sides.x);
+    let short = select(probe.right, probe.down, is_wide) * (kept.y * inverse_sides.y);
+    // In texture coordinates, and the plane's rise.
+    let along = vec3(long * probe.texel, dot(long, probe.slope));
+    let across = vec3(short * probe.texel, dot(short, probe.slope));
+    let first = test_pair(probe, along * 0.125 + across * 0.375) + test_pair(probe, along * 0.375 - across * 0.125);
+    // Most pixels are plainly lit or plainly dark.
+    if first == 0.0 || first == 4.0 || kept.x * kept.y <= 2.0 * TEXELS_FOR_A_PAIR {
+        return first * 0.25;
     }
-    return lit / (taps.x * taps.y);
+    let pairs = clamp(ceil(kept.x * kept.y / TEXELS_FOR_A_PAIR), 2.0, 8.0);
+    let step = along * (0.5 / pairs);
+    var lit = 0.0;
+    for (var pair = 0.5; pair < pairs; pair += 1.0) {
+        lit += test_pair(probe, step * pair + across * (fract(0.668 + 0.414 * pair) - 0.5));
+    }
+    return lit * 0.5 / pairs;
+}
+
+// The sum of the tests at an offset from the probe, and at the opposite one.
+fn test_pair(probe: Probe, offset: vec3<f32>) -> f32 {
+    let uv = probe.position * probe.texel;
+    let highest = abs(probe.slope.x) + abs(probe.slope.y);
+    return compare_at_uv(uv + offset.xy, probe.layer, probe.depth + max(highest + offset.z, 0.0))
+        + compare_at_uv(uv - offset.xy, probe.layer, probe.depth + max(highest - offset.z, 0.0));
+}
+
+// A light's filter, as far as that is compiled in. A constant lets the code for the others be compiled out.
+fn usable_width(width: u32) -> u32 {
+    var usable = width;
+    @if(!GNOMON_NARROW_FILTERS)
+    usable = max(usable, 3u);
+    @if(!GNOMON_OPTIONS)
+    usable = min(usable, 3u);
+    @if(!GNOMON_OPTIONS && !GNOMON_NARROW_FILTERS)
+    usable = 3u;
+    return usable;
 }
 
 // `scale` is how many of this map's texels a wide filter takes for one.
 fn filtered(probe: Probe, width: u32, scale: vec2<f32>) -> f32 {
-    @if(GNOMON_OPTIONS)
+    @if(GNOMON_NARROW_FILTERS)
     if width == 1u {
         return hard(probe);
     } else if width == 2u {
         return test_quad(probe, probe.position);
-    } else if width > 3u {
+    }
+    @if(GNOMON_OPTIONS)
+    if width > 3u {
         return rectangle(probe, clamp(f32(width - 1u) * scale, vec2(1.5), vec2(max(2.0 * probe.room - 1.0, 1.5))));
     }
     if !probe.has_plane {
@@ -217,7 +248,7 @@ fn filtered(probe: Probe, width: u32, scale: vec2<f32>) -> f32 {
     @if(MULTISAMPLED) {
         let squares = vec2(dot(probe.right, probe.right), dot(probe.down, probe.down));
         if max(squares.x, squares.y) > 2.25 {
-            return over_footprint(probe, sqrt(squares));
+            return over_footprint(probe, squares);
         }
     }
     let lit = spline(probe);

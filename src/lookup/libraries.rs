@@ -17,7 +17,7 @@ use crate::{
     },
     lights::{ActiveLamp, ActiveSun},
     maps::Maps,
-    settings::{CascadeSelection, ShadowDebug, ShadowFilter},
+    settings::{CascadeSelection, ShadowDebug},
     sun::WIDEST_PENUMBRA,
 };
 
@@ -75,10 +75,11 @@ fn choose_features(
     rects: Query<(), (With<ActiveLamp>, With<RectLight>, Allow<Disabled>)>,
     (patch, shadowed, mut library): (Res<ShaderPatch>, Res<ShadowedLights>, ResMut<LibraryDefs>),
 ) {
-    let (mut soft, mut options) = (false, false);
+    let (mut soft, mut options, mut narrow) = (false, false, false);
     for ActiveSun { settings: sun, .. } in &suns {
         soft |= sun.angular_diameter > 0.0;
-        options |= sun.filter != ShadowFilter::default()
+        narrow |= sun.filter.width() < 3;
+        options |= sun.filter.width() > 3
             || sun.epsilon.is_some()
             || sun.selection != CascadeSelection::Map
             || sun.debug != ShadowDebug::Off
@@ -86,7 +87,8 @@ fn choose_features(
     }
     for ActiveLamp(lamp) in &lamps {
         soft |= lamp.radius > 0.0;
-        options |= lamp.filter != ShadowFilter::default() || lamp.tint.to_linear().to_vec3() != Vec3::ZERO;
+        narrow |= lamp.filter.width() < 3;
+        options |= lamp.filter.width() > 3 || lamp.tint.to_linear().to_vec3() != Vec3::ZERO;
     }
     let features = [
         // Until the patch is in place, every light is Bevy's.
@@ -95,6 +97,7 @@ fn choose_features(
         (SEVERAL_SUNS, shadowed.suns > 1),
         ("GNOMON_SOFT", soft),
         ("GNOMON_OPTIONS", options),
+        ("GNOMON_NARROW_FILTERS", narrow),
         ("GNOMON_RECTS", !rects.is_empty()),
     ];
     for (name, is_wanted) in features {

@@ -32,9 +32,6 @@ struct Receiver {
     error: f32,
     // How far to stand off the surface, in reaches of the filter.
     lift: f32,
-    // The GPU cannot skip the hidden pixels of a material that discards, as leaves do, so it runs many
-    // lookups for each pixel. A sun then takes no plane, and the ragged edges hide that.
-    is_cut_out: bool,
 }
 
 // What only derivatives can tell. The rest is worked out later, since a flat face needs none of it.
@@ -57,7 +54,7 @@ fn rounding_at(position: vec3<f32>) -> f32 {
 }
 
 fn receiver_by_normal(position: vec3<f32>, normal: vec3<f32>) -> Receiver {
-    return Receiver(position, normal, vec3(0.0), vec3(0.0), vec3(0.0), 0.0, rounding_at(position), 0.0, false);
+    return Receiver(position, normal, vec3(0.0), vec3(0.0), vec3(0.0), 0.0, rounding_at(position), 0.0);
 }
 
 fn receiver_in_air(position: vec3<f32>) -> Receiver {
@@ -130,7 +127,7 @@ fn receiver_from_depth(position: vec3<f32>, normal: vec3<f32>, pixel: vec2<f32>)
     // The view's rasteriser had snapped the vertices that this depth came from.
     let error = max(rounding_at(position), rounding_at(bindings::view.world_position)) + pixel_size / 128.0;
     // The curve is unknown here, and is taken for a ball 100 pixels in radius.
-    return Receiver(position, normal, cross(down, right), right, down, 100.0 * pixel_size, error, 0.0, false);
+    return Receiver(position, normal, cross(down, right), right, down, 100.0 * pixel_size, error, 0.0);
 }
 }
 
@@ -155,7 +152,7 @@ fn is_flat(normal: vec3<f32>) -> bool {
 
 // The surface that this pixel shows.
 fn pixel_receiver(position: vec3<f32>, normal: vec3<f32>, pixel: vec2<f32>) -> Receiver {
-    var receiver = Receiver(under_its_pixel(position, pixel), normal, taken_face(), taken.right, taken.down, 0.0, rounding_at(position), 0.0, false);
+    var receiver = Receiver(under_its_pixel(position, pixel), normal, taken_face(), taken.right, taken.down, 0.0, rounding_at(position), 0.0);
     if is_flat(normal) {
         // It has none of the derivatives' noise.
         receiver.face = faceForward(normal, -receiver.face, normal);

@@ -14,22 +14,25 @@ fn the_short_cut_agrees_with_the_whole_lookup() {
     let pane = rig.add_pane(2.0, stained(Vec3::new(0.6, 0.3, 0.1)));
     rig.insert(pane, (ShadowOnly, NotShadowReceiver));
     let interval = SunShadows::default().with_selection(CascadeSelection::Interval).with_strength(0.7);
-    let cases = [(45.0, SunShadows::default()), (4.0, SunShadows::default()), (30.0, interval)];
+    let cases = [
+        (45.0, SunShadows::default()),
+        (4.0, SunShadows::default()),
+        (30.0, interval),
+        (45.0, SunShadows::default().with_filter(ShadowFilter::Bilinear)),
+    ];
     for (degrees, settings) in cases {
         rig.shine(elevation(degrees));
         rig.set(settings);
-        for is_cut_out in [0, 1] {
-            for mesh in [rig.ground, rig.cube, ball, slab] {
-                rig.set_material(mesh, ShortCut { is_cut_out: UVec4::splat(is_cut_out) });
-            }
-            let picture = rig.picture();
-            let count = |wanted: fn(LinearRgba) -> bool| {
-                picture.pixels().filter(|&pixel| wanted(picture.color_of(pixel))).count()
-            };
-            let case = format!("{degrees}°, cut out: {is_cut_out}");
-            assert_eq!(count(|color| color.red > 0.0), 0, "{case}: {}", picture.save("short_cut"));
-            assert!(count(|color| color.green == 1.0) > 60_000, "{case}: it answers too few pixels");
-            assert!(count(|color| (0.35..0.9).contains(&color.blue)) > 100, "{case}: too few are partly lit");
+        for mesh in [rig.ground, rig.cube, ball, slab] {
+            rig.set_material(mesh, ShortCut {});
         }
+        let picture = rig.picture();
+        let count = |wanted: fn(LinearRgba) -> bool| {
+            picture.pixels().filter(|&pixel| wanted(picture.color_of(pixel))).count()
+        };
+        let case = format!("{degrees}°");
+        assert_eq!(count(|color| color.red > 0.0), 0, "{case}: {}", picture.save("short_cut"));
+        assert!(count(|color| color.green == 1.0) > 60_000, "{case}: it answers too few pixels");
+        assert!(count(|color| (0.35..0.9).contains(&color.blue)) > 100, "{case}: too few are partly lit");
     }
 }

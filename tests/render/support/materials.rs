@@ -64,10 +64,7 @@ impl Material for Caller {
 
 /// See `short_cut.wesl`.
 #[derive(Asset, AsBindGroup, TypePath, Clone)]
-pub struct ShortCut {
-    #[uniform(0)]
-    pub is_cut_out: UVec4,
-}
+pub struct ShortCut {}
 
 impl Material for ShortCut {
     fn fragment_shader() -> ShaderRef {
