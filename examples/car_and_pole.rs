@@ -31,8 +31,10 @@ fn setup(mut commands: Commands, assets: Res<AssetServer>) {
     commands.spawn(Orbit::camera(Vec3::new(8.5, 5.5, 11.5), Vec3::new(-0.5, 1.9, 0.5)));
 
     let classic = MeshMaterial3d(assets.add(ShadowMaterial::default().with_darkness(0.66)));
-    for part in scenes::car_and_pole() {
-        commands.spawn((Mesh3d(assets.add(part.painted(0.22))), classic.clone()));
+    for (name, parts) in scenes::named_car_and_pole() {
+        for part in parts {
+            commands.spawn((Name::new(name), Mesh3d(assets.add(part.painted(0.22))), classic.clone()));
+        }
     }
     commands.insert_resource(Materials(classic, MeshMaterial3d(assets.add(scenes::matte()))));
 }

@@ -15,4 +15,4 @@ pub mod yard;
 pub use city::{BLOCK, STREETS, spawn_city};
 pub use hills::{hill_height, spawn_hills};
 pub use parts::{Part, matte, merged, part, solid};
-pub use props::{car, car_and_pole, pine};
+pub use props::{car, car_and_pole, named_car_and_pole, pine};

@@ -103,23 +103,29 @@ pub fn lamp_post() -> Vec<Part> {
 
 /// A car with a pole sticking out of it, on a road.
 pub fn car_and_pole() -> Vec<Part> {
-    let mut parts = car(0xe2483d);
-    parts.extend([
+    named_car_and_pole().into_iter().flat_map(|(_, parts)| parts).collect()
+}
+
+pub fn named_car_and_pole() -> [(&'static str, Vec<Part>); 6] {
+    let pole = vec![
         part(Cylinder::new(0.08, 4.2), 0xf4f4f0, [-0.35, 3.6, 0.0]),
         part(Sphere::new(0.17), 0xffc83c, [-0.35, 5.75, 0.0]),
         part(Cuboid::new(1.3, 0.75, 0.1), 0xffc83c, [-1.07, 5.15, 0.0]),
-        part(Cylinder::new(22.0, 0.6).mesh().resolution(96), 0x9bcf72, [0.0, -0.32, 0.0]),
-        part(Cuboid::new(43.0, 0.1, 8.0), 0xb9bcc4, [0.0, -0.05, 1.6]),
-    ]);
-    parts.extend((-5..=5).map(|i| part(Cuboid::new(1.8, 0.02, 0.2), 0xfdfbf2, [i as f32 * 3.8, 0.0, 1.9])));
-    parts.extend(
-        (-16..=10).map(|i| part(Cuboid::new(0.14, 1.0, 0.08), 0xfdfbf2, [i as f32 * 0.55, 0.48, -3.6])),
-    );
-    parts.extend([0.35, 0.75].map(|y| part(Cuboid::new(14.6, 0.1, 0.05), 0xfdfbf2, [-1.65, y, -3.66])));
-    for [x, z] in
-        [[-9.0, -7.0], [-4.5, -10.0], [3.0, -8.5], [8.5, -6.0], [-14.0, -4.5], [-12.0, -11.0], [-13.0, 9.0]]
-    {
-        parts.extend(pine([x, 0.0, z]));
-    }
-    parts
+    ];
+    let grass = part(Cylinder::new(22.0, 0.6).mesh().resolution(96), 0x9bcf72, [0.0, -0.32, 0.0]);
+    let road = part(Cuboid::new(43.0, 0.1, 8.0), 0xb9bcc4, [0.0, -0.05, 1.6]);
+    let dashes = (-5..=5).map(|i| part(Cuboid::new(1.8, 0.02, 0.2), 0xfdfbf2, [i as f32 * 3.8, 0.0, 1.9]));
+    let pickets =
+        (-16..=10).map(|i| part(Cuboid::new(0.14, 1.0, 0.08), 0xfdfbf2, [i as f32 * 0.55, 0.48, -3.6]));
+    let rails = [0.35, 0.75].map(|y| part(Cuboid::new(14.6, 0.1, 0.05), 0xfdfbf2, [-1.65, y, -3.66]));
+    let pines =
+        [[-9.0, -7.0], [-4.5, -10.0], [3.0, -8.5], [8.5, -6.0], [-14.0, -4.5], [-12.0, -11.0], [-13.0, 9.0]];
+    [
+        ("car", car(0xe2483d)),
+        ("pole", pole),
+        ("grass", vec![grass]),
+        ("road", [road].into_iter().chain(dashes).collect()),
+        ("fence", pickets.chain(rails).collect()),
+        ("pine", pines.into_iter().flat_map(|[x, z]| pine([x, 0.0, z])).collect()),
+    ]
 }

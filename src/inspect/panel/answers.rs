@@ -9,7 +9,7 @@ use super::{
     cameras::Cameras,
     inspector::Inspector,
     state::{PanelState, Tab},
-    widgets::name_of,
+    widgets::{Names, name_of},
 };
 use crate::inspect::{LightAnswer, MeshAnswer, Shading, ShadowAnswer, ShadowQuestion};
 
@@ -23,7 +23,7 @@ pub(super) struct ExplainTab<'w, 's> {
     answer: Res<'w, ShadowAnswer>,
     time: Res<'w, Time<Real>>,
     cameras: Cameras<'w, 's>,
-    names: Query<'w, 's, &'static Name>,
+    names: Names<'w, 's>,
     suns: Query<'w, 's, (), With<DirectionalLight>>,
     last_asked: Local<'s, Duration>,
 }

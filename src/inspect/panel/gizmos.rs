@@ -14,6 +14,8 @@ use crate::{
     settings::SunShadows,
 };
 
+pub(super) const LIGHT_CAMERA: Color = Color::linear_rgb(1.0, 0.8, 0.1);
+
 /// The same as in `tint.wesl`.
 const CASCADE_COLORS: [[f32; 3]; 8] = [
     [1.0, 0.1, 0.1],
@@ -42,7 +44,7 @@ pub(super) fn draw(
         for cascade in inspector.cascades(&stats) {
             let mut bounds = cascade.bounds;
             if is_fixed {
-                gizmos.cube(bounds, Color::linear_rgb(1.0, 0.8, 0.1));
+                gizmos.cube(bounds, LIGHT_CAMERA);
             } else {
                 // A cascade is far deeper than it is wide. Its middle is what matters.
                 bounds.scale.z = bounds.scale.z.min(bounds.scale.xy().max_element());
@@ -68,7 +70,7 @@ pub(super) fn draw_lamp(
     let chosen =
         stats.lamps.iter().find(|lamp| Some(lamp.lamp) == inspector.lamp && state.tab == Some(Tab::Lamps));
     for face in chosen.into_iter().flat_map(|lamp| &lamp.faces) {
-        let (half_width, color) = ((face.fov / 2.0).tan() * 0.5, Color::linear_rgb(1.0, 0.8, 0.1));
+        let (half_width, color) = ((face.fov / 2.0).tan() * 0.5, LIGHT_CAMERA);
         let corners = [[-1.0, -1.0], [1.0, -1.0], [1.0, 1.0], [-1.0, 1.0]]
             .map(|corner| face.pose.transform_point((Vec2::from(corner) * half_width).extend(-0.5)));
         gizmos.lineloop(corners, color);

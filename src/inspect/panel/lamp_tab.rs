@@ -15,7 +15,7 @@ use super::{
     inspector::Inspector,
     map_view::MapPictures,
     switch::Switched,
-    widgets::{adopted_note, copy_button, log_slider, mebibytes, name_of, optional, slider},
+    widgets::{Names, adopted_note, copy_button, log_slider, mebibytes, name_of, optional, slider},
 };
 use crate::{
     inspect::{LampStats, ShadowStats},
@@ -55,7 +55,7 @@ pub(super) struct LampTab<'w, 's> {
     lamps: Query<'w, 's, (Entity, Option<&'static LampShadows>), OurLamp>,
     rects: Query<'w, 's, &'static mut RectLight>,
     poses: Query<'w, 's, &'static GlobalTransform>,
-    names: Query<'w, 's, &'static Name>,
+    names: Names<'w, 's>,
     budget: ResMut<'w, LampBudget>,
     stats: Res<'w, ShadowStats>,
     history: Res<'w, History>,

@@ -8,7 +8,7 @@ use bevy_egui::egui::{Button, CollapsingHeader, RichText, Ui};
 
 use super::{
     controls,
-    gizmos::cascade_color,
+    gizmos::{LIGHT_CAMERA, cascade_color},
     map_view::MapPictures,
     state::PanelState,
     switch::Switched,
@@ -70,6 +70,9 @@ impl SunTab<'_, '_> {
         controls::common(ui, &mut settings, &mut pose);
         flaws(ui, &mut settings, &mut memory.sound_epsilon);
         debug_view(ui, &mut settings, cascades.len());
+        if settings.fixed_box().is_some() && state.boxes != Some(false) {
+            ui.colored_label(color32(LIGHT_CAMERA), "Yellow lines: the light camera's box.");
+        }
 
         CollapsingHeader::new("Map")
             .default_open(true)
@@ -115,6 +118,7 @@ fn presets(ui: &mut Ui, settings: &mut SunShadows, pose: &mut Transform, origina
         "Cascades that fit themselves.",
         "For strong devices: sharper and softer, for much more memory.",
     ];
+    ui.weak("Presets for this sun alone:");
     ui.horizontal(|ui| {
         for ((name, preset), tip) in SunShadows::presets().into_iter().zip(tips) {
             if ui.selectable_label(*settings == preset, name).on_hover_text(tip).clicked() {

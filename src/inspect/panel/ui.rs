@@ -14,7 +14,7 @@ use super::{
     state::{PanelState, Tab},
     sun_tab::SunTab,
     switch::Switch,
-    widgets::{choice, name_of},
+    widgets::{Names, choice, name_of},
 };
 use crate::{inspect::ShadowStats, settings::ShadowQuality};
 
@@ -29,7 +29,7 @@ pub(super) struct Panel<'w, 's> {
     diagnostics: Res<'w, DiagnosticsStore>,
     measures_gpu: Option<Res<'w, MeasuresGpu>>,
     cameras: Cameras<'w, 's>,
-    names: Query<'w, 's, &'static Name>,
+    names: Names<'w, 's>,
     suns: SunTab<'w, 's>,
     lamps: LampTab<'w, 's>,
     explain: ExplainTab<'w, 's>,
@@ -60,7 +60,7 @@ impl Panel<'_, '_> {
     fn choose_quality(&mut self, ui: &mut Ui) {
         let mut quality = *self.quality;
         ui.horizontal(|ui| {
-            ui.label("Quality");
+            ui.label("Quality").on_hover_text("For all lights at once, as an options menu would set it.");
             for &level in ShadowQuality::LEVELS {
                 ui.selectable_value(&mut quality, level, format!("{level:?}")).on_hover_text(format!(
                     "The ShadowQuality resource: every map at {} times the width that its light asks for.",

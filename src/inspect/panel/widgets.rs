@@ -91,9 +91,16 @@ pub(super) fn adopted_note(ui: &mut Ui, is_adopted: bool, component: &str) {
     }
 }
 
-/// An entity's name and its number, since many share a name.
-pub(super) fn name_of(names: &Query<&Name>, entity: Entity) -> String {
-    names.get(entity).map_or_else(|_| entity.to_string(), |name| format!("{name} {entity}"))
+pub(super) type Names<'w, 's> = Query<'w, 's, (Option<&'static Name>, Option<&'static ChildOf>)>;
+
+/// An entity's name, or else its nearest ancestor's, and its number, since many share a name.
+pub(super) fn name_of(names: &Names, entity: Entity) -> String {
+    let mut lineage =
+        std::iter::successors(names.get(entity).ok(), |(_, parent)| names.get((*parent)?.parent()).ok());
+    match lineage.find_map(|(name, _)| name) {
+        Some(name) => format!("{name} {entity}"),
+        None => entity.to_string(),
+    }
 }
 
 pub(super) fn mebibytes(bytes: u64) -> f32 {
@@ -103,4 +110,26 @@ pub(super) fn mebibytes(bytes: u64) -> f32 {
 pub(super) fn color32(color: Color) -> Color32 {
     let [red, green, blue] = color.to_srgba().to_u8_array_no_alpha();
     Color32::from_rgb(red, green, blue)
+}
+
+#[cfg(test)]
+mod tests {
+    use bevy::ecs::system::SystemState;
+
+    use super::*;
+
+    #[test]
+    fn a_mesh_with_no_name_goes_by_its_nearest_named_ancestor() {
+        let mut world = World::new();
+        let street = world.spawn(Name::new("street")).id();
+        let car = world.spawn((Name::new("car"), ChildOf(street))).id();
+        let axle = world.spawn(ChildOf(car)).id();
+        let (wheel, stray) = (world.spawn(ChildOf(axle)).id(), world.spawn_empty().id());
+        let mut state = SystemState::<Names>::new(&mut world);
+        let names = state.get(&world).unwrap();
+        assert_eq!(
+            [wheel, stray].map(|mesh| name_of(&names, mesh)),
+            [format!("car {wheel}"), stray.to_string()]
+        );
+    }
 }
