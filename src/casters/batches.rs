@@ -121,9 +121,11 @@ impl Batch {
         let image = self.image.map(|image| images.get(image));
         let gpu_writes = TextureUsages::RENDER_ATTACHMENT | TextureUsages::STORAGE_BINDING;
         // An image that came without data can only be filled on the GPU.
-        let is_written = image
-            .flatten()
-            .is_some_and(|image| !image.had_data || image.texture.usage().intersects(gpu_writes));
+        let is_filled_there =
+            |image: &GpuImage| !image.had_data || image.texture.usage().intersects(gpu_writes);
+        let is_written = image.flatten().is_some_and(is_filled_there)
+            || (standard.and_then(|standard| standard.glass))
+                .is_some_and(|glass| glass.reads(|&id| images.get(id).is_some_and(is_filled_there)));
         let is_waiting = material.is_none() || matches!(image, Some(None));
         let findings = match &material {
             Some(material) => {
@@ -250,7 +252,7 @@ pub(crate) struct Batches {
     /// Until then, dark glass casts a solid shadow, so that a mesh that starts to fade keeps its own.
     glass_shows: bool,
     /// Those that are glass or may fade to it, and whose pipelines for that `draw` has not asked for.
-    new_glass: Vec<BatchId>,
+    new_glass: HashSet<BatchId>,
 }
 
 impl Batches {
@@ -268,7 +270,7 @@ impl Batches {
         self.any_drawn_by_material
     }
 
-    pub fn take_new_glass(&mut self) -> Vec<BatchId> {
+    pub fn take_new_glass(&mut self) -> HashSet<BatchId> {
         std::mem::take(&mut self.new_glass)
     }
 
@@ -372,6 +374,7 @@ pub(crate) fn update_casters(
         if batch.members.is_empty() {
             batches.ids.remove(&batch.key);
             batches.batches.remove(id);
+            batches.new_glass.remove(&id);
             continue;
         }
         shed_room!(batch.members);

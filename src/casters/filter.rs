@@ -35,7 +35,10 @@ impl CasterFilter {
     /// The meshes that just one of the two ignores.
     pub fn regrouped<'a>(&'a self, other: &'a Self) -> impl Iterator<Item = Entity> {
         let only_in = |a: &'a Self, b: &'a Self| a.ignored.iter().copied().filter(|&mesh| !b.ignores(mesh));
-        only_in(self, other).chain(only_in(other, self))
+        (self.ignored != other.ignored)
+            .then(|| only_in(self, other).chain(only_in(other, self)))
+            .into_iter()
+            .flatten()
     }
 
     pub fn accepts(&self, caster: &Caster) -> bool {

@@ -20,6 +20,9 @@ pub(crate) fn prepare_for_glass(
     (mut awaited, compiled, cache): (ResMut<AwaitedPipelines>, Res<Compiled>, Res<PipelineCache>),
     (packing, capabilities): (Res<GlassPipelines>, Res<Capabilities>),
 ) {
+    if !compiled.has_part(GLASS_PART) {
+        return;
+    }
     let new = access.p0().take_new_glass();
     let (mut finder, passes) = (access.p1(), glass::passes(&capabilities));
     for (id, perspective) in new.into_iter().flat_map(|id| [(id, false), (id, true)]) {
@@ -30,7 +33,6 @@ pub(crate) fn prepare_for_glass(
     awaited.0.retain(|&id| !compiled.has_pipeline(id, &cache));
     let mut batches = access.p0();
     if !batches.glass_shows()
-        && compiled.has_part(GLASS_PART)
         && awaited.0.is_empty()
         && packing.ids().all(|id| compiled.has_pipeline(id, &cache))
     {

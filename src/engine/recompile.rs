@@ -138,7 +138,8 @@ fn advance(mut spare: Spare, changed: &[AssetId<Shader>], main: &World, render: 
         }
         std::mem::swap(&mut spare.cache, &mut current);
         (!spare.is_bevys).then(|| {
-            give_shaders(&mut spare.cache, &library, main, render);
+            // Bevy's cache will miss this frame's extraction.
+            give_shaders(&mut spare.cache, &[changed, &library].concat(), main, render);
             Spare { is_bevys: true, stalled: default(), ..spare }
         })
     })

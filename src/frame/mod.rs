@@ -25,7 +25,7 @@ pub(crate) fn plugin(app: &mut App) {
     let needs_views = |batches: Res<Batches>| batches.any_drawn_by_material();
     app.sub_app_mut(RenderApp)
         .init_resource::<Lights>()
-        .init_resource::<Sharing>()
+        .init_stage_state::<Sharing>()
         .init_stage_state::<Viewers>()
         .init_stage_state::<MeshChanges>()
         .init_stage_state::<Batches>()

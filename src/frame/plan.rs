@@ -34,7 +34,9 @@ pub(super) fn find_sharing(
         costs: textures.update_costs(lights.has_soft_sun(), lights.has_soft_lamp(), &capabilities),
         stock_size: if has_stock_maps { stock_size.min(capabilities.max_map_size) } else { 0 },
         stock_layers: textures.stock_layers(),
-        suns_have_glass: casters.any_glass() && lights.suns.iter().any(|sun| sun.settings.partial),
+        // It stays set, or each puff of smoke could resize every map.
+        suns_have_glass: (sharing.suns_have_glass || casters.any_glass())
+            && lights.suns.iter().any(|sun| sun.settings.partial),
         lamp_budget: lamps.budget_in_force(&lights),
         lamps_have_glass: maps.most_lamp_layers_with_glass() > 0,
     };

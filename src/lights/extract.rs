@@ -6,6 +6,7 @@ use bevy::{
     camera::{ShadowLodOrigin, visibility::RenderLayers},
     ecs::{entity::EntityHashMap, entity_disabling::Disabled, query::Allow},
     light::{CascadeShadowConfig, DirectionalLightShadowMap, PointLightShadowMap},
+    platform::collections::HashMap,
     prelude::*,
     render::{Extract, sync_world::RenderEntity},
 };
@@ -194,6 +195,8 @@ pub(crate) fn extract_lights(
             });
         }
     }
+    // Many lamps may ignore one model.
+    let mut families = HashMap::new();
     for (main_entity, light, lamp, kind, (transform, visibility), layers) in &lamps {
         let (range, near_z, color, lumens, half_angle) = match kind {
             (.., Some(l)) => (l.range, PointLight::DEFAULT_SHADOW_MAP_NEAR_Z, l.color, l.intensity, None),
@@ -217,7 +220,9 @@ pub(crate) fn extract_lights(
             near_planes: NearPlanes::of(near_z),
             brightness: (color.to_linear().to_vec3().max_element() * lumens).max(0.0),
             is_shown: visibility.get(),
-            ignored: meshes_under(&lamp.0.ignored, &family),
+            ignored: Arc::clone(
+                families.entry(&lamp.0.ignored[..]).or_insert_with_key(|roots| meshes_under(roots, &family)),
+            ),
             layers: layers.unwrap_or_default().clone(),
         };
         match kind.2.map(|light| rect::parts_of(light, transform, lamp.settings.radius > 0.0)) {

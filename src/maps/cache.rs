@@ -84,7 +84,8 @@ impl MapCache {
         let saves = request.use_cache && !(reset && self.was_reset);
         self.was_reset = reset;
         let mut movers = casters.locate_movers(|bounds| footprints.on_map(bounds));
-        movers.retain(|mover| !request.filter.ignores(mover.caster.entity));
+        // One that has only now come to be ignored must still give up its last place.
+        movers.retain(|mover| !(regrouped.is_empty() && request.filter.ignores(mover.caster.entity)));
         let damaged = !reset && self.apply_damage(request, casters, (&regrouped, &movers), &footprints);
         if request.needed.is_empty() {
             return job;

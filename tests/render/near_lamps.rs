@@ -117,3 +117,16 @@ fn a_lamp_shines_past_the_hero_that_it_ignores_but_not_through_the_wall_that_he_
     rig.insert(body, Transform::from_xyz(-0.75, 0.9, 0.0));
     rig.next_shadows(&before).assert_dark(behind_hero);
 }
+
+#[test]
+fn a_walking_mesh_that_comes_to_be_ignored_leaves_no_shadow_behind() {
+    let (mut rig, lamp) = lamp_scene(Kind::Point);
+    let (before, card) = (rig.assert_lamp_is_right(), rig.cube);
+    for _ in 0..3 {
+        rig.edit::<Transform>(card, |card| card.translation.z += 0.01);
+        rig.step(1);
+    }
+    rig.edit::<Transform>(card, |card| card.translation.x -= 3.0);
+    rig.insert(lamp, LampShadows::default().ignoring(card));
+    rig.next_shadows(&before).assert_lit(Vec3::ZERO).assert_lit(Vec3::X * 1.5);
+}

@@ -163,9 +163,9 @@ macro_rules! records {
 pub(crate) use records;
 
 macro_rules! vectors {
-    ($($kind:ty: $wgsl:literal, $count:literal;)*) => {$(
+    ($($kind:ty: $name:literal, $count:literal;)*) => {$(
         impl Field for $kind {
-            const WESL: &str = $wgsl;
+            const WESL: &str = $name;
             const HALVES: usize = $count * 2;
 
             fn write(&self, places: &mut Places, floats: &mut [f32]) {
@@ -175,7 +175,7 @@ macro_rules! vectors {
             }
 
             fn read(places: &mut Places) -> String {
-                format!("{}({})", $wgsl, [(); $count].map(|()| wesl_float(places.float())).join(", "))
+                format!("{}({})", $name, [(); $count].map(|()| wesl_float(places.float())).join(", "))
             }
         }
     )*};
