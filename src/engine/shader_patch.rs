@@ -14,13 +14,13 @@ pub(crate) struct ShaderPatch {
     /// Each edited shader as Bevy made it.
     originals: [Option<Shader>; EDITS.len()],
     is_installed: bool,
-    has_warned: bool,
+    has_failed: bool,
 }
 
 impl FromWorld for ShaderPatch {
     fn from_world(world: &mut World) -> Self {
         let shaders = EDITS.map(|edit| world.load_asset(edit.path));
-        Self { shaders, originals: default(), is_installed: false, has_warned: false }
+        Self { shaders, originals: default(), is_installed: false, has_failed: false }
     }
 }
 
@@ -28,11 +28,16 @@ impl ShaderPatch {
     pub fn is_installed(&self) -> bool {
         self.is_installed
     }
+
+    /// It is neither installed nor failed while Bevy's shaders load.
+    pub fn has_failed(&self) -> bool {
+        self.has_failed
+    }
 }
 
 /// Runs before asset events are sent, so that the renderer never sees a reloaded shader unedited.
 pub(super) fn patch_shaders(mut patch: ResMut<ShaderPatch>, mut shaders: ResMut<Assets<Shader>>) {
-    let ShaderPatch { shaders: handles, originals, is_installed, has_warned } = &mut *patch;
+    let ShaderPatch { shaders: handles, originals, is_installed, has_failed } = &mut *patch;
     let Some(current) = Option::<Vec<_>>::from_iter(handles.iter().map(|handle| shaders.get(handle))) else {
         return;
     };
@@ -48,11 +53,11 @@ pub(super) fn patch_shaders(mut patch: ResMut<ShaderPatch>, mut shaders: ResMut<
     let edited = Result::<Vec<_>, _>::from_iter(edited);
     *is_installed = edited.is_ok();
     if let Err((path, missing)) = &edited
-        && !*has_warned
+        && !*has_failed
     {
         warn!("{path} is not as expected at `{missing}`; using Bevy's own shadows");
     }
-    *has_warned = edited.is_err();
+    *has_failed = edited.is_err();
 
     let mut edited = edited.into_iter().flatten();
     for (handle, original) in handles.iter().zip(originals) {

@@ -124,7 +124,9 @@ pub(super) fn adopt_lights(
     // A single layer has no room for a map of Bevy's beside ours.
     let takes_all = !capabilities.has_arrays && listed().any(|light| light.is_ours(rule.0));
     let any_camera_wants = cameras.iter().any(|settings| settings.is_none_or(|settings| settings.enabled));
-    let is_drawn = *quality != ShadowQuality::Off && (any_camera_wants || cameras.is_empty());
+    // While the shaders load, nobody draws our lights' shadows: Bevy's maps for many lamps could exhaust the GPU.
+    let is_drawn =
+        patch.is_installed() && *quality != ShadowQuality::Off && (any_camera_wants || cameras.is_empty());
     let (mut suns, mut released) = (0, Vec::from_iter(&no_longer_lights));
     *shadowed = default();
     for light in listed() {
@@ -134,7 +136,7 @@ pub(super) fn adopt_lights(
             continue;
         }
         let shares_our_layer = light.is_shadowed() && matches!(light.light, (_, None, _, None));
-        let mut is_ours = light.is_ours(rule.0) || takes_all && shares_our_layer;
+        let mut is_ours = !patch.has_failed() && (light.is_ours(rule.0) || takes_all && shares_our_layer);
         let mut entity = commands.entity(light.entity);
         let mut replaced = ReplacedShadows { is_drawn, to_sun: None };
         let mut problems = Vec::new();
@@ -148,18 +150,18 @@ pub(super) fn adopt_lights(
                 is_ours = false;
             }
             replaced.to_sun = Some(sun.to_sun);
-            if is_ours && patch.is_installed() && light.active.0 != Some(&sun) {
+            if is_ours && light.active.0 != Some(&sun) {
                 entity.try_insert(sun);
             }
         } else if light.light.0.is_none() && (is_ours || light.settings.1.is_some()) {
             let settings = activate_lamp(&light, &capabilities, &mut problems);
-            if is_ours && patch.is_installed() && light.active.1.is_none_or(|active| active.0 != settings) {
+            if is_ours && light.active.1.is_none_or(|active| active.0 != settings) {
                 entity.try_insert(ActiveLamp(settings));
             }
         }
         warnings.report("light", Some(light.entity), problems);
-        light.count_in(&mut shadowed, is_ours && patch.is_installed());
-        match (is_ours && patch.is_installed(), light.active.2) {
+        light.count_in(&mut shadowed, is_ours);
+        match (is_ours, light.active.2) {
             (true, current) if current != Some(&replaced) => _ = entity.try_insert(replaced),
             (false, Some(_)) => released.push(light.entity),
             _ => {}

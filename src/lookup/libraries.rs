@@ -13,7 +13,7 @@ use crate::{
     casters::Glass,
     engine::{
         COMPILES_IN_THE_FRAME, Capabilities, EngineSystems, GLASS_PART, LibraryDefs, MOST_CASCADES,
-        ShaderPatch, ShadowedLights, add_libraries, add_library, load_storage_library,
+        ShadowedLights, add_libraries, add_library, load_storage_library,
     },
     lights::{ActiveLamp, ActiveSun},
     maps::Maps,
@@ -73,7 +73,7 @@ fn choose_features(
     suns: Query<&ActiveSun, (Changed<ActiveSun>, Allow<Disabled>)>,
     lamps: Query<&ActiveLamp, (Changed<ActiveLamp>, Allow<Disabled>)>,
     rects: Query<(), (With<ActiveLamp>, With<RectLight>, Allow<Disabled>)>,
-    (patch, shadowed, mut library): (Res<ShaderPatch>, Res<ShadowedLights>, ResMut<LibraryDefs>),
+    (shadowed, mut library): (Res<ShadowedLights>, ResMut<LibraryDefs>),
 ) {
     let (mut soft, mut options, mut narrow) = (false, false, false);
     for ActiveSun { settings: sun, .. } in &suns {
@@ -91,8 +91,7 @@ fn choose_features(
         options |= lamp.filter.width() > 3 || lamp.tint.to_linear().to_vec3() != Vec3::ZERO;
     }
     let features = [
-        // Until the patch is in place, every light is Bevy's.
-        (STOCK_FILTERS, patch.is_installed() && (shadowed.has_stock_maps || shadowed.has_stock_cubes)),
+        (STOCK_FILTERS, shadowed.has_stock_maps || shadowed.has_stock_cubes),
         (LAMPS, !lamps.is_empty()),
         (SEVERAL_SUNS, shadowed.suns > 1),
         ("GNOMON_SOFT", soft),

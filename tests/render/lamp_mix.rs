@@ -306,3 +306,22 @@ fn switching_a_lamps_shadows_off_frees_the_textures() {
     rig.picture();
     assert_eq!((rig.stats().memory, rig.bevys_lamp_views()), (0, 0));
 }
+
+#[test]
+fn bevy_makes_no_views_for_our_lamps_even_while_its_shaders_load() {
+    // It holds the renderer and the log for this test.
+    let _rig = Rig::base();
+    let mut app = new_app(headless::plugins().disable::<bevy::log::LogPlugin>(), ());
+    let shader = app.world().load_asset::<Shader>("embedded://bevy_pbr/volumetric_fog/volumetric_fog.wesl");
+    let target = RenderTarget::from(app.new_target(SIZE));
+    app.world().spawn((Camera3d::default(), target, view_from(EYE), bevy::camera::ShadowLodOrigin));
+    app.world().spawn((PointLight::default(), LampShadows::default()));
+    // However fast it loads, this one is taken away again before the edits can be made.
+    let keep_waiting = move |mut shaders: ResMut<Assets<Shader>>| _ = shaders.remove_untracked(&shader);
+    app.world().resource_mut::<Schedules>().add_systems(Update, keep_waiting);
+    for _ in 0..4 {
+        app.step(1);
+        let render = app.render_world().unwrap();
+        assert_eq!(render.query::<&bevy::pbr::LightEntity>().iter(render).count(), 0);
+    }
+}
