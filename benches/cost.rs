@@ -38,7 +38,7 @@ enum Motion {
     Look,
     /// Play, and the camera jumps round the origin in every 20th frame.
     Cuts,
-    /// Play, with every mesh but the largest as a mover.
+    /// Play, and every other mesh but the largest shakes.
     Quake,
     /// Play, and a vertex shader sways each masked mesh.
     Wind,
@@ -274,7 +274,6 @@ impl Run {
             self.movers.iter().for_each(|&mover| change(mover, &|mover| mover.translation.z += 0.05));
         }
         if motion == Motion::Quake {
-            // A mesh's own units may be scaled, so the step is taken back in the next frame.
             let step = if frame.is_multiple_of(2) { 0.05 } else { -0.05 };
             self.shaken.iter().for_each(|&mesh| change(mesh, &|mesh| mesh.translation.z += step));
         }

@@ -11,6 +11,7 @@ const FLOAT_OFFSET = 0x10000000u;
 // The gap is kept as a float of 16 bits, between these.
 const LEAST_GAP = 1.0 / 262144.0;
 const MOST_GAP = 16000.0;
+const GAP_ROUNDING = 1.0 / 2048.0;
 // A decal lies no farther over its floor than this, in world units, nor than this many texels.
 const DECAL_HEIGHT = 0.015;
 const DECAL_TEXELS = 8.0;

@@ -2,8 +2,8 @@
 // Not public: use `bevy_gnomon::sun` or `bevy_gnomon::lamp`.
 
 import package::{
-    filters::{Probe, SPIRAL, compare_at_uv, plain_probe, rectangle, rise},
-    glass_texels::{color_of_all_panes, color_of_first_pane, decal_slack, depth_of_second_pane, has_several_panes},
+    filters::{Probe, SPIRAL, compare_at_uv, plain_probe, rectangle, rise, test_pair},
+    glass_texels::{GAP_ROUNDING, color_of_all_panes, color_of_first_pane, decal_slack, depth_of_second_pane, has_several_panes},
     records::MapRecord,
     storage,
 };
@@ -11,6 +11,7 @@ import bevy_pbr::render::mesh_view_bindings::directional_shadow_textures;
 
 const SEARCH_TAPS = 16.0;
 const DISC_TAPS = 48.0;
+const FOOTPRINT_TAPS = 6.0;
 // A disc with a smaller radius, in texels, is no wider than the filter.
 const NARROWEST_DISC = 1.5;
 
@@ -136,19 +137,45 @@ fn tap(map: MapRecord, probe: Probe, offset: vec2<f32>) -> vec4<f32> {
     return vec4(behind_first_pane(map, texel, first, depth), 1.0);
 }
 
+// The depth of whichever of a texel's first two panes is the first to lie below `highest`, or 0, and how far
+// off it may be.
+fn pane_below(map: MapRecord, texel: vec2<f32>, highest: f32) -> vec2<f32> {
+    let first = load(texel, map.glass_layer);
+    if first < highest {
+        return vec2(first, 0.0);
+    }
+    let all_panes = load(texel, map.glass_layer + 1u);
+    let second = depth_of_second_pane(all_panes, load(texel, map.glass_layer + 2u), first);
+    return vec2(select(0.0, second, has_several_panes(all_panes)), (first - second) * GAP_ROUNDING);
+}
+
 // How much nearer the light a receiver is taken to be, so that a decal does not shade the floor it is painted on.
 // A pane that stands on that floor does, right to its foot.
 fn over_decals(map: MapRecord, probe: Probe, blur: Blur) -> f32 {
     let texel_depth = max(probe.texel_depth.x, probe.texel_depth.y);
     let slack = decal_slack(blur.texels_per_unit, texel_depth, probe.slope);
     let texel = texel_near(map, probe, vec2(0.0));
-    let first = load(texel, map.glass_layer);
-    if abs(first - probe.depth) < 2.0 * slack {
-        let next = vec2(load(texel + vec2(1.0, 0.0), map.glass_layer), load(texel + vec2(0.0, 1.0), map.glass_layer));
-        let tilt = select(vec2(0.0), next - first - probe.slope, next > vec2(0.0));
-        return slack * f32(length(tilt) < 0.25 * length(vec3(probe.slope, texel_depth)));
+    let highest = probe.depth + 2.0 * slack;
+    let pane = pane_below(map, texel, highest);
+    var step = vec2(2.0, 0.0);
+    for (var side = 0; side < 4 && abs(pane.x - probe.depth) < 2.0 * slack; side++) {
+        let next = pane_below(map, texel + step, highest + slack);
+        let tilt = abs(next.x - pane.x - dot(step, probe.slope));
+        if next.x > 0.0 && tilt > 0.5 * length(vec3(probe.slope, texel_depth)) + pane.y + next.y {
+            return 0.0;
+        }
+        step = vec2(-step.y, step.x);
     }
     return slack;
+}
+
+// By four comparisons across a footprint, whose half sides are `axes`.
+fn is_under_no_pane(map: MapRecord, probe: Probe, axes: mat2x2<f32>) -> bool {
+    var panes = probe;
+    panes.layer = i32(map.glass_layer);
+    let a = axes * vec2(0.25, 0.75);
+    let b = axes * vec2(0.75, -0.25);
+    return test_pair(panes, vec3(a * probe.texel, dot(a, probe.slope))) + test_pair(panes, vec3(b * probe.texel, dot(b, probe.slope))) == 4.0;
 }
 
 fn through_glass(map: MapRecord, receiver: Probe, blur: Blur) -> vec3<f32> {
@@ -166,12 +193,18 @@ fn through_glass(map: MapRecord, receiver: Probe, blur: Blur) -> vec3<f32> {
     if is_square {
         axes = mat2x2(blur.sides.xy, blur.sides.zw) * widest;
     }
+    var most_taps = DISC_TAPS;
     @if(MULTISAMPLED) {
         // As for opaque casters, the pixel's whole footprint counts.
         let footprint = 0.5 * sqrt(max(dot(probe.right, probe.right), dot(probe.down, probe.down)));
         if footprint > widest {
+            // A penumbra that is nearly as wide keeps its taps.
+            most_taps = max(FOOTPRINT_TAPS, min(ceil(widest * 8.0), DISC_TAPS));
             widest = min(footprint, probe.room);
             axes = mat2x2(probe.right, probe.down) * (0.5 * widest / footprint);
+            if widest > NARROWEST_DISC && most_taps == FOOTPRINT_TAPS && is_under_no_pane(map, probe, axes) {
+                return vec3(1.0);
+            }
         }
     }
 
@@ -183,7 +216,7 @@ fn through_glass(map: MapRecord, receiver: Probe, blur: Blur) -> vec3<f32> {
 
     var sum = vec4(0.0);
     if widest > NARROWEST_DISC {
-        let taps = min(ceil(widest * 8.0), DISC_TAPS);
+        let taps = min(ceil(widest * 8.0), most_taps);
         var direction = vec2(1.0, 0.0);
         for (var i = 0.5; i < taps; i += 1.0) {
             var offset = axes * direction * sqrt(i / taps);

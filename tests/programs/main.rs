@@ -202,10 +202,10 @@ impl Desktop {
 }
 
 // Places in the 1280x720 window of `car_and_pole`.
-const RESET: [u32; 2] = [223, 168];
-const SLIDER_ROWS: [u32; 3] = [189, 210, 231];
-const ACNE: [u32; 2] = [72, 315];
-const GO_BACK: [u32; 2] = [222, 315];
+const RESET: [u32; 2] = [223, 186];
+const SLIDER_ROWS: [u32; 3] = [207, 228, 249];
+const ACNE: [u32; 2] = [72, 333];
+const GO_BACK: [u32; 2] = [222, 333];
 const EXPLAIN_TAB: [u32; 2] = [190, 138];
 const SCENE: [u32; 4] = [400, 250, 880, 470];
 /// The flag against the sky, which only moving the camera changes.

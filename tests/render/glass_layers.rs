@@ -25,7 +25,9 @@ fn under_veils(veils: &[(f32, f32)]) -> Rig {
 
 #[test]
 fn road_paint_does_not_shade_the_road_whether_or_not_that_casts() {
-    for (has_lamp, road_casts) in [(false, true), (false, false), (true, true)] {
+    for (has_lamp, road_casts, cloud) in
+        [(false, true, 0.0), (false, false, 0.0), (true, true, 0.0), (false, false, 0.3)]
+    {
         let mut rig = Rig::base();
         if has_lamp {
             rig.use_lamp(Kind::Point, LampShadows::default());
@@ -34,11 +36,12 @@ fn road_paint_does_not_shade_the_road_whether_or_not_that_casts() {
         if !road_casts {
             rig.insert(rig.ground, NotShadowCaster);
         }
+        add_veil(&mut rig, cloud, 10.0, Vec2::splat(50.0));
         add_veil(&mut rig, 0.5, 0.005, Vec2::new(0.5, 15.0));
         rig.look(Vec3::new(0.0, 1.7, 5.0), Vec3::ZERO);
         let shadows = rig.shadows();
         let road = shadows.on_ground(|point| point.x.abs() < 1.0 && point.z > -4.0);
-        assert_eq!(share(&road, |lit| lit < 0.95), 0.0, "{}", shadows.picture.save("road"));
+        assert_eq!(share(&road, |lit| lit < 0.95 - cloud), 0.0, "{}", shadows.picture.save("road"));
     }
 }
 
@@ -51,6 +54,8 @@ fn a_pane_that_stands_on_the_floor_shades_it_right_to_its_foot() {
     rig.insert(pane, ShadowOnly);
     rig.look(Vec3::new(0.0, 1.2, 1.6), Vec3::ZERO);
     rig.shadows().assert_passes(Vec3::X * 0.012, AMBER);
+    add_veil(&mut rig, 0.2, 3.0, Vec2::splat(10.0));
+    rig.shadows().assert_passes(Vec3::X * 0.012, AMBER * 0.8);
 }
 
 #[test]

@@ -118,7 +118,7 @@ fn presets(ui: &mut Ui, settings: &mut SunShadows, pose: &mut Transform, origina
         "Cascades that fit themselves.",
         "For strong devices: sharper and softer, for much more memory.",
     ];
-    ui.weak("Presets for this sun alone:");
+    ui.label("Presets for this sun alone:");
     ui.horizontal(|ui| {
         for ((name, preset), tip) in SunShadows::presets().into_iter().zip(tips) {
             if ui.selectable_label(*settings == preset, name).on_hover_text(tip).clicked() {
