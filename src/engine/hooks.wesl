@@ -17,6 +17,8 @@ import bevy_pbr::render::{
 
 // The glow of fog returns over this last part of the reach of Bevy's shadows.
 const GLOW_FADE = 0.25;
+// Behind a ridge, the glow comes from air that is this share of its distance deep.
+const RIDGE_AIR = 0.008;
 
 // Bevy's filters slow every pixel even while no light uses them. Until they are compiled in, one tap stands in.
 @if(GNOMON_STOCK_FILTERS)
@@ -46,6 +48,23 @@ fn fetch_directional_shadow(light: u32, position: vec4<f32>, normal: vec3<f32>, 
     return stock_fetch_directional_shadow(light, position, normal, view_z, pixel);
 }
 
+// A curve's shadow starts where its light has already faded, so an edge in the glow would stand out alone. The
+// glow goes instead by how much of the air over the surface is lit, which is found by halving.
+fn glow_over_curve(light: u32, position: vec3<f32>, normal: vec3<f32>, depth: f32) -> f32 {
+    var lit_share = 0.0;
+    // The first look is at the top, where most shadows are still dark.
+    for (var step = 1.0; step > 0.02; step *= 0.5) {
+        let air = position + normal * (RIDGE_AIR * depth * select(1.0 - lit_share - step, 1.0, step == 1.0));
+        let lit = filters::luminance(cascades::sun_by_one_tap(light, air, vec3(0.0)));
+        if step < 1.0 {
+            lit_share += step * lit;
+        } else if lit == 0.0 {
+            break;
+        }
+    }
+    return lit_share * lit_share;
+}
+
 // Bevy takes the glow of `DistanceFog` off a pixel whose surface is in shadow, though the air in front of a far
 // surface is lit. Games are tuned to where its shadows end, so ours leave the glow alone from there on.
 fn glow_directional_shadow(light: u32, position: vec4<f32>, normal: vec3<f32>, view_z: f32, pixel: vec2<f32>) -> f32 {
@@ -57,7 +76,16 @@ fn glow_directional_shadow(light: u32, position: vec4<f32>, normal: vec3<f32>, v
     if share == 0.0 {
         return 1.0;
     }
-    return mix(1.0, fetch_directional_shadow(light, position, normal, view_z, pixel), share);
+    let own_normal = surface::taken.normal;
+    let is_curved = storage::is_our_sun(light) && dot(own_normal, own_normal) > 0.0 && !surface::is_flat(own_normal);
+    var lit = 0.0;
+    if !is_curved || dot(own_normal, view_bindings::lights.directional_lights[light].direction_to_light) > 0.0 {
+        lit = fetch_directional_shadow(light, position, normal, view_z, pixel);
+    }
+    if is_curved && lit < 1.0 {
+        lit = max(lit, glow_over_curve(light, position.xyz, own_normal, -view_z));
+    }
+    return mix(1.0, lit, share);
 }
 
 // Our cascades are not Bevy's, so the lookup chooses its own.

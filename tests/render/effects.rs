@@ -184,3 +184,23 @@ fn the_glow_of_distance_fog_ends_in_no_edge_of_a_far_shadow() {
     rig.remove::<DistanceFog>(rig.camera);
     rig.shadows().assert_dark(in_shadow);
 }
+
+#[test]
+fn the_glow_of_distance_fog_fades_over_a_ridge() {
+    let mut rig = Rig::base();
+    let middle = Vec3::Z * -12.0;
+    rig.add_mesh(Sphere::new(6.0).mesh().ico(12).unwrap(), middle);
+    rig.shine(Vec3::new(0.0, -0.6, 1.0));
+    rig.look(Vec3::new(0.0, 8.0, 6.0), middle + Vec3::Y * 4.0);
+    let falloff = FogFalloff::Exponential { density: 1.0 };
+    let (color, directional_light_color) = (Color::BLACK, Color::WHITE.with_alpha(0.5));
+    rig.insert(
+        rig.camera,
+        DistanceFog { color, directional_light_color, directional_light_exponent: 1.0, falloff },
+    );
+    let shadows = rig.shadows();
+    let [top, foot] = [Vec3::Y, Vec3::Z].map(|side| shadows.picture.pixel_of(middle + side * 6.0));
+    let down = Vec::from_iter((top.y + 2..foot.y).map(|y| shadows.of_pixel(UVec2::new(top.x, y))));
+    let is_gradual = down.array_windows().all(|[above, below]| (-0.05..0.25).contains(&(above - below)));
+    assert!(down[0] > 0.95 && down[down.len() - 1] < 0.05 && is_gradual, "{down:.2?}");
+}
