@@ -160,5 +160,7 @@ fn the_largest_maps_under_a_wide_veil_fit_their_texture_and_cast_a_faint_shadow(
     rig.set_material(veil, gauze(0.1));
     rig.shadows().assert_passes(L, Vec3::splat(0.9)).assert_passes(Vec3::NEG_Z * 15.0, Vec3::splat(0.9));
     assert!(rig.stats().memory < 3 << 29);
-    rig.assert_one_warning(&["6144", "3072"]);
+    assert_eq!(rig.stats().layer_size, 3072);
+    // A process warns of this once, and an earlier test may have had the warning.
+    assert!(rig.take_warnings().iter().all(|warning| warning.contains("6144") && warning.contains("3072")));
 }
