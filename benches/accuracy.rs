@@ -114,9 +114,9 @@ fn run(args: &Args) -> Result {
         return names.iter().try_for_each(|name| Trial::new(&mut app, args, &folder, name)?.tune_bevy_soft());
     }
     println!(
-        "| scene | Bevy | Bevy tuned | ours | acne | leaks | drift | million texels | on arrival \
+        "| scene | Bevy | Bevy tuned | ours | acne | leaks | torn | drift | million texels | on arrival \
          | off edges: fresh | off edges: turned |\n|---|{}",
-        "--:|".repeat(10)
+        "--:|".repeat(11)
     );
     let mut rows = Vec::new();
     for name in &names {
@@ -141,7 +141,7 @@ impl Row {
         println!(
             "| {name} | {} | {} | {} | {:.1} | {} |",
             counts(bevy),
-            counts(&[settled.total(), settled.acne, settled.leaks].map(Some)),
+            counts(&[settled.total(), settled.acne, settled.leaks, settled.torn].map(Some)),
             settled.drift.map_or("-".into(), |drift| format!("{drift:.3}")),
             *texels as f64 / 1e6,
             counts(&[

@@ -46,7 +46,9 @@ mod lights;
 mod lookup;
 mod maps;
 mod meter;
+mod room;
 mod settings;
+mod standard;
 mod stopwatch;
 mod sun;
 

@@ -18,7 +18,7 @@ use std::{
     sync::atomic::{AtomicBool, Ordering},
 };
 
-use bevy::{log::LogPlugin, prelude::*, render::renderer::RenderAdapterInfo};
+use bevy::{log::LogPlugin, prelude::*, render::renderer::RenderAdapterInfo, shader::Source};
 use bevy_gnomon::prelude::*;
 use headless::Headless;
 
@@ -32,8 +32,21 @@ pub fn app(with_plugin: bool) -> Headless {
     app.add_plugins(wind::plugin);
     if with_plugin {
         app.add_plugins(GnomonPlugin::default());
+    } else {
+        app.add_systems(Update, light_as_by_default.run_if(resource_changed::<Assets<Shader>>));
     }
     Headless::new(app)
+}
+
+/// Our crate turns on Bevy's `dfg_lut` feature, and our plugin undoes its effect. A run to compare with must too.
+fn light_as_by_default(mut shaders: ResMut<Assets<Shader>>) {
+    let reads_table = |shader: &Shader| {
+        shader.path.ends_with("pbr_lighting.wesl") && shader.source.as_str().contains("@if(DFG_LUT)")
+    };
+    let found = shaders.iter().find(|(_, shader)| reads_table(shader)).map(|(id, _)| id);
+    if let Some(mut shader) = found.and_then(|id| shaders.get_mut(id)) {
+        shader.source = Source::Wesl(shader.source.as_str().replace("@if(DFG_LUT)", "@if(false)").into());
+    }
 }
 
 pub fn adapter_name(app: &mut Headless) -> String {

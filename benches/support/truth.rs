@@ -93,6 +93,11 @@ pub fn visibility(unshadowed: &RgbaImage, shadowed: &RgbaImage, pixel: UVec2) ->
     shares(unshadowed, shadowed, pixel).y
 }
 
+/// In a darker pixel, the steps of eight bits would count as tears.
+pub fn shows_fine_steps(unshadowed: &RgbaImage, pixel: UVec2) -> bool {
+    linear(unshadowed, pixel).min_element() > 0.06
+}
+
 fn shares(unshadowed: &RgbaImage, shadowed: &RgbaImage, pixel: UVec2) -> Vec3 {
     (linear(shadowed, pixel) / linear(unshadowed, pixel).max(Vec3::splat(DARKEST))).min(Vec3::ONE)
 }

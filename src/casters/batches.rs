@@ -9,13 +9,14 @@ use bevy::{
 use slotmap::{SlotMap, new_key_type};
 
 use super::{
-    Caster, Casters, CutOut, Glass, MeshChanges,
+    Caster, Casters, MeshChanges,
     caster::{BoundsFit, Role, least_margin},
-    shed_room,
-    standard::StandardTraits,
 };
+use crate::room::shed_room;
+use crate::standard::Opacity;
+use crate::standard::{CutOut, Glass, StandardTraits};
 use crate::{
-    engine::{Capabilities, Deformation, MaterialInfo, MaterialReader, MeshAndMaterial, Opacity},
+    engine::{Capabilities, Deformation, MaterialInfo, MaterialReader, MeshAndMaterial},
     geometry::Compression,
     settings::CasterMotion,
     stopwatch::Stopwatch,

@@ -1,10 +1,8 @@
 //! A search over boxes that are different in each frame, and so must be quick to index.
 
-use super::{
-    ample_for,
-    threads::{BOXES_IN_A_BATCH, in_batches},
-};
+use super::threads::{BOXES_IN_A_BATCH, in_batches};
 use crate::geometry::{Bounds, Frustum, Overlap, WorldBox};
+use crate::room::ample_for;
 
 const CHUNK: usize = 16;
 /// Sorting more would take longer than it saves. Things are mostly spawned near their neighbours.

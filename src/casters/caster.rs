@@ -7,7 +7,8 @@ use bevy::{
 };
 
 use super::BatchId;
-use crate::{engine::Opacity, geometry::WorldBox, settings::CasterMotion};
+use crate::standard::Opacity;
+use crate::{geometry::WorldBox, settings::CasterMotion};
 
 /// How far a shader may move a mesh out of its bounds and still cast, in radii of those bounds.
 const LOOSE_MARGIN: f32 = 4.0;

@@ -22,8 +22,8 @@ use super::{
     mesh_bounds::{FoundBounds, MeshBounds},
     opaque_images::OpaqueImages,
     skin_bounds::Poses,
-    standard::StandardTraits,
 };
+use crate::standard::StandardTraits;
 use crate::{
     engine::SwappedAssets,
     geometry::Compression,

@@ -5,7 +5,8 @@ use std::sync::Arc;
 use bevy::{camera::visibility::RenderLayers, prelude::*};
 
 use super::Caster;
-use crate::engine::Opacity;
+
+use crate::standard::Opacity;
 
 #[derive(Clone, Default)]
 pub(crate) struct CasterFilter {

@@ -7,7 +7,8 @@ use std::{collections::BTreeSet, sync::Arc};
 
 use bevy::{ecs::entity::EntityHashMap, prelude::*};
 
-use super::{Casters, Damage, shed_room};
+use super::{Casters, Damage};
+use crate::room::shed_room;
 
 /// A distance travelled, which is never negative and so sorts by its bits.
 type Mark = u64;

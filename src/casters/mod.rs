@@ -14,7 +14,6 @@ mod movers;
 mod opaque_images;
 mod scene_bounds;
 mod skin_bounds;
-mod standard;
 mod table;
 mod threads;
 mod tree;
@@ -27,21 +26,6 @@ pub(crate) use filter::CasterFilter;
 pub(crate) use levels::ShownLevels;
 pub(crate) use movers::Located;
 pub(crate) use scene_bounds::SceneBounds;
-pub(crate) use standard::{Body, CutOut, Glass};
 pub(crate) use table::Casters;
 pub(crate) use threads::in_batches;
 pub(crate) use unseen::{Unseen, ViewChanges};
-
-/// The most room that a table of this many keeps, so that memory returns when a level goes.
-pub(crate) fn ample_for(count: usize) -> usize {
-    count * 4 + 64
-}
-
-/// Shrinks any collection to that.
-macro_rules! shed_room {
-    ($table:expr) => {{
-        let room = $crate::casters::ample_for($table.len());
-        $table.shrink_to(room);
-    }};
-}
-pub(crate) use shed_room;

@@ -5,11 +5,12 @@ use std::cell::Cell;
 use bevy::{camera::visibility::RenderLayers, ecs::entity::EntityIndexMap, math::Affine3A, prelude::*};
 
 use super::{
-    Caster, Damage, ample_for,
+    Caster, Damage,
     box_index::BoxIndex,
     threads::{BOXES_IN_A_BATCH, in_batches},
 };
 use crate::geometry::{Bounds, Frustum, WorldBox};
+use crate::room::ample_for;
 
 /// A caster that has not changed for this many frames is at rest.
 const REST_FRAMES: u64 = 30;
@@ -96,6 +97,10 @@ pub(super) struct Movers {
 }
 
 impl Movers {
+    pub fn count(&self) -> usize {
+        self.tracks.len()
+    }
+
     pub fn get(&self, entity: Entity) -> Option<&Mover> {
         self.table.get(&entity)
     }

@@ -7,7 +7,7 @@ use bevy::{
     render::render_resource::TextureFormat,
 };
 
-use super::standard::StandardTraits;
+use crate::standard::StandardTraits;
 
 #[derive(Default)]
 pub(super) struct OpaqueImages(HashMap<AssetId<Image>, bool>);

@@ -10,10 +10,10 @@ use super::{
     Caster, CasterDraw, CasterFilter, Damage,
     box_index::BoxIndex,
     movers::{Located, Movers},
-    shed_room,
     tree::{Member, Trees},
 };
 use crate::geometry::{Overlap, WorldBox};
+use crate::room::shed_room;
 
 /// More would be a hitch, when a whole level has been moved and then left alone.
 const MOST_SETTLED_IN_A_FRAME: usize = 2048;
@@ -174,6 +174,10 @@ impl Casters {
     /// Whether any mesh came, went or changed in this frame.
     pub fn changed(&self) -> bool {
         self.changed
+    }
+
+    pub fn count(&self) -> usize {
+        self.resting.len() + self.movers.count()
     }
 
     pub fn resting_count(&self) -> usize {

@@ -250,7 +250,8 @@ mod tests {
     use bevy::math::Affine3A;
 
     use super::*;
-    use crate::engine::Opacity;
+
+    use crate::standard::Opacity;
 
     fn tuft(number: u32, place: Vec3) -> Caster {
         let entity = Entity::from_raw_u32(number).unwrap();

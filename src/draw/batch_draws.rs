@@ -19,9 +19,10 @@ use super::{
     instances::InstanceLayout,
     plain::{PerPass, PlainKey, PlainPipelines, PlainState},
 };
+use crate::standard::{CutOut, Opacity};
 use crate::{
-    casters::{Batch, BatchId, Batches, CutOut, DrawMethod},
-    engine::{CasterPass, Deformation, MaterialMethod, MaterialPipelines, Opacity, PipelineVariant},
+    casters::{Batch, BatchId, Batches, DrawMethod},
+    engine::{CasterPass, Deformation, MaterialMethod, MaterialPipelines, PipelineVariant},
 };
 
 #[derive(Clone)]
@@ -51,10 +52,16 @@ pub(crate) struct BatchDraws {
     paints: HashMap<(TextureViewId, SamplerId, [u32; 8]), Weak<BindGroup>>,
 }
 
+/// Lets go of what belongs to batches that have changed or gone.
+pub(crate) fn forget_dead_batches(mut draws: ResMut<BatchDraws>, batches: Res<Batches>) {
+    draws.known.retain(|id, (version, _)| batches.get(id).is_some_and(|batch| batch.version() == *version));
+    draws.paints.retain(|_, group| group.strong_count() > 0);
+}
+
 #[derive(SystemParam)]
 pub(crate) struct BatchDrawFinder<'w> {
     draws: ResMut<'w, BatchDraws>,
-    batches: Res<'w, Batches>,
+    pub(super) batches: Res<'w, Batches>,
     plain: ResMut<'w, PlainPipelines>,
     materials: MaterialPipelines<'w>,
     images: Res<'w, RenderAssets<GpuImage>>,
@@ -64,18 +71,6 @@ pub(crate) struct BatchDrawFinder<'w> {
 }
 
 impl BatchDrawFinder<'_> {
-    /// Lets go of what belongs to batches that are gone.
-    pub(super) fn forget_dead(&mut self) {
-        self.draws
-            .known
-            .retain(|id, (version, _)| self.batches.get(id).is_some_and(|batch| batch.version() == *version));
-        self.draws.paints.retain(|_, group| group.strong_count() > 0);
-    }
-
-    pub(super) fn has_batch(&self, id: BatchId) -> bool {
-        self.batches.get(id).is_some()
-    }
-
     pub(super) fn find(&mut self, id: BatchId, variant: DrawVariant) -> Option<BatchDraw> {
         let known =
             self.draws.known.get(id).and_then(|(_, known)| known.iter().find(|(of, _)| *of == variant));
@@ -185,7 +180,7 @@ impl BatchDrawFinder<'_> {
         let color = glass.map(|glass| glass.color.extend(glass.alpha.unwrap_or(1.0)));
         let bounds = compression.bounds.into_iter().flatten().map(|vector| vector.extend(0.0));
         let shared = color.into_iter().chain(bounds).map(Into::into).collect();
-        Some(BatchDraw::Plain(PlainState { pipelines, paint, layout, mesh, shared }))
+        Some(BatchDraw::Plain(PlainState { pipelines, passes, paint, layout, mesh, shared }))
     }
 
     fn bind(&mut self, shape: &CutOut, is_blended: bool) -> Option<Arc<BindGroup>> {

@@ -4,15 +4,18 @@ use bevy::{
     ecs::system::SystemParam,
     math::{DAffine3, DMat4, DVec3, DVec4},
     prelude::*,
-    render::{render_phase::TrackedRenderPass, render_resource::Face},
+    render::{
+        render_phase::TrackedRenderPass,
+        render_resource::Face,
+        renderer::{RenderDevice, RenderQueue},
+    },
 };
 use slotmap::SecondaryMap;
 
 use super::{
-    Recordings,
     batch_draws::{BatchDraw, BatchDrawFinder, DrawVariant},
-    instances::Projector,
-    passes::set_viewport,
+    instances::{Instances, Projector},
+    passes::Placement,
     plain::{PlainDraw, draw_plain},
 };
 use crate::{
@@ -24,9 +27,8 @@ use crate::{
 
 /// Casters, ready to draw in one or more passes.
 pub(super) struct CasterDraws {
-    /// Both in texels of the texture.
-    viewport: URect,
-    scissor: URect,
+    /// In its map's layer.
+    pub placement: Placement,
     /// The GPU clips at a depth of 1. So a farther near plane is drawn as depths that are too large by
     /// some factor, and this takes the factor out again.
     depth_scale: f32,
@@ -43,21 +45,17 @@ impl CasterDraws {
     }
 
     /// Draws the pass of this number. False if any caster was left out.
-    pub fn draw_all<'w>(
-        all: &'w [Self],
+    pub fn draw<'w>(
+        &'w self,
         pass: &mut TrackedRenderPass<'w>,
         world: &'w World,
         index: usize,
+        placement: Placement,
     ) -> bool {
-        let Recordings { instances, joints, .. } = world.resource();
-        let mut complete = true;
-        for draws in all {
-            set_viewport(pass, draws.viewport, draws.scissor, draws.depth_scale);
-            complete &= draw_plain(pass, world, (instances, joints.as_ref()), &draws.plain, index);
-            complete &= draws.with_materials.get(index).is_none_or(|view| view.draw(pass, world));
-            complete &= !draws.lacks_joints;
-        }
-        complete
+        placement.apply(pass, self.depth_scale);
+        draw_plain(pass, world, world.resource(), &self.plain, index)
+            & self.with_materials.get(index).is_none_or(|view| view.draw(pass, world))
+            & !self.lacks_joints
     }
 }
 
@@ -73,7 +71,7 @@ pub(super) struct Canvas<'a> {
 
 /// For each batch, the places of its casters in the list being recorded, as [`SIDES`] divides them. Kept for
 /// its allocations.
-pub(super) type Members = SecondaryMap<BatchId, [Vec<u32>; 3]>;
+type Members = SecondaryMap<BatchId, [Vec<u32>; 3]>;
 /// Which faces are left out, beyond those that the material culls.
 const SIDES: [Option<Face>; 3] = [None, Some(Face::Back), Some(Face::Front)];
 
@@ -82,15 +80,15 @@ pub(crate) struct CasterRecorder<'w, 's> {
     batches: BatchDrawFinder<'w>,
     joints: Joints<'w>,
     material_views: MaterialViews<'w, 's>,
+    instances: ResMut<'w, Instances>,
+    by_batch: Local<'s, Members>,
 }
 
 impl CasterRecorder<'_, '_> {
-    pub(super) fn forget_dead(&mut self) {
-        self.batches.forget_dead();
-    }
-
-    pub(super) fn has_batch(&self, id: BatchId) -> bool {
-        self.batches.has_batch(id)
+    /// Ends the frame's recording.
+    pub(super) fn upload(&mut self, device: &RenderDevice, queue: &RenderQueue) {
+        self.instances.upload(device, queue);
+        self.by_batch.retain(|id, _| self.batches.batches.get(id).is_some());
     }
 
     pub(super) fn record(
@@ -98,7 +96,6 @@ impl CasterRecorder<'_, '_> {
         list: &DrawList,
         canvas: Canvas,
         passes: &'static [CasterPass],
-        recordings: &mut Recordings,
     ) -> Vec<CasterDraws> {
         let is_near = |caster: &CasterDraw| canvas.near_lamp.binary_search(&caster.entity).is_ok();
         // A mirrored mesh shows its front where its triangles wind backwards.
@@ -109,12 +106,11 @@ impl CasterRecorder<'_, '_> {
         let all_but_near_backs = casters().map(|(place, caster)| {
             (place, if is_near(caster) { 1 + usize::from(is_mirrored(caster)) } else { 0 })
         });
-        let mut draws =
-            Vec::from_iter(self.part(list, all_but_near_backs, (canvas, planes.front), passes, recordings));
+        let mut draws = Vec::from_iter(self.part(list, all_but_near_backs, (canvas, planes.front), passes));
         if !canvas.near_lamp.is_empty() {
             let near = casters().filter(|(_, caster)| is_near(caster));
             let near_backs = near.map(|(place, caster)| (place, 2 - usize::from(is_mirrored(caster))));
-            draws.extend(self.part(list, near_backs, (canvas, planes.back), passes, recordings));
+            draws.extend(self.part(list, near_backs, (canvas, planes.back), passes));
         }
         draws
     }
@@ -126,8 +122,8 @@ impl CasterRecorder<'_, '_> {
         chosen: impl Iterator<Item = (u32, usize)>,
         (Canvas { request, corner, .. }, near_plane): (Canvas, f32),
         passes: &'static [CasterPass],
-        Recordings { instances, by_batch, .. }: &mut Recordings,
     ) -> Option<CasterDraws> {
+        let (instances, by_batch) = (&mut *self.instances, &mut *self.by_batch);
         let mut used = Vec::new();
         for (place, side) in chosen {
             let batch = list.casters[place as usize].batch;
@@ -171,7 +167,7 @@ impl CasterRecorder<'_, '_> {
             let members = &mut by_batch[batch][side];
             let wanted = members.len();
             let members = members.drain(..).map(|place| &list.casters[place as usize]);
-            let added = instances.add(members, &state, &projector, &self.joints);
+            let added = instances.add(members, (state.layout, &state.shared), &projector, &self.joints);
             lacks_joints |= added.len() < wanted;
             match plain.last_mut() {
                 Some(last) if last.state.order() == state.order() => last.instances.end = added.end,
@@ -191,8 +187,10 @@ impl CasterRecorder<'_, '_> {
         };
         let texels = Tiling::new(camera.map_size()).texels(list.scissor);
         Some(CasterDraws {
-            viewport: URect::from_corners(corner, corner + camera.map_size()),
-            scissor: URect { min: texels.min + corner, max: texels.max + corner },
+            placement: Placement {
+                viewport: URect::from_corners(corner, corner + camera.map_size()).as_rect(),
+                scissor: URect { min: texels.min + corner, max: texels.max + corner },
+            },
             depth_scale: depth_scale as f32,
             plain,
             lacks_joints,

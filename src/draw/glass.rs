@@ -1,30 +1,34 @@
-//! Draws a layer's glass. Three passes over the panes find the first, the second and the product of all,
-//! and two more pack that into the glass layers that `glass_texels.wesl` describes.
+//! Draws a layer's glass. Three passes over the panes find the first, the second and the product of all, in scratch
+//! textures. A fourth packs that into pages of the annex, as `glass_texels.wesl` describes. Work that the scratch
+//! textures cannot hold at once takes several rounds.
 //!
-//! A device that cannot read depth has one layer instead, into which the panes are dithered.
+//! A device that cannot read depth dithers the panes into a second layer of the atlas instead.
 
 use std::ops::Range;
 
 use bevy::{
     asset::load_embedded_asset,
     math::DVec2,
+    mesh::VertexBufferLayout,
     prelude::*,
     render::{
+        render_phase::TrackedRenderPass,
         render_resource::{binding_types::*, *},
         renderer::{RenderContext, RenderDevice},
     },
 };
 
 use super::{
-    Recordings,
+    annex::Annex,
     caster_draws::CasterDraws,
-    passes::{Depth, begin_pass, set_viewport},
-    textures::target_descriptor,
-    tiles::{TilePipelines, draw_quads, quad_pipeline, source},
+    passes::{Depth, Placement, begin_color_pass, begin_pass, depth_state, target_descriptor},
+    tiles::{Quads, TilePipelines, draw_quads, source},
+    windows::{GlassQuads, Round},
 };
 use crate::{
     engine::{Capabilities, CasterPass, depths_layout},
     geometry::LightCamera,
+    maps::SCRATCH_TEXEL_BYTES,
 };
 
 /// The passes over the panes, in the order in which they are drawn.
@@ -34,111 +38,103 @@ pub(super) fn passes(capabilities: &Capabilities) -> &'static [CasterPass] {
 }
 
 /// What the passes over the panes draw into. All layers share it.
-#[derive(Clone)]
-pub(super) struct Scratch {
-    /// Of the second pane.
-    depths: TextureView,
-    first_colors: TextureView,
-    all_colors: TextureView,
+#[derive(Resource, Default)]
+pub(crate) struct Scratch {
+    pub(super) side: u32,
+    targets: Option<Targets>,
 }
 
-impl Scratch {
-    /// Each of its textures takes as much memory as a layer.
-    pub const LAYERS: u32 = 3;
-
-    pub fn new(size: Extent3d, device: &RenderDevice) -> Self {
-        let view = |format| {
-            device.create_texture(&target_descriptor("gnomon_glass", size, format)).create_view(&default())
-        };
-        Self {
-            depths: view(TextureFormat::Depth32Float),
-            first_colors: view(CasterPass::COLOR_FORMAT),
-            all_colors: view(CasterPass::COLOR_FORMAT),
-        }
-    }
-}
-
-#[derive(Resource)]
-pub(crate) struct GlassPipelines {
-    layout: BindGroupLayoutDescriptor,
-    /// `None` on a device that cannot read depth.
-    ids: Option<GlassPipelineIds>,
-}
-
-#[derive(Clone, Copy)]
-struct GlassPipelineIds {
-    /// For a pass that has a colour too.
-    clear_depth: CachedRenderPipelineId,
-    lay_floor: CachedRenderPipelineId,
-    /// One for each packed layer.
-    packers: [CachedRenderPipelineId; 2],
-}
-
-impl FromWorld for GlassPipelines {
-    fn from_world(world: &mut World) -> Self {
-        let (depth, color) = (texture_depth_2d(), texture_2d(TextureSampleType::Float { filterable: false }));
-        let entries =
-            BindGroupLayoutEntries::sequential(ShaderStages::FRAGMENT, (depth, depth, depth, color, color));
-        let layout = BindGroupLayoutDescriptor::new("gnomon_glass", &entries);
-        let queue = |entry_point: &'static str, edit: &dyn Fn(&mut RenderPipelineDescriptor)| {
-            let shader = load_embedded_asset!(&*world, "pack_glass.wesl");
-            let fragment = Some(FragmentState { shader, entry_point: Some(entry_point.into()), ..default() });
-            let mut descriptor = RenderPipelineDescriptor { fragment, ..quad_pipeline(world) };
-            edit(&mut descriptor);
-            world.resource::<PipelineCache>().queue_render_pipeline(descriptor)
-        };
-        let with_color = |entry_point, write_mask, layout: &[_]| {
-            queue(entry_point, &|descriptor| {
-                let target = ColorTargetState { write_mask, ..CasterPass::COLOR_FORMAT.into() };
-                descriptor.fragment.iter_mut().for_each(|stage| stage.targets = vec![Some(target.clone())]);
-                descriptor.layout = layout.to_vec();
-            })
-        };
-        let packing =
-            |entry_point| queue(entry_point, &|descriptor| descriptor.layout = vec![layout.clone()]);
-        let ids = world.resource::<Capabilities>().reads_depth.then(|| GlassPipelineIds {
-            clear_depth: with_color("no_pane", ColorWrites::empty(), &[]),
-            lay_floor: with_color("lay_floor", ColorWrites::ALL, &[depths_layout(), depths_layout()]),
-            packers: ["all_panes", "first_pane"].map(packing),
-        });
-        Self { layout, ids }
-    }
-}
-
-impl GlassPipelines {
-    pub(super) fn ids(&self) -> impl Iterator<Item = CachedRenderPipelineId> {
-        self.ids.into_iter().flat_map(|ids| [ids.clear_depth, ids.lay_floor, ids.packers[0], ids.packers[1]])
-    }
-
-    pub(super) fn bind(
-        &self,
-        [opaque, first]: [&TextureView; 2],
-        scratch: &Scratch,
-        (device, cache): (&RenderDevice, &PipelineCache),
-    ) -> Packing {
-        let Scratch { depths, first_colors, all_colors } = scratch;
-        let entries = BindGroupEntries::sequential((opaque, first, depths, first_colors, all_colors));
-        Packing {
-            scratch: scratch.clone(),
-            opaque: source(opaque, device, cache),
-            first_panes: source(first, device, cache),
-            second_panes: source(depths, device, cache),
-            all: device.create_bind_group(
-                "gnomon_glass",
-                &cache.get_bind_group_layout(&self.layout),
-                &entries,
-            ),
-        }
-    }
-}
-
-/// What finding a layer's colours draws into, and reads.
-pub(super) struct Packing {
-    scratch: Scratch,
-    opaque: BindGroup,
+struct Targets {
+    /// Of the first pane, the second and the floor.
+    depths: [TextureView; 3],
+    /// Of the first pane, and of all.
+    colors: [TextureView; 2],
     first_panes: BindGroup,
     second_panes: BindGroup,
     all: BindGroup,
+}
+
+impl Scratch {
+    pub fn bytes(&self) -> u64 {
+        u64::from(self.side).pow(2) * SCRATCH_TEXEL_BYTES
+    }
+
+    pub(super) fn resize(&mut self, side: u32, device: &RenderDevice, cache: &PipelineCache) {
+        if std::mem::replace(&mut self.side, side) == side {
+            return;
+        }
+        let size = Extent3d { width: side, height: side, ..default() };
+        let view = |format| {
+            device.create_texture(&target_descriptor("gnomon_glass", size, format)).create_view(&default())
+        };
+        self.targets = (side > 0).then(|| {
+            let depths @ [first, second, floor] = &[TextureFormat::Depth32Float; 3].map(view);
+            let colors = [CasterPass::COLOR_FORMAT; 2].map(view);
+            let entries = BindGroupEntries::sequential((floor, first, second, &colors[0], &colors[1]));
+            Targets {
+                all: device.create_bind_group(
+                    None,
+                    &cache.get_bind_group_layout(&packing_layout()),
+                    &entries,
+                ),
+                first_panes: source(first, device, cache),
+                second_panes: source(second, device, cache),
+                depths: depths.clone(),
+                colors,
+            }
+        });
+    }
+}
+
+fn packing_layout() -> BindGroupLayoutDescriptor {
+    let (depth, color) = (texture_depth_2d(), texture_2d(TextureSampleType::Float { filterable: false }));
+    let entries =
+        BindGroupLayoutEntries::sequential(ShaderStages::FRAGMENT, (depth, depth, depth, color, color));
+    BindGroupLayoutDescriptor::new("gnomon_glass", &entries)
+}
+
+/// To clear the first panes, to clear the second, to lay the floor and to pack. Empty where glass is dithered.
+#[derive(Resource)]
+pub(crate) struct GlassPipelines(pub(super) Vec<CachedRenderPipelineId>);
+
+impl FromWorld for GlassPipelines {
+    fn from_world(world: &mut World) -> Self {
+        if !world.resource::<Capabilities>().reads_depth {
+            return Self(Vec::new());
+        }
+        let shader: Handle<Shader> = load_embedded_asset!(&*world, "pack_glass.wesl");
+        let color = ColorTargetState::from(CasterPass::COLOR_FORMAT);
+        let pipelines = [
+            (
+                Some(("no_pane", ColorTargetState { write_mask: ColorWrites::empty(), ..color.clone() })),
+                vec![],
+            ),
+            (None, vec![]),
+            (Some(("lay_floor", color)), vec![depths_layout(), depths_layout()]),
+            (Some(("pack", Annex::FORMAT.into())), vec![packing_layout()]),
+        ];
+        let queue = |(fragment, layout): (Option<(&'static str, _)>, Vec<_>)| {
+            let quads = VertexBufferLayout::from_vertex_formats(
+                VertexStepMode::Instance,
+                [VertexFormat::Float32x4; 3],
+            );
+            world.resource::<PipelineCache>().queue_render_pipeline(RenderPipelineDescriptor {
+                label: Some("gnomon_glass".into()),
+                vertex: VertexState { shader: shader.clone(), buffers: vec![quads], ..default() },
+                primitive: PrimitiveState { topology: PrimitiveTopology::TriangleStrip, ..default() },
+                depth_stencil: (layout.len() != 1).then(|| depth_state(CompareFunction::Always)),
+                fragment: fragment.map(|(name, target)| FragmentState {
+                    shader: shader.clone(),
+                    entry_point: Some(name.into()),
+                    targets: vec![Some(target)],
+                    ..default()
+                }),
+                layout,
+                ..default()
+            })
+        };
+        Self(pipelines.map(queue).into())
+    }
 }
 
 /// The size of a map's texels, as `lay_floor` takes it.
@@ -154,59 +150,96 @@ pub(super) fn texel_size(camera: &LightCamera) -> Vec2 {
     .as_vec2()
 }
 
-/// The work on one layer's glass. The ranges are of [`Recordings::quads`].
+/// The work on one layer's glass.
 pub(super) struct GlassRecording {
-    pub targets: Vec<TextureView>,
-    /// The layer's place in each of them.
-    pub viewport: URect,
-    pub clear: Range<u32>,
-    pub colored: Range<u32>,
-    pub panes: Vec<CasterDraws>,
-    /// `None` if there are no colours to find.
-    pub packing: Option<Packing>,
+    /// For each map.
+    pub panes: Vec<Vec<CasterDraws>>,
+    pub method: GlassMethod,
+}
+
+pub(super) enum GlassMethod {
+    /// `clear` is a range of [`Quads`].
+    Dithered { target: TextureView, viewport: URect, clear: Range<u32> },
+    /// `opaque` reads the layer.
+    Paged { opaque: BindGroup, rounds: Vec<Round> },
 }
 
 impl GlassRecording {
     /// The layer must hold the resting casters and no others. False if anything was left out.
     pub fn draw(&self, world: &World, context: &mut RenderContext) -> bool {
-        let cache = world.resource::<PipelineCache>();
-        let quads = |range: &Range<u32>| (world.resource::<Recordings>().quads.buffer(), range.clone());
-        let tiles = world.resource::<TilePipelines>();
-        let (
-            Some(Packing { scratch, opaque, first_panes, second_panes, all }),
-            Some(GlassPipelineIds { clear_depth, lay_floor, packers }),
-        ) = (&self.packing, world.resource::<GlassPipelines>().ids)
-        else {
-            let mut pass = begin_pass(context, (&self.targets[0], Depth::Kept), None);
-            set_viewport(&mut pass, self.viewport, self.viewport, 1.0);
-            let cleared = tiles.draw(&mut pass, cache, None, quads(&self.clear));
-            return cleared & CasterDraws::draw_all(&self.panes, &mut pass, world, 0);
-        };
-        let with = |id| cache.get_render_pipeline(id);
-        let mut pass = begin_pass(context, (&self.targets[0], Depth::Kept), Some(&scratch.first_colors));
-        let mut complete = draw_quads(&mut pass, with(clear_depth), None, quads(&self.clear));
-        complete &= CasterDraws::draw_all(&self.panes, &mut pass, world, 0);
-        drop(pass);
-
-        // Of the scratch targets, only what will be packed is cleared. To clear them whole takes longer than all the rest.
-        let mut pass = begin_pass(context, (&scratch.depths, Depth::Kept), None);
-        complete &= tiles.draw(&mut pass, cache, None, quads(&self.colored));
-        pass.set_bind_group(1, first_panes, &[]);
-        complete &= CasterDraws::draw_all(&self.panes, &mut pass, world, 1);
-        drop(pass);
-
-        // The floor borrows a layer that is about to be packed.
-        let mut pass = begin_pass(context, (&self.targets[1], Depth::Kept), Some(&scratch.all_colors));
-        pass.set_bind_group(1, second_panes, &[]);
-        complete &= draw_quads(&mut pass, with(lay_floor), Some(opaque), quads(&self.colored));
-        pass.set_bind_group(1, first_panes, &[]);
-        complete &= CasterDraws::draw_all(&self.panes, &mut pass, world, 2);
-        drop(pass);
-
-        for (layer, packer) in self.targets[1..].iter().zip(packers) {
-            let mut pass = begin_pass(context, (layer, Depth::Kept), None);
-            complete &= draw_quads(&mut pass, with(packer), Some(all), quads(&self.colored));
+        match &self.method {
+            GlassMethod::Dithered { target, viewport, clear } => {
+                let mut pass = begin_pass(context, (target, Depth::Kept), None);
+                Placement::whole(*viewport).apply(&mut pass, 1.0);
+                let quads = (world.resource::<Quads>().buffer(), clear.clone());
+                let cleared =
+                    world.resource::<TilePipelines>().draw(&mut pass, world.resource(), None, quads);
+                let panes = self.panes.iter().flatten();
+                panes.fold(cleared, |all, draws| all & draws.draw(&mut pass, world, 0, draws.placement))
+            }
+            GlassMethod::Paged { opaque, rounds } => {
+                rounds.iter().fold(true, |all, round| all & self.draw_round(round, opaque, world, context))
+            }
         }
+    }
+
+    fn draw_round(
+        &self,
+        round: &Round,
+        opaque: &BindGroup,
+        world: &World,
+        context: &mut RenderContext,
+    ) -> bool {
+        let (Some(scratch), Some((_, annex)), &[clear_first, clear_second, lay_floor, pack]) = (
+            &world.resource::<Scratch>().targets,
+            world.resource::<Annex>().texture(),
+            &world.resource::<GlassPipelines>().0[..],
+        ) else {
+            return false;
+        };
+        let with = |id| world.resource::<PipelineCache>().get_render_pipeline(id);
+        let quads = |range: &Range<u32>| (world.resource::<GlassQuads>().buffer(), range.clone());
+        let Targets { depths: [first, second, floor], colors: [first_colors, all_colors], .. } = scratch;
+
+        // Only what will be packed is cleared. To clear the whole takes longer than all the rest.
+        let mut pass = begin_pass(context, (first, Depth::Kept), Some(first_colors));
+        let mut complete = draw_quads(&mut pass, with(clear_first), None, quads(&round.tiles));
+        complete &= self.draw_panes(round, &mut pass, world, 0);
+        drop(pass);
+
+        let mut pass = begin_pass(context, (second, Depth::Kept), None);
+        complete &= draw_quads(&mut pass, with(clear_second), None, quads(&round.colored));
+        pass.set_bind_group(1, &scratch.first_panes, &[]);
+        complete &= self.draw_panes(round, &mut pass, world, 1);
+        drop(pass);
+
+        let mut pass = begin_pass(context, (floor, Depth::Kept), Some(all_colors));
+        pass.set_bind_group(1, &scratch.second_panes, &[]);
+        complete &= draw_quads(&mut pass, with(lay_floor), Some(opaque), quads(&round.colored));
+        pass.set_bind_group(1, &scratch.first_panes, &[]);
+        complete &= self.draw_panes(round, &mut pass, world, 2);
+        drop(pass);
+
         complete
+            & draw_quads(
+                &mut begin_color_pass(context, annex),
+                with(pack),
+                Some(&scratch.all),
+                quads(&round.packed),
+            )
+    }
+
+    fn draw_panes<'w>(
+        &'w self,
+        round: &Round,
+        pass: &mut TrackedRenderPass<'w>,
+        world: &'w World,
+        index: usize,
+    ) -> bool {
+        let all = round
+            .windows
+            .iter()
+            .flat_map(|&(map, place)| self.panes[map].iter().map(move |draws| (draws, place)));
+        all.fold(true, |all, (draws, placement)| all & draws.draw(pass, world, index, placement))
     }
 }

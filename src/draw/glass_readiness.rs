@@ -34,7 +34,7 @@ pub(crate) fn prepare_for_glass(
     let mut batches = access.p0();
     if !batches.glass_shows()
         && awaited.0.is_empty()
-        && packing.ids().all(|id| compiled.has_pipeline(id, &cache))
+        && packing.0.iter().all(|&id| compiled.has_pipeline(id, &cache))
     {
         batches.show_glass();
     }

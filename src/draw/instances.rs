@@ -15,11 +15,8 @@ use bevy::{
 };
 use bytemuck::NoUninit;
 
-use super::plain::PlainState;
-use crate::{
-    casters::{CasterDraw, ample_for},
-    engine::Joints,
-};
+use crate::room::ample_for;
+use crate::{casters::CasterDraw, engine::Joints};
 
 /// A buffer of this many values is not worth making again for being too large.
 const KEPT_ANYWAY: usize = 1 << 18;
@@ -81,28 +78,33 @@ impl Projector {
 }
 
 /// One frame's instances, for all maps, in a buffer for each size of instance.
-pub(super) struct Instances([RawBufferVec<[f32; 4]>; 5]);
+#[derive(Resource)]
+pub(crate) struct Instances {
+    buffers: [RawBufferVec<[f32; 4]>; 5],
+    /// Binds the joints, if any of them is a skin.
+    pub(super) joints: Option<BindGroup>,
+}
 
 impl Default for Instances {
     fn default() -> Self {
-        Self(std::array::from_fn(|_| RawBufferVec::new(BufferUsages::VERTEX)))
+        Self { buffers: std::array::from_fn(|_| RawBufferVec::new(BufferUsages::VERTEX)), joints: None }
     }
 }
 
 impl Instances {
-    pub fn buffer(&self, layout: InstanceLayout) -> Option<&Buffer> {
-        self.0[layout.vectors() - 3].buffer()
+    pub(super) fn buffer(&self, layout: InstanceLayout) -> Option<&Buffer> {
+        self.buffers[layout.vectors() - 3].buffer()
     }
 
     /// Returns their numbers. It leaves out skins whose joints Bevy does not have.
-    pub fn add<'a>(
+    pub(super) fn add<'a>(
         &mut self,
         casters: impl ExactSizeIterator<Item = &'a CasterDraw>,
-        PlainState { layout, shared, .. }: &PlainState,
+        (layout, shared): (InstanceLayout, &[[f32; 4]]),
         projector: &Projector,
         joints: &Joints,
     ) -> Range<u32> {
-        let values = self.0[layout.vectors() - 3].values_mut();
+        let values = self.buffers[layout.vectors() - 3].values_mut();
         let start = values.len();
         values.reserve(casters.len() * layout.vectors());
         for caster in casters {
@@ -120,8 +122,8 @@ impl Instances {
         (start / layout.vectors()) as u32..(values.len() / layout.vectors()) as u32
     }
 
-    pub fn upload(&mut self, device: &RenderDevice, queue: &RenderQueue) {
-        self.0.iter_mut().for_each(|values| upload(values, device, queue));
+    pub(super) fn upload(&mut self, device: &RenderDevice, queue: &RenderQueue) {
+        self.buffers.iter_mut().for_each(|values| upload(values, device, queue));
     }
 }
 

@@ -9,16 +9,15 @@ use bevy::{
         render_phase::TrackedRenderPass,
         render_resource::*,
         renderer::{CurrentView, RenderContext},
-        texture::GpuImage,
     },
 };
 
 use super::{
-    Recordings, StaticCaches,
     caster_draws::CasterDraws,
-    passes::{Depth, begin_pass, set_viewport},
-    record::{LayerRecording, MapRecording},
-    tiles::TilePipelines,
+    passes::{Depth, Placement, begin_pass},
+    record::{LayerRecording, MapRecording, Recordings},
+    static_cache::StaticCaches,
+    tiles::{Quads, TilePipelines},
 };
 use crate::stopwatch::{GPU_SPAN, Stopwatch};
 
@@ -54,7 +53,7 @@ fn save(
     let Some(cache) = world.resource::<StaticCaches>().of(layers[0].pool).filter(|_| has_work) else {
         return !has_work;
     };
-    let (tiles, quads) = (world.resource::<TilePipelines>(), world.resource::<Recordings>().quads.buffer());
+    let (tiles, quads) = (world.resource::<TilePipelines>(), world.resource::<Quads>().buffer());
     let mut pass = begin_pass(context, (&cache.target, Depth::Kept), None);
     layers
         .iter()
@@ -63,7 +62,7 @@ fn save(
 
 fn draw_layer(world: &World, context: &mut RenderContext, layer: &LayerRecording, mut tiles_drawn: bool) {
     let (tiles, pipelines) = (world.resource::<TilePipelines>(), world.resource::<PipelineCache>());
-    let quads = |range: &Range<u32>| (world.resource::<Recordings>().quads.buffer(), range.clone());
+    let quads = |range: &Range<u32>| (world.resource::<Quads>().buffer(), range.clone());
     let mut drawn = vec![true; layer.maps.len()];
     let has_middle = !layer.save_after.is_empty() || layer.glass.is_some();
     let has_movers = layer.maps.iter().any(|map| !map.moving.is_empty());
@@ -75,7 +74,7 @@ fn draw_layer(world: &World, context: &mut RenderContext, layer: &LayerRecording
     if has_start {
         let depth = if layer.clear_target { Depth::Cleared } else { Depth::Kept };
         let mut pass = begin_pass(context, (&layer.target, depth), None);
-        set_viewport(&mut pass, layer.viewport, layer.viewport, 1.0);
+        Placement::whole(layer.viewport).apply(&mut pass, 1.0);
         tiles_drawn &= tiles.draw(&mut pass, pipelines, None, quads(&layer.clear));
         if let Some(cache) = world.resource::<StaticCaches>().of(layer.pool) {
             tiles_drawn &= tiles.draw(&mut pass, pipelines, Some(&cache.source), quads(&layer.restore));
@@ -105,29 +104,7 @@ fn draw_casters<'w>(
     drawn: &mut [bool],
 ) {
     for (map, drawn) in layer.maps.iter().zip(drawn) {
-        *drawn &= CasterDraws::draw_all(casters_of(map), pass, world, 0);
+        *drawn &=
+            casters_of(map).iter().fold(true, |all, draws| all & draws.draw(pass, world, 0, draws.placement));
     }
-}
-
-/// Runs a full-screen pipeline over an image.
-pub(crate) fn fill_image(
-    context: &mut RenderContext,
-    image: &GpuImage,
-    pipeline: &RenderPipeline,
-    bind_group: &BindGroup,
-    offsets: &[u32],
-) {
-    let mut pass = context.begin_tracked_render_pass(RenderPassDescriptor {
-        label: Some("gnomon_image"),
-        color_attachments: &[Some(RenderPassColorAttachment {
-            view: &image.texture_view,
-            depth_slice: None,
-            resolve_target: None,
-            ops: Operations::default(),
-        })],
-        ..default()
-    });
-    pass.set_render_pipeline(pipeline);
-    pass.set_bind_group(0, bind_group, offsets);
-    pass.draw(0..3, 0..1);
 }

@@ -28,6 +28,7 @@ pub(super) type PerPass<T> = [T; 3];
 #[derive(Clone)]
 pub(super) struct PlainState {
     pub pipelines: PerPass<CachedRenderPipelineId>,
+    pub passes: PerPass<CasterPass>,
     pub paint: Option<Arc<BindGroup>>,
     pub layout: InstanceLayout,
     pub mesh: AssetId<Mesh>,
@@ -158,7 +159,7 @@ impl PlainPipelines {
                 unclipped_depth: primitive.unclipped_depth && !perspective,
                 ..primitive
             },
-            depth_stencil: Some(super::depth_state(CompareFunction::GreaterEqual)),
+            depth_stencil: Some(super::passes::depth_state(CompareFunction::GreaterEqual)),
             ..default()
         };
         pass.adapt(&mut descriptor);
@@ -175,7 +176,7 @@ fn joints_group(painted: bool, reads_first_panes: bool) -> usize {
 pub(super) fn draw_plain<'w>(
     pass: &mut TrackedRenderPass<'w>,
     world: &'w World,
-    (all_instances, joints): (&'w Instances, Option<&'w BindGroup>),
+    all_instances: &'w Instances,
     draws: &'w [PlainDraw],
     index: usize,
 ) -> bool {
@@ -188,7 +189,11 @@ pub(super) fn draw_plain<'w>(
             pass.set_bind_group(0, paint, &[]);
         }
         if state.layout.skinned {
-            pass.set_bind_group(joints_group(state.paint.is_some(), index > 0), joints?, &[]);
+            pass.set_bind_group(
+                joints_group(state.paint.is_some(), state.passes[index].reads_first_panes()),
+                all_instances.joints.as_ref()?,
+                &[],
+            );
         }
         pass.set_vertex_buffer(1, all_instances.buffer(state.layout)?.slice(..));
         let vertices = allocator.mesh_vertex_slice(&state.mesh)?;

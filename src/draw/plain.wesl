@@ -15,7 +15,7 @@ struct Vertex {
     // The world point that the rows measure from.
     @if(SKINNED) @location(7) origin: vec3<f32>,
     @if(SKINNED) @location(8) first_joint: u32,
-    // The `color` and `alpha` of `Glass` in `casters/standard.rs`.
+    // The `color` and `alpha` of `Glass` in `standard.rs`.
     @if(GLASS) @location(9) glass: vec4<f32>,
     @if(VERTEX_COLORS) @location(10) color: vec4<f32>,
     // The box in which a compressed position runs from -1 to 1.

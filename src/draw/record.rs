@@ -18,16 +18,19 @@ use bevy::{
 };
 
 use super::{
-    AtlasTextures, StaticCaches,
-    caster_draws::{Canvas, CasterDraws, CasterRecorder, Members},
-    glass::{self, GlassPipelines, GlassRecording},
+    annex::{Annex, Band},
+    caster_draws::{Canvas, CasterDraws, CasterRecorder},
+    glass::{self, GlassMethod, GlassRecording, Scratch},
     instances::{Instances, upload},
     plain::PlainPipelines,
-    tiles::{Quad, TileQuads, source},
+    static_cache::StaticCaches,
+    textures::AtlasTextures,
+    tiles::{Quad, Quads, TileQuads, source},
+    windows::{GlassQuads, Layout, side_for},
 };
 use crate::{
     engine::{Capabilities, CasterPass, Joints},
-    maps::{LayerId, Map, MapId, MapRequest, Maps, Pool, Tiling},
+    maps::{LayerId, Map, MapId, MapRequest, Maps, Memory, Pool, Tiling},
     stopwatch::Stopwatch,
 };
 
@@ -40,7 +43,7 @@ pub(super) struct MapRecording {
     pub drawn: AtomicBool,
 }
 
-/// The work on one layer before one camera's main pass. The ranges are of [`Recordings::quads`].
+/// The work on one layer before one camera's main pass. The ranges are of [`Quads`].
 pub(super) struct LayerRecording {
     pub camera: Entity,
     pub target: TextureView,
@@ -57,25 +60,9 @@ pub(super) struct LayerRecording {
     pub maps: Vec<MapRecording>,
 }
 
-#[derive(Resource)]
+#[derive(Resource, Default)]
 pub(crate) struct Recordings {
     pub(super) layers: Vec<LayerRecording>,
-    pub(super) quads: RawBufferVec<Quad>,
-    pub(super) instances: Instances,
-    pub(super) joints: Option<BindGroup>,
-    pub(super) by_batch: Members,
-}
-
-impl Default for Recordings {
-    fn default() -> Self {
-        Self {
-            layers: Vec::new(),
-            quads: RawBufferVec::new(BufferUsages::VERTEX),
-            instances: default(),
-            joints: None,
-            by_batch: default(),
-        }
-    }
 }
 
 impl Recordings {
@@ -94,14 +81,17 @@ pub(crate) struct Recorder<'w, 's> {
     casters: CasterRecorder<'w, 's>,
     pipelines: Res<'w, PipelineCache>,
     device: Res<'w, RenderDevice>,
-    glass: Res<'w, GlassPipelines>,
+    quads: ResMut<'w, Quads>,
+    glass_quads: ResMut<'w, GlassQuads>,
+    scratch: ResMut<'w, Scratch>,
+    annex: Res<'w, Annex>,
     capabilities: Res<'w, Capabilities>,
 }
 
 type Work<'a> = (MapId, &'a Map, &'a MapRequest);
 
 pub(crate) fn record_maps(
-    maps: Res<Maps>,
+    (maps, memory): (Res<Maps>, Res<Memory>),
     mut recorder: Recorder,
     queue: Res<RenderQueue>,
     stopwatch: Res<Stopwatch>,
@@ -111,46 +101,58 @@ pub(crate) fn record_maps(
     let mut work: Vec<Work> = busy.filter_map(|(id, map)| Some((id, map, map.request.as_ref()?))).collect();
     let pass = |(_, map, request): &Work| (request.drawn_by, map.region.pool, map.region.layer);
     work.sort_unstable_by_key(pass);
-    recorder.casters.forget_dead();
+    recorder.fit_scratch(&maps, &memory);
     for work in work.chunk_by(|a, b| pass(a) == pass(b)) {
         let (camera, pool, layer) = pass(&work[0]);
-        let recording = recorder.layer(camera, (pool, layer), work, maps.atlas().maps_in(layer));
+        let recording = recorder.layer(camera, (pool, layer), work, &maps);
         recorder.recordings.layers.extend(recording);
     }
 
-    let Recordings { quads, instances, by_batch, .. } = &mut *recorder.recordings;
-    upload(quads, &recorder.device, &queue);
-    instances.upload(&recorder.device, &queue);
-    by_batch.retain(|id, _| recorder.casters.has_batch(id));
+    upload(&mut recorder.quads, &recorder.device, &queue);
+    upload(&mut recorder.glass_quads, &recorder.device, &queue);
+    recorder.casters.upload(&recorder.device, &queue);
 }
 
 /// Comes after [`record_maps`], since Bevy has not yet chosen its buffer of joints then.
 pub(crate) fn bind_joints(
-    mut recordings: ResMut<Recordings>,
+    (recordings, mut instances): (Res<Recordings>, ResMut<Instances>),
     joints: Joints,
     (pipelines, cache, device): (Res<PlainPipelines>, Res<PipelineCache>, Res<RenderDevice>),
 ) {
     let any_skinned = recordings.layers.iter().any(|layer| {
         let opaque = layer.maps.iter().flat_map(|map| map.resting.iter().chain(&map.moving));
-        opaque.chain(layer.glass.iter().flat_map(|glass| &glass.panes)).any(CasterDraws::has_skins)
+        opaque
+            .chain(layer.glass.iter().flat_map(|glass| glass.panes.iter().flatten()))
+            .any(CasterDraws::has_skins)
     });
-    recordings.joints = any_skinned.then(|| pipelines.bind_joints(&joints, &device, &cache));
+    instances.joints = any_skinned.then(|| pipelines.bind_joints(&joints, &device, &cache));
 }
 
 impl Recorder<'_, '_> {
+    /// The scratch textures grow with the largest job, as far as the pools that hold glass can pay.
+    fn fit_scratch(&mut self, maps: &Maps, memory: &Memory) {
+        let paying = Pool::ALL.into_iter().filter(|&pool| self.annex.rows_of(Band::glass_of(pool)) > 0);
+        let most = paying.map(|pool| memory.plan.scratch_sides[pool as usize]).max().unwrap_or(0);
+        let sides = maps.iter().filter(|(_, map)| !map.job.glass.pages.is_empty());
+        let sides = sides
+            .filter_map(|(_, map)| Some(side_for(map, maps.glass_pages_of(map.region.pool)?.0.halvings)));
+        let side = memory.keep(self.scratch.side, sides.max().map_or(0, u32::next_power_of_two));
+        self.scratch.resize(side.min(most), &self.device, &self.pipelines);
+    }
+
     fn layer(
         &mut self,
         camera: Entity,
         (pool, layer): (Pool, LayerId),
         work: &[Work],
-        maps_in_layer: u32,
+        all_maps: &Maps,
     ) -> Option<LayerRecording> {
         let (target, viewport) =
             self.textures.target_of(layer).map(|(target, viewport)| (target.clone(), viewport))?;
         let wiped = work.iter().filter(|(_, map, _)| map.job.wipe).count() as u32;
-        let clear_target = wiped == maps_in_layer && self.textures.layers_are_separate();
+        let clear_target = wiped == all_maps.atlas().maps_in(layer) && self.textures.layers_are_separate();
         let cache_size = self.static_caches.of(pool).map_or(UVec2::ONE, |cache| cache.size);
-        let quads = self.recordings.quads.values_mut();
+        let quads = self.quads.values_mut();
         let mut gather = |add: &dyn Fn(&Map, &mut TileQuads)| gather_quads(work, viewport, quads, add);
         let save_first = gather(&|map, quads| quads.save(&map.job.save_first, cache_size));
         let clear = gather(&|map, quads| match map.job.wipe {
@@ -162,12 +164,12 @@ impl Recorder<'_, '_> {
 
         let saves = !(save_first.is_empty() && save_after.is_empty());
         let source = saves.then(|| source(&target, &self.device, &self.pipelines));
-        let glass = self.glass(layer, work, &target);
+        let glass = self.glass((pool, layer), work, &target, all_maps);
         let record_map = |&(id, map, request): &Work| {
             let (job, canvas) = (&map.job, canvas_of(map, request, viewport));
             let pass = if request.filter.partial { &[CasterPass::OpaqueParts] } else { &[CasterPass::Whole] };
-            let [resting, moving] = [&job.resting, &job.moving]
-                .map(|list| self.casters.record(list, canvas, pass, &mut self.recordings));
+            let [resting, moving] =
+                [&job.resting, &job.moving].map(|list| self.casters.record(list, canvas, pass));
             MapRecording { id, resting, moving, has_glass: map.has_glass(), drawn: default() }
         };
         let maps = work.iter().map(record_map).collect();
@@ -188,32 +190,36 @@ impl Recorder<'_, '_> {
     }
 
     /// `None` if the layer's glass needs no work.
-    fn glass(&mut self, layer: LayerId, work: &[Work], opaque: &TextureView) -> Option<GlassRecording> {
-        let (targets, viewport) = self.textures.glass_targets_of(layer)?;
-        let quads = self.recordings.quads.values_mut();
-        let clear = gather_quads(work, viewport, quads, &|map, quads| quads.clear(map.job.glass.clear));
-        let colored = gather_quads(work, viewport, quads, &|map, quads| {
-            let texel = map.request.as_ref().map(|request| glass::texel_size(&request.camera));
-            quads.cover(map.job.glass.colored.iter().copied(), texel.unwrap_or_default())
-        });
-        if clear.is_empty() && colored.is_empty() {
-            return None;
-        }
+    fn glass(
+        &mut self,
+        (pool, layer): (Pool, LayerId),
+        work: &[Work],
+        opaque: &TextureView,
+        maps: &Maps,
+    ) -> Option<GlassRecording> {
+        work.iter().find(|(_, map, _)| !map.job.glass.stale.is_empty())?;
+        let (method, viewport) = if let Some((target, viewport)) = self.textures.glass_target_of(layer) {
+            let add = |map: &Map, quads: &mut TileQuads| quads.clear(map.job.glass.stale);
+            let clear = gather_quads(work, viewport, self.quads.values_mut(), &add);
+            (GlassMethod::Dithered { target: target.clone(), viewport, clear }, viewport)
+        } else {
+            let (annex, _) = self.annex.texture()?;
+            let layout = Layout {
+                scratch_side: self.scratch.side,
+                annex_size: UVec2::new(annex.width(), annex.height()),
+                first_row: self.annex.first_row_of(Band::glass_of(pool)),
+                halvings: maps.glass_pages_of(pool)?.0.halvings,
+            };
+            let maps = work.iter().map(|&(_, map, request)| (map, glass::texel_size(&request.camera)));
+            let rounds = layout.rounds(&Vec::from_iter(maps), self.glass_quads.values_mut());
+            rounds.first()?;
+            (GlassMethod::Paged { opaque: source(opaque, &self.device, &self.pipelines), rounds }, default())
+        };
         let passes = glass::passes(&self.capabilities);
         let record = |&(_, map, request): &Work| {
-            self.casters.record(
-                &map.job.glass.panes,
-                canvas_of(map, request, viewport),
-                passes,
-                &mut self.recordings,
-            )
+            self.casters.record(&map.job.glass.panes, canvas_of(map, request, viewport), passes)
         };
-        let panes = work.iter().flat_map(record).collect();
-        let packing =
-            self.textures.scratch().filter(|_| !colored.is_empty()).map(|scratch| {
-                self.glass.bind([opaque, &targets[0]], scratch, (&self.device, &self.pipelines))
-            });
-        Some(GlassRecording { targets, viewport, clear, colored, panes, packing })
+        Some(GlassRecording { panes: work.iter().map(record).collect(), method })
     }
 }
 

@@ -1,4 +1,4 @@
-//! The textures of the static cache, which grow and shrink with the pages in use.
+//! The textures of the static cache, which grow with the pages in use.
 
 use bevy::{
     prelude::*,
@@ -10,12 +10,10 @@ use bevy::{
 };
 
 use super::{
-    passes::{Depth, depth_attachment},
-    recent::RecentMost,
-    textures::target_descriptor,
+    passes::{Depth, depth_attachment, target_descriptor},
     tiles::{TilePipelines, quad, source},
 };
-use crate::maps::{Maps, Pool};
+use crate::maps::{Maps, Memory, Pool};
 
 /// A texture grows by this many rows of pages at a time.
 const ROW_STEP: u32 = 2;
@@ -30,11 +28,11 @@ pub(super) struct CacheTexture {
 
 /// For each pool.
 #[derive(Resource, Default)]
-pub(crate) struct StaticCaches([(Option<CacheTexture>, RecentMost); 2]);
+pub(crate) struct StaticCaches([Option<CacheTexture>; 2]);
 
 impl StaticCaches {
     pub(super) fn of(&self, pool: Pool) -> Option<&CacheTexture> {
-        self.0[pool as usize].0.as_ref()
+        self.0[pool as usize].as_ref()
     }
 
     pub fn bytes_of(&self, pool: Pool) -> u64 {
@@ -44,13 +42,14 @@ impl StaticCaches {
 
 /// Between planning and recording. A page keeps its place and its texels.
 pub(crate) fn resize_static_caches(
-    (mut caches, maps): (ResMut<StaticCaches>, Res<Maps>),
+    (mut caches, maps, memory): (ResMut<StaticCaches>, Res<Maps>, Res<Memory>),
     (tiles, pipelines): (Res<TilePipelines>, Res<PipelineCache>),
     (device, queue): (Res<RenderDevice>, Res<RenderQueue>),
 ) {
-    for (pool, (texture, recent_rows)) in Pool::ALL.into_iter().zip(&mut caches.0) {
+    for (pool, texture) in Pool::ALL.into_iter().zip(&mut caches.0) {
         let Some((grid, rows)) = maps.static_cache_of(pool) else { continue };
-        let size = grid.size_of(recent_rows.update(rows.next_multiple_of(ROW_STEP)).min(grid.most_rows));
+        let held = texture.as_ref().map_or(0, |texture| texture.size.y / grid.size_of(1).y);
+        let size = grid.size_of(memory.keep(held, rows.next_multiple_of(ROW_STEP)).min(grid.most_rows));
         if texture.as_ref().is_some_and(|texture| texture.size == size) {
             continue;
         }

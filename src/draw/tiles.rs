@@ -17,7 +17,17 @@ use crate::{
 };
 
 /// See `Quad` in `tiles.wesl`.
-pub(super) type Quad = [f32; 6];
+pub(crate) type Quad = [f32; 6];
+
+/// All of a frame's quads.
+#[derive(Resource, Deref, DerefMut)]
+pub(crate) struct Quads(RawBufferVec<Quad>);
+
+impl Default for Quads {
+    fn default() -> Self {
+        Self(RawBufferVec::new(BufferUsages::VERTEX))
+    }
+}
 
 #[derive(Resource)]
 pub(crate) struct TilePipelines {
@@ -65,7 +75,7 @@ impl TilePipelines {
 }
 
 /// It has no fragment shader, and so clears.
-pub(super) fn quad_pipeline(world: &World) -> RenderPipelineDescriptor {
+fn quad_pipeline(world: &World) -> RenderPipelineDescriptor {
     let formats = [VertexFormat::Float32x4, VertexFormat::Float32x2];
     RenderPipelineDescriptor {
         label: Some("gnomon_tiles".into()),
@@ -75,7 +85,7 @@ pub(super) fn quad_pipeline(world: &World) -> RenderPipelineDescriptor {
             ..default()
         },
         primitive: PrimitiveState { topology: PrimitiveTopology::TriangleStrip, ..default() },
-        depth_stencil: Some(super::depth_state(CompareFunction::Always)),
+        depth_stencil: Some(super::passes::depth_state(CompareFunction::Always)),
         ..default()
     }
 }
@@ -112,16 +122,9 @@ impl<'a> TileQuads<'a> {
     }
 
     pub fn clear(&mut self, tiles: Tiles) {
-        let tiling = self.tiling;
-        self.cover(tiles.rects().map(|tiles| tiling.texels(tiles)), Vec2::ZERO);
-    }
-
-    /// The shader is given `values` in place of an offset.
-    pub fn cover(&mut self, texels: impl Iterator<Item = URect>, values: Vec2) {
-        let in_layer =
-            texels.map(|URect { min, max }| URect { min: min + self.corner, max: max + self.corner });
-        let quads = in_layer.map(|texels| quad(texels, UVec2::splat(self.layer_size), default()));
-        self.quads.extend(quads.map(|[a, b, c, d, ..]| [a, b, c, d, values.x, values.y]));
+        for tiles in tiles.rects() {
+            self.quads.push(quad(self.texels(tiles), UVec2::splat(self.layer_size), default()));
+        }
     }
 
     /// These are for a viewport around the static cache, which has this size.

@@ -29,9 +29,10 @@ use bevy::{
 };
 
 use super::{
-    CasterPass, Opacity, StalledPipelines, discards::DiscardTrials, material_pipelines::QueuedPipelines,
+    CasterPass, StalledPipelines, discards::DiscardTrials, material_pipelines::QueuedPipelines,
     transmittance::GlassShaders, writable_meshes::MeshBuffers,
 };
+use crate::standard::Opacity;
 
 /// All that a material's shadow pipeline depends on. The flag is [`MaterialInfo::own_discard`].
 pub(super) type PipelineKey = (ErasedMaterialPipelineKey, MeshVertexBufferLayoutRef, bool);

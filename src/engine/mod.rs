@@ -6,6 +6,7 @@ mod discards;
 mod gpu_culling;
 mod joints;
 mod library;
+mod lookup_table;
 mod material_pipelines;
 mod material_view;
 mod materials;
@@ -27,19 +28,20 @@ use bevy::{
     core_pipeline::{Core3d, Core3dSystems, core_3d::main_opaque_pass_3d},
     light::SimulationLightSystems,
     pbr::{
-        BinUnpackingBindGroups, collect_gpu_culled_meshes, init_shadow_samplers,
-        main_build_indirect_parameters, main_transmissive_pass_3d, prepare_lights, queue_shadows,
+        BinUnpackingBindGroups, collect_gpu_culled_meshes, main_build_indirect_parameters,
+        main_transmissive_pass_3d, prepare_lights, queue_shadows,
     },
     prelude::*,
     render::{
-        GpuResourceAppExt, Render, RenderApp, RenderStartup, RenderSystems,
-        camera::DirtySpecializationSystems, renderer::RenderDevice,
+        GpuResourceAppExt, Render, RenderApp, RenderSystems, camera::DirtySpecializationSystems,
+        renderer::RenderDevice,
     },
 };
 
 pub(crate) use capabilities::Capabilities;
 pub(crate) use joints::Joints;
 pub(crate) use library::{add_libraries, add_library};
+pub(crate) use lookup_table::LookupTable;
 pub(crate) use material_pipelines::{MaterialMethod, MaterialPipelines, PipelineVariant};
 pub(crate) use material_view::{MaterialDraws, MaterialView, MaterialViews, ViewMatrices};
 pub(crate) use materials::{Deformation, MaterialInfo, MaterialReader, MeshAndMaterial, SwappedAssets};
@@ -55,7 +57,7 @@ pub(crate) use table::{
     CASCADE_SLOTS, Field, Half, LightTable, LightUniform, MOST_CASCADES, Packing, Places, Record, SUN_SLOTS,
     Slot, load_storage_library, records, reserve_slots,
 };
-pub(crate) use transmittance::{CasterPass, Opacity, depths_layout};
+pub(crate) use transmittance::{CasterPass, depths_layout};
 pub(crate) use view_bindings::LookupBindings;
 
 use crate::settings::{InEffect, ShadowOnly};
@@ -75,6 +77,8 @@ pub(crate) enum EngineSystems {
     Plan,
     /// In `Render`: after Bevy has queued its own shadows.
     Record,
+    /// In `Render`: after all recording, and before Bevy binds its views.
+    Lend,
     /// In `Core3d`: after meshes are preprocessed, and before the main pass.
     Draw,
     /// In `Core3d`: while the depth buffer holds the opaque meshes, and no others.
@@ -89,7 +93,7 @@ pub(crate) fn is_installed(app: &App) -> bool {
 pub(crate) fn plugin(app: &mut App) {
     use SimulationLightSystems::{CheckLightVisibility, UpdateDirectionalLightCascades, UpdateLightFrusta};
     use VisibilitySystems::{CheckVisibility, MarkNewlyHiddenEntitiesInvisible, VisibilityPropagate};
-    add_libraries!(app, "fog_hooks.wesl", "hooks.wesl");
+    add_libraries!(app, "annex.wesl", "fog_hooks.wesl", "hooks.wesl");
     table::plugin(app);
     transmittance::plugin(app);
     recompile::plugin(app);
@@ -152,6 +156,7 @@ pub(crate) fn plugin(app: &mut App) {
             Render,
             EngineSystems::Reserve.in_set(RenderSystems::CreateViews).before(prepare_lights),
         )
+        .configure_sets(Render, EngineSystems::Lend.in_set(RenderSystems::PrepareResourcesFlush))
         .configure_sets(
             Core3d,
             (
@@ -173,7 +178,6 @@ pub(crate) fn plugin(app: &mut App) {
         .init_gpu_resource::<discards::DiscardTrials>()
         .init_gpu_resource::<materials::InspectedPipelines>()
         .init_gpu_resource::<material_pipelines::QueuedPipelines>()
-        .add_systems(RenderStartup, stock_maps::keep_sampler_off_mip_levels.after(init_shadow_samplers))
         .add_systems(
             ExtractSchedule,
             stock_views::extract_replaced_lights

@@ -1,5 +1,5 @@
 // What the light camera runs for a `StandardMaterial`, or an extension of one, that passes light and
-// that our own pipeline cannot draw. `casters/standard.rs` has the same rule for all others.
+// that our own pipeline cannot draw. `standard.rs` has the same rule for all others.
 
 import package::caster::transmit;
 import bevy_pbr::prepass::io::VertexOutput;

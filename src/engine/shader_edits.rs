@@ -17,7 +17,8 @@ impl Edit {
     }
 }
 
-pub(super) const EDITS: [Edit; 4] = [
+pub(super) const EDITS: [Edit; 5] = [
+    Edit { path: "embedded://bevy_pbr/render/pbr_lighting.wesl", imports: "annex", change: free_the_table },
     Edit {
         path: "embedded://bevy_pbr/render/shadows.wesl",
         imports: "{hooks, hooks::{fetch_directional_shadow, fetch_point_shadow, fetch_spot_shadow, \
@@ -80,6 +81,11 @@ fn hook_lookups(source: &str) -> Edited {
             ),
         ],
     )
+}
+
+/// Bevy's formula takes the place of its table, as it does without the `dfg_lut` feature.
+fn free_the_table(source: &str) -> Edited {
+    replace(source, &[("@if(DFG_LUT)", 1, "@if(false)")])
 }
 
 /// Fog has lookups of its own, which give one number. Each is followed by a step that adds up the light.

@@ -13,31 +13,30 @@ pub(crate) struct ShaderPatch {
     shaders: [Handle<Shader>; EDITS.len()],
     /// Each edited shader as Bevy made it.
     originals: [Option<Shader>; EDITS.len()],
-    is_installed: bool,
-    has_failed: bool,
+    /// `None` while Bevy's shaders load.
+    is_installed: Option<bool>,
 }
 
 impl FromWorld for ShaderPatch {
     fn from_world(world: &mut World) -> Self {
         let shaders = EDITS.map(|edit| world.load_asset(edit.path));
-        Self { shaders, originals: default(), is_installed: false, has_failed: false }
+        Self { shaders, originals: default(), is_installed: None }
     }
 }
 
 impl ShaderPatch {
     pub fn is_installed(&self) -> bool {
-        self.is_installed
+        self.is_installed == Some(true)
     }
 
-    /// It is neither installed nor failed while Bevy's shaders load.
     pub fn has_failed(&self) -> bool {
-        self.has_failed
+        self.is_installed == Some(false)
     }
 }
 
 /// Runs before asset events are sent, so that the renderer never sees a reloaded shader unedited.
 pub(super) fn patch_shaders(mut patch: ResMut<ShaderPatch>, mut shaders: ResMut<Assets<Shader>>) {
-    let ShaderPatch { shaders: handles, originals, is_installed, has_failed } = &mut *patch;
+    let ShaderPatch { shaders: handles, originals, is_installed } = &mut *patch;
     let Some(current) = Option::<Vec<_>>::from_iter(handles.iter().map(|handle| shaders.get(handle))) else {
         return;
     };
@@ -48,16 +47,18 @@ pub(super) fn patch_shaders(mut patch: ResMut<ShaderPatch>, mut shaders: ResMut<
             _ => Err("WESL"),
         };
         let edited = Shader::from_wesl(source.map_err(|missing| (edit.path, missing))?, shader.path.clone());
-        Ok(Some((shader.clone(), Shader { shader_defs: shader.shader_defs.clone(), ..edited })))
+        // Fog has the annex's binding, but Bevy does not tell it so.
+        let has_annex = edit.path.ends_with("volumetric_fog.wesl").then(|| "DFG_LUT".into());
+        let shader_defs = shader.shader_defs.iter().cloned().chain(has_annex).collect();
+        Ok(Some((shader.clone(), Shader { shader_defs, ..edited })))
     });
     let edited = Result::<Vec<_>, _>::from_iter(edited);
-    *is_installed = edited.is_ok();
+    let before = is_installed.replace(edited.is_ok());
     if let Err((path, missing)) = &edited
-        && !*has_failed
+        && before != Some(false)
     {
         warn!("{path} is not as expected at `{missing}`; using Bevy's own shadows");
     }
-    *has_failed = edited.is_err();
 
     let mut edited = edited.into_iter().flatten();
     for (handle, original) in handles.iter().zip(originals) {

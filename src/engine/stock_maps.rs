@@ -6,16 +6,15 @@ use bevy::{
     ecs::system::SystemParam,
     light::{DirectionalLightShadowMap, PointLightShadowMap},
     pbr::{
-        ExtractedPointLight, GlobalClusterableObjectMeta, LightEntity, ShadowSamplers, ShadowView,
-        ViewLightEntities, ViewShadowBindings,
+        ExtractedPointLight, GlobalClusterableObjectMeta, LightEntity, ShadowView, ViewLightEntities,
+        ViewShadowBindings,
     },
     prelude::*,
     render::{
         Extract,
         camera::ExtractedCamera,
         occlusion_culling::OcclusionCullingSubview,
-        render_resource::{CompareFunction, FilterMode, SamplerDescriptor, Texture, TextureView},
-        renderer::RenderDevice,
+        render_resource::{Texture, TextureView},
         texture::{DepthStencilViewAttachment, DepthStencilViews},
         view::ExtractedView,
     },
@@ -30,19 +29,6 @@ pub(crate) struct SharedTexture {
     pub whole: TextureView,
     /// For drawing.
     pub layers: Vec<TextureView>,
-}
-
-/// For Metal, naga leaves the level out of a comparison, and the GPU then chooses one. The atlas's other
-/// levels hold no depths.
-pub(super) fn keep_sampler_off_mip_levels(mut samplers: ResMut<ShadowSamplers>, device: Res<RenderDevice>) {
-    samplers.directional_light_comparison_sampler = device.create_sampler(&SamplerDescriptor {
-        label: Some("gnomon_comparison"),
-        mag_filter: FilterMode::Linear,
-        min_filter: FilterMode::Linear,
-        lod_max_clamp: 0.0,
-        compare: Some(CompareFunction::GreaterEqual),
-        ..default()
-    });
 }
 
 /// The user's map sizes, while the render world's copies are shrunk.

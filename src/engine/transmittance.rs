@@ -18,33 +18,10 @@ use bevy::{
 };
 
 use super::{MaterialInfo, add_libraries, materials::is_standard_cut_out};
+use crate::standard::Opacity;
 
 /// Defined while a caster is drawn for the light that it passes.
 const TRANSMITTANCE: &str = "GNOMON_TRANSMITTANCE";
-
-/// What a caster lets through.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) enum Opacity {
-    /// Nothing, but through its holes.
-    #[default]
-    Opaque,
-    /// Nothing in some parts, and some light in others.
-    Mixed,
-    Translucent,
-    /// Everything.
-    Clear,
-}
-
-impl Opacity {
-    pub fn has_opaque_parts(self) -> bool {
-        matches!(self, Self::Opaque | Self::Mixed)
-    }
-
-    /// Whether it is glass, which here stands for smoke and gauze too.
-    pub fn is_glass(self) -> bool {
-        matches!(self, Self::Mixed | Self::Translucent)
-    }
-}
 
 /// What a pass draws of its casters.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

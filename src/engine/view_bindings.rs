@@ -3,11 +3,13 @@
 
 use bevy::{
     ecs::system::SystemParam,
-    pbr::{GpuLights, LightMeta, ShadowSamplers, ViewLightsUniformOffset, ViewShadowBindings},
+    pbr::{DfgLut, GpuLights, LightMeta, ShadowSamplers, ViewLightsUniformOffset, ViewShadowBindings},
     prelude::*,
     render::{
+        render_asset::RenderAssets,
         render_resource::{binding_types::*, *},
         renderer::RenderDevice,
+        texture::GpuImage,
         view::{ViewDepthStencilTexture, ViewUniform, ViewUniformOffset, ViewUniforms},
     },
     shader::ShaderDefVal,
@@ -19,6 +21,8 @@ pub(crate) struct LookupBindings<'w, 's> {
     lights: Res<'w, LightMeta>,
     samplers: Res<'w, ShadowSamplers>,
     device: Res<'w, RenderDevice>,
+    annex: Res<'w, DfgLut>,
+    images: Res<'w, RenderAssets<GpuImage>>,
     cameras: Query<
         'w,
         's,
@@ -43,9 +47,12 @@ impl LookupBindings<'_, '_> {
                 (5, texture_2d_array(TextureSampleType::Depth)),
                 (6, sampler(SamplerBindingType::Comparison)),
                 (20, depth),
+                (37, texture_2d(TextureSampleType::Float { filterable: true })),
+                (38, sampler(SamplerBindingType::Filtering)),
             ),
         );
-        let mut defs: Vec<ShaderDefVal> = vec!["DEPTH_PREPASS".into(), "DEFERRED_LIGHTING_PIPELINE".into()];
+        let mut defs: Vec<ShaderDefVal> =
+            vec!["DEPTH_PREPASS".into(), "DEFERRED_LIGHTING_PIPELINE".into(), "DFG_LUT".into()];
         defs.extend(multisampled.then(|| "MULTISAMPLED".into()));
         (BindGroupLayoutDescriptor::new("gnomon_lookup", &entries), defs)
     }
@@ -53,12 +60,15 @@ impl LookupBindings<'_, '_> {
     /// The bind group and its dynamic offsets.
     pub fn bind(&self, camera: Entity, layout: &BindGroupLayout) -> Option<(BindGroup, [u32; 2])> {
         let (depth, shadows, view, lights) = self.cameras.get(camera).ok()?;
+        let annex = self.images.get(&self.annex.texture)?;
         let entries = BindGroupEntries::with_indices((
             (0, self.views.uniforms.binding()?),
             (1, self.lights.view_gpu_lights.binding()?),
             (5, &shadows.directional_light_depth_texture_view),
             (6, &self.samplers.directional_light_comparison_sampler),
             (20, depth.attachment.depth_stencil_views().depth_only_view()?),
+            (37, &annex.texture_view),
+            (38, &annex.sampler),
         ));
         Some((self.device.create_bind_group("gnomon_lookup", layout, &entries), [view.offset, lights.offset]))
     }

@@ -10,22 +10,38 @@ use bevy::{
 
 use crate::{
     casters::{self, Batches, Casters, MeshChanges},
-    draw::{self, AtlasTextures, AwaitedPipelines, BatchDraws, Pyramids, Recordings, StaticCaches},
+    draw::{
+        self, Annex, AtlasTextures, AwaitedPipelines, BatchDraws, GlassQuads, Instances, PageTables,
+        Pyramids, Quads, Recordings, Scratch, StaticCaches,
+    },
     engine::{EngineSystems, reserve_slots},
     lamps::LampMaps,
     lights::{self, Lights, Viewers, any_lights},
     lookup,
-    maps::{Maps, Sharing},
+    maps::{Maps, Memory},
     sun::{self, SunViews, Surveyors},
 };
 
 /// Small steps are piped into one system, here and elsewhere, since each system costs a hand-over between threads.
 pub(crate) fn plugin(app: &mut App) {
-    let record = || plan::plan_maps.pipe(draw::resize_static_caches).pipe(draw::record_maps);
+    let record = || {
+        plan::plan_maps
+            .pipe(plan::size_annex)
+            .pipe(draw::write_page_tables)
+            .pipe(draw::resize_static_caches)
+            .pipe(draw::forget_dead_batches)
+            .pipe(draw::record_maps)
+    };
     let needs_views = |batches: Res<Batches>| batches.any_drawn_by_material();
     app.sub_app_mut(RenderApp)
         .init_resource::<Lights>()
-        .init_stage_state::<Sharing>()
+        .init_stage_state::<Memory>()
+        .init_stage_state::<Annex>()
+        .init_stage_state::<PageTables>()
+        .init_stage_state::<Scratch>()
+        .init_stage_state::<Instances>()
+        .init_stage_state::<Quads>()
+        .init_stage_state::<GlassQuads>()
         .init_stage_state::<Viewers>()
         .init_stage_state::<MeshChanges>()
         .init_stage_state::<Batches>()
@@ -61,7 +77,7 @@ pub(crate) fn plugin(app: &mut App) {
                     .pipe(casters::update_casters)
                     .pipe(plan::finish_casters)
                     .pipe(lookup::find_readers)
-                    .pipe(plan::find_sharing)
+                    .pipe(plan::find_wants)
                     .pipe(sun::fit_suns)
                     .pipe(plan::place_maps)
                     .in_set(EngineSystems::Plan),
@@ -73,6 +89,7 @@ pub(crate) fn plugin(app: &mut App) {
             )
                 .run_if(any_lights),
         )
+        .add_systems(Render, plan::show_annex.in_set(EngineSystems::Lend))
         .add_systems(
             Core3d,
             (

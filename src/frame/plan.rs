@@ -8,11 +8,11 @@ use bevy::{
 
 use crate::{
     casters::Casters,
-    draw::{AtlasTextures, Recordings},
-    engine::{Capabilities, StockMaps},
-    lamps::{LampMaps, Room},
+    draw::{Annex, AtlasTextures, Band, Recordings, TABLES_IN_A_ROW},
+    engine::{Capabilities, LookupTable, StockMaps},
+    lamps::LampMaps,
     lights::{Lights, Viewers},
-    maps::{AtlasLimits, LARGEST_ATLAS, Maps, PageGrid, Pool, Sharing},
+    maps::{AtlasLimits, DeviceLimits, Level, Maps, Memory, Pool, Wanted, pyramid_rows},
     stopwatch::Stopwatch,
     sun::SunViews,
 };
@@ -22,24 +22,31 @@ pub(super) fn finish_casters(mut casters: ResMut<Casters>, viewers: Res<Viewers>
     casters.end_frame(viewers.changed());
 }
 
-pub(super) fn find_sharing(
-    (mut textures, mut sharing, stock): (ResMut<AtlasTextures>, ResMut<Sharing>, StockMaps),
-    (lights, lamps, maps, capabilities): (Res<Lights>, Res<LampMaps>, Res<Maps>, Res<Capabilities>),
-    casters: Res<Casters>,
+/// All that the plan of memory needs to know, but for the sizes of the suns' maps.
+pub(super) fn find_wants(
+    (mut memory, stock): (ResMut<Memory>, StockMaps),
+    (lights, casters, capabilities): (Res<Lights>, Res<Casters>, Res<Capabilities>),
 ) {
     let (stock_layers, stock_size) = stock.needed();
-    textures.update_stock_layers(stock_layers);
-    let has_stock_maps = lights.stock_map_size.is_some() || textures.stock_layers() > 0;
-    *sharing = Sharing {
-        costs: textures.update_costs(lights.has_soft_sun(), lights.has_soft_lamp(), &capabilities),
+    let has_stock_maps = lights.stock_map_size.is_some() || stock_layers > 0;
+    let wanted = Wanted {
+        suns: default(),
         stock_size: if has_stock_maps { stock_size.min(capabilities.max_map_size) } else { 0 },
-        stock_layers: textures.stock_layers(),
-        // It stays set, or each puff of smoke could resize every map.
-        suns_have_glass: (sharing.suns_have_glass || casters.any_glass())
-            && lights.suns.iter().any(|sun| sun.settings.partial),
-        lamp_budget: lamps.budget_in_force(&lights),
-        lamps_have_glass: maps.most_lamp_layers_with_glass() > 0,
+        stock_layers,
+        lamp_budget: if lights.lamps.is_empty() { 0 } else { lights.lamp_budget_bytes },
+        largest_face: lights.largest_face(),
+        has_soft_sun: lights.suns.iter().any(|sun| sun.settings.angular_diameter > 0.0),
+        has_soft_lamp: lights.lamps.iter().any(|lamp| lamp.settings.radius > 0.0),
+        quality: lights.scale,
     };
+    let cached = lights.suns.iter().filter(|sun| sun.settings.cache).count();
+    let level = Level {
+        wanted,
+        suns_cameras_and_caches: [lights.suns.len(), lights.cameras.len(), cached],
+        has_glass: casters.any_glass(),
+    };
+    let Capabilities { max_map_size: longest_side, max_layers: most_layers, reads_depth, .. } = *capabilities;
+    memory.begin_frame(level, casters.count(), DeviceLimits { longest_side, most_layers, reads_depth });
 }
 
 /// Lets the lights ask for maps, and gives every map, Bevy's own included, its place in the texture.
@@ -48,61 +55,61 @@ pub(super) fn place_maps(
     (mut maps, mut textures, mut stock): (ResMut<Maps>, ResMut<AtlasTextures>, StockMaps),
     (lights, viewers, casters): (Res<Lights>, Res<Viewers>, Res<Casters>),
     (capabilities, device, queue): (Res<Capabilities>, Res<RenderDevice>, Res<RenderQueue>),
-    (sharing, stopwatch, mut limits_warned_of): (Res<Sharing>, Res<Stopwatch>, Local<HashSet<u32>>),
+    (memory, stopwatch, mut limits_warned_of): (Res<Memory>, Res<Stopwatch>, Local<HashSet<u32>>),
 ) {
     let _timed = stopwatch.time_work();
-    let (Sharing { costs, lamp_budget: budget, .. }, others) = (*sharing, suns.wanted_layers());
-    let (with_glass, largest_face) = (maps.most_lamp_layers_with_glass(), lamps.largest_face(&lights));
-    let room = Room::new(&lights, costs, others, with_glass, largest_face, &capabilities);
-    let for_lamps = budget.map_or(1, |_| room.layer_size());
-    let layer_size = sharing.layer_size_for(others).max(for_lamps).min(capabilities.max_map_size);
-
-    let mut capabilities = *capabilities;
-    let fitting = LARGEST_ATLAS / costs.bytes(layer_size, 1, 0);
-    capabilities.max_layers = fitting.clamp(1, capabilities.max_layers.into()) as u32;
-    let layers = capabilities.max_layers.saturating_sub(textures.stock_layers());
-    let lamp_layers = budget.map_or(0, |_| room.layers(layer_size).min(layers / 2));
-    maps.begin_frame(AtlasLimits {
-        layer_size,
-        without_lamps: others,
-        sun_layers: layers - lamp_layers,
-        lamp_layers,
-        may_shrink: capabilities.copies_depth,
-        suns_and_cameras: [lights.suns.len(), lights.cameras.len()],
-    });
-    let limit = capabilities.max_layers;
+    let (plan, stock_layers) = (memory.plan, memory.wanted.stock_layers);
+    // Without copies, a new texture would cost every map.
+    let trims = memory.trims && capabilities.copies_depth;
+    maps.begin_frame(AtlasLimits { layer_size: plan.layer_size, layers: plan.layers, trims });
+    let limit = plan.most_layers;
     if !suns.request_maps(&mut maps) && limits_warned_of.insert(limit) {
         warn!(
             "shadow maps need more than the limit of {limit} texture layers; the smallest cameras go without some suns' shadows"
         );
     }
-    lamps.request_maps(&lights, &viewers, &casters, &room, &mut maps);
+    lamps.request_maps(&lights, &viewers, &casters, &capabilities, &mut maps);
     maps.end_requests();
-    let for_all = textures.room_for_glass(&maps, &capabilities);
-    let for_lamps = room.layers_with_glass(layer_size, maps.atlas().layers_of(Pool::Lamps).count() as u32);
-    maps.find_glass(&casters, for_all, for_lamps as usize);
-
-    textures.update(&mut maps, &capabilities, &device, &queue);
+    let taken = Pool::ALL.iter().flat_map(|&pool| maps.atlas().layers_of(pool)).count();
+    let spare = (limit.saturating_sub(stock_layers) as usize).saturating_sub(taken);
+    maps.find_glass(&casters, (!capabilities.reads_depth).then_some(spare));
+    textures.update((&mut maps, stock_layers), &capabilities, &device, &queue);
     if let Some(array) = textures.array() {
         stock.redirect(array);
     }
 }
 
 pub(super) fn plan_maps(
-    mut maps: ResMut<Maps>,
-    (casters, lights, textures): (Res<Casters>, Res<Lights>, Res<AtlasTextures>),
+    (mut maps, casters, memory): (ResMut<Maps>, Res<Casters>, Res<Memory>),
     (capabilities, stopwatch): (Res<Capabilities>, Res<Stopwatch>),
 ) {
     let _timed = stopwatch.time_work();
-    let bytes = |pool| match pool {
-        // Copying a tile takes a read of its depths.
-        _ if !capabilities.reads_depth => 0,
-        Pool::Suns => LARGEST_ATLAS,
-        Pool::Lamps => lights.lamp_budget_bytes.saturating_sub(textures.bytes_added_by_lamps(&maps)),
+    maps.plan(&casters, &memory.plan, capabilities.max_map_size);
+}
+
+pub(super) fn size_annex(
+    (mut annex, maps, textures, memory): (ResMut<Annex>, Res<Maps>, Res<AtlasTextures>, Res<Memory>),
+    (device, queue): (Res<RenderDevice>, Res<RenderQueue>),
+) {
+    // A band grows by a half more than it must, so that it seldom has to.
+    let grown = |band, needed: u32| match annex.rows_of(band) {
+        held if needed > held && !memory.trims => needed + needed / 2,
+        held => memory.keep(held, needed),
     };
-    let grid = |pool| PageGrid::new(maps.atlas().layer_size(), bytes(pool), capabilities.max_map_size);
-    let grids = Pool::ALL.map(grid);
-    maps.plan(&casters, grids);
+    let [of_suns, of_lamps] = Pool::ALL.map(|pool| {
+        let Some((grid, rows)) = maps.glass_pages_of(pool) else { return 0 };
+        grown(Band::glass_of(pool), grid.size_of(rows).y).min(grid.size_of(grid.most_rows).y)
+    });
+    let with_glass =
+        maps.iter().filter(|(_, map)| map.has_glass() && maps.glass_pages_of(map.region.pool).is_some());
+    let tables = grown(Band::PageTables, (with_glass.count() as u32).div_ceil(TABLES_IN_A_ROW));
+    let layers = textures.array().filter(|_| memory.plan.has_pyramid).map_or(0, |array| array.layers.len());
+    let pyramid = pyramid_rows(memory.plan.layer_size, layers as u32);
+    annex.resize([tables, 0, of_suns, of_lamps, pyramid], &device, &queue);
+}
+
+pub(super) fn show_annex(annex: Res<Annex>, mut table: LookupTable) {
+    table.replace_by(annex.texture());
 }
 
 /// What the GPU was not given is planned again in the next frame.

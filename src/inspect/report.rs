@@ -7,11 +7,11 @@ use bevy::prelude::*;
 use super::{AtlasPlace, CascadeStats, FaceStats, LampStats, ShadowStats};
 use crate::{
     casters::Casters,
-    draw::{AtlasTextures, StaticCaches},
+    draw::{Annex, AtlasTextures, Band, Scratch, StaticCaches},
     geometry::{LightCamera, OrthoCamera},
     lamps::LampMaps,
     lights::{Lamp, Lights},
-    maps::{Map, Maps, Pool},
+    maps::{Map, Maps, Memory, Pool, SCRATCH_TEXEL_BYTES, bytes_of},
     stopwatch::Stopwatch,
     sun::{SunView, SunViews},
 };
@@ -45,9 +45,22 @@ pub(super) fn send_stats(
     mailbox: Res<Mailbox<ShadowStats>>,
     (lights, suns, lamps): (Res<Lights>, Res<SunViews>, Res<LampMaps>),
     (casters, maps, textures): (Res<Casters>, Res<Maps>, Res<AtlasTextures>),
-    (static_caches, stopwatch): (Res<StaticCaches>, Res<Stopwatch>),
+    (static_caches, annex, scratch): (Res<StaticCaches>, Res<Annex>, Res<Scratch>),
+    (memory, stopwatch): (Res<Memory>, Res<Stopwatch>),
 ) {
     let [scan_time, work_time] = stopwatch.take();
+    let Memory { wanted, plan, .. } = &*memory;
+    let layers = maps
+        .atlas()
+        .layers_of(Pool::Lamps)
+        .map(|layer| 1 + u32::from(textures.glass_layer_of(layer).is_some()));
+    let paid_scratch = u64::from(plan.scratch_sides[1]).pow(2) * SCRATCH_TEXEL_BYTES;
+    let of_lamps = bytes_of(plan.layer_size, layers.sum())
+        + static_caches.bytes_of(Pool::Lamps)
+        + annex.bytes_of(Band::LampGlass)
+        + if annex.rows_of(Band::LampGlass) > 0 { scratch.bytes().min(paid_scratch) } else { 0 }
+        + if wanted.has_soft_sun { 0 } else { annex.bytes_of(Band::Pyramid) };
+    let growth = if wanted.lamp_budget > 0 { wanted.growth_at(plan.layer_size) } else { 0 };
     mailbox.send(ShadowStats {
         cascades: suns.active().flat_map(|view| cascade_stats(view, &maps, &textures)).collect(),
         lamps: lights
@@ -58,8 +71,11 @@ pub(super) fn send_stats(
         casters_cached: casters.resting_count(),
         cpu_time: scan_time + work_time,
         scan_time,
-        memory: textures.bytes() + Pool::ALL.map(|pool| static_caches.bytes_of(pool)).iter().sum::<u64>(),
-        lamp_memory: textures.bytes_added_by_lamps(&maps) + static_caches.bytes_of(Pool::Lamps),
+        memory: textures.bytes()
+            + annex.bytes()
+            + scratch.bytes()
+            + Pool::ALL.map(|pool| static_caches.bytes_of(pool)).iter().sum::<u64>(),
+        lamp_memory: of_lamps.saturating_add_signed(growth),
         layer_size: maps.atlas().layer_size(),
     });
 }

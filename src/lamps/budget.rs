@@ -4,12 +4,8 @@
 //! for, and the smaller the further below. The threshold is the lowest at which all the maps fit.
 //! Only when the smallest maps alone would take half the room do the least important lamps fade out.
 
-use super::{
-    demand::Demand,
-    history::SETTLING_FRAMES,
-    room::{LARGEST_FACE, Room},
-};
-use crate::maps::{Atlas, Pool};
+use super::{demand::Demand, history::SETTLING_FRAMES};
+use crate::maps::{Atlas, LARGEST_FACE, Pool};
 
 /// At the default quality.
 const SMALLEST_FACE: f64 = 32.0;
@@ -35,13 +31,13 @@ pub(super) struct Sizes {
 }
 
 impl Sizes {
-    pub fn new(room: &Room, atlas: &Atlas) -> Self {
+    pub fn new(quality: f64, atlas: &Atlas) -> Self {
         let texels = atlas.limit(Pool::Lamps) as f64 * f64::from(atlas.layer_size()).powi(2);
         let steps = || (0..=Atlas::GRID.ilog2()).map(|step| atlas.unit() << step);
         let smallest = steps()
-            .find(|&size| f64::from(size) >= SMALLEST_FACE * room.quality.min(1.0))
+            .find(|&size| f64::from(size) >= SMALLEST_FACE * quality.min(1.0))
             .unwrap_or(atlas.layer_size());
-        let fits = |size: f64| size < LARGEST_FACE * room.quality * 1.6 && size * size * 2.0 <= texels;
+        let fits = |size: f64| size < f64::from(LARGEST_FACE) * quality * 1.6 && size * size * 2.0 <= texels;
         let largest = steps().rfind(|&size| fits(size.into())).unwrap_or(smallest).max(smallest);
         Self { smallest, largest, capacity: texels * USABLE_SHARE }
     }

@@ -1,6 +1,11 @@
 //! What the cameras ask of a lamp, judged from this frame's frusta alone.
 
-use bevy::{math::DVec3, prelude::*};
+use std::cell::{LazyCell, OnceCell};
+
+use bevy::{
+    math::{DVec2, DVec3},
+    prelude::*,
+};
 
 use super::FaceLayout;
 use crate::{
@@ -13,9 +18,14 @@ use crate::{
 const DENSITY: f64 = 1.8;
 /// Up to this size a face asks for double. That costs little, and large texels let light under walls.
 const SMALL_FACE: f64 = 512.0;
-/// A face above this size is worth less when little of it is in view, but never less than the least.
+/// A lamp's faces share about this many texels for each pixel of the picture, by how much of it each one shades.
+/// None gets less than the size below for that, and so a far lamp is left alone.
+const TEXELS_FOR_A_PIXEL: f64 = 8.0;
 const LARGE_FACE: f64 = 768.0;
+/// Under pressure, a face that shades nothing in view has this much of its lamp's importance.
 const LEAST_WORTH: f64 = 0.4;
+/// The rays that find what a camera sees.
+const SIGHT_GRID: UVec2 = UVec2::new(12, 8);
 /// The most that a face has which only soft shadows read, and how far outside a spot's cone they do, in radians.
 const NEIGHBOUR_FACE: f64 = 256.0;
 const CONE_WIDENING: f64 = 0.5;
@@ -29,6 +39,8 @@ pub(super) struct LampViewer<'a> {
     /// Empty if they may be anywhere.
     receivers: Bounds,
     quality: f64,
+    /// Where its rays leave the receivers' box, which is often the ground or a wall.
+    sights: OnceCell<Vec<DVec3>>,
 }
 
 impl<'a> LampViewer<'a> {
@@ -36,7 +48,7 @@ impl<'a> LampViewer<'a> {
         let scene = casters.scene_bounds(&CasterFilter::default(), &viewer.shape, &viewer.layers);
         let frustum = viewer.shape.frustum(viewer.shape.near, viewer.shape.far);
         let receivers = if viewer.shows_other_receivers { Bounds::EMPTY } else { scene.receivers };
-        Self { viewer, frustum, receivers, quality: quality.into() }
+        Self { viewer, frustum, receivers, quality: quality.into(), sights: default() }
     }
 
     /// What this camera's distance leaves of a lamp's shadows.
@@ -80,22 +92,34 @@ impl<'a> LampViewer<'a> {
         Some(size.max((size * 2.0).min(SMALL_FACE)) * share * scale)
     }
 
-    /// The share of a face's texels that may shade something in this view, from a grid of its rays.
-    fn share_in_view(&self, lamp: &Lamp, layout: FaceLayout, face: usize) -> f64 {
-        const STEPS: [f64; 4] = [-0.75, -0.25, 0.25, 0.75];
-        let (axes, spread, position) = (layout.axes(face), layout.spread(), lamp.position.as_dvec3());
-        let least_cosine = lamp.cone.map_or(-1.0, |cone| f64::from(cone.half_angle).cos());
-        let rays = STEPS
-            .iter()
-            .flat_map(|&x| STEPS.map(|y| (axes * DVec3::new(x * spread, y * spread, 1.0)).normalize()));
-        let shown = rays.filter(|&ray| {
-            let [a, b] = [self.receivers.min, self.receivers.max].map(|corner| (corner - position) / ray);
-            // Where it leaves the receivers' box is often the ground. Most of the light is spent by half the range.
-            let end = position + ray * a.max(b).min_element().min(f64::from(lamp.range) / 2.0);
-            lamp.cone.is_none_or(|cone| cone.axis.as_dvec3().dot(ray) > least_cosine)
-                && self.frustum.may_touch_hull(&[end])
-        });
-        shown.count() as f64 / STEPS.len().pow(2) as f64
+    fn sights(&self) -> &[DVec3] {
+        let (shape, Bounds { min, max }) = (&self.viewer.shape, self.receivers);
+        let sight = |index: u32| {
+            let cell = UVec2::new(index % SIGHT_GRID.x, index / SIGHT_GRID.x).as_dvec2();
+            let at = (cell + 0.5) / SIGHT_GRID.as_dvec2() * 2.0 - DVec2::ONE;
+            let [start, on] = [1.0, 0.5].map(|z| {
+                shape.world_from_view.transform_point3(shape.view_from_clip.project_point3(at.extend(z)))
+            });
+            let [a, b] = [min, max].map(|corner| (corner - start) / (on - start));
+            let (enter, leave) = (a.min(b).max_element(), a.max(b).min_element());
+            (leave.is_finite() && leave >= enter.max(0.0) * 0.999).then(|| start + (on - start) * leave)
+        };
+        self.sights.get_or_init(|| (0..SIGHT_GRID.element_product()).filter_map(sight).collect())
+    }
+
+    /// Each face's share of what the lamp shades in this view. They add up to 1.
+    fn shares(&self, lamp: &Lamp, layout: FaceLayout) -> [f64; 6] {
+        let mut counts = [0.0_f64; 6];
+        for offset in self.sights().iter().map(|&sight| sight - lamp.position.as_dvec3()) {
+            let axis = offset.abs().max_position();
+            let face =
+                if layout == FaceLayout::Cube { axis * 2 + usize::from(offset[axis] < 0.0) } else { 0 };
+            counts[face] += f64::from(u8::from(lamp.reach().holds(offset.as_vec3())));
+        }
+        // That power makes the fewest pixels wrong, if those grow with the width of a texel.
+        let weights = counts.map(|count| (count + 0.1).powf(2.0 / 3.0));
+        let total: f64 = weights[..layout.count()].iter().sum();
+        weights.map(|weight| weight / total)
     }
 }
 
@@ -154,13 +178,18 @@ impl Demand {
             let weight = f64::from(lamp.settings.priority) * f64::from(brightness.clamp(1.0, 1e12)).powf(0.1);
             demand.importance =
                 demand.importance.max(weight / distance.max(1e-3).hypot(range.min(100.0) * 0.1));
+            let shares = LazyCell::new(|| lamp_viewer.shares(lamp, layout));
+            let scale = lamp_viewer.quality * f64::from(lamp_viewer.viewer.settings.scale);
+            let texels = f64::from(shape.viewport.element_product()) * TEXELS_FOR_A_PIXEL;
             for face in 0..layout.count() {
-                if let Some(size) = lamp_viewer.size_for(lamp, layout, face) {
+                if let Some(mut size) = lamp_viewer.size_for(lamp, layout, face) {
+                    let mut worth = 1.0;
+                    if size > LARGE_FACE * scale && lamp.settings.map_size.is_none() {
+                        size = size.min((texels * shares[face]).sqrt().max(LARGE_FACE) * scale);
+                        worth = LEAST_WORTH + (1.0 - LEAST_WORTH) * (2.0 * shares[face]).min(1.0).sqrt();
+                    }
                     demand.sizes[face] = Some(demand.sizes[face].map_or(size, |other| other.max(size)));
-                    let share =
-                        if size > LARGE_FACE { lamp_viewer.share_in_view(lamp, layout, face) } else { 1.0 };
-                    demand.worth[face] =
-                        demand.worth[face].max(LEAST_WORTH + (1.0 - LEAST_WORTH) * share.sqrt());
+                    demand.worth[face] = demand.worth[face].max(worth);
                     demand.first_camera[face].get_or_insert(*camera);
                 }
             }

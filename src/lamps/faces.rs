@@ -2,10 +2,11 @@
 
 use bevy::math::{DMat3, DVec3, Vec3, Vec3Swizzles};
 
-use crate::{geometry::PerspectiveCamera, lights::Lamp};
+use crate::{
+    geometry::PerspectiveCamera,
+    lights::{Cone, Lamp},
+};
 
-/// A wider spot light gets a cube's faces: one map would spend most of its texels on the rim.
-pub(crate) const WIDEST_SINGLE_CONE: f32 = 0.7;
 /// A face's border is at least its size over this, for the filter to reach into.
 const NARROW_BORDER_DIVISOR: u32 = 128;
 /// The same for a soft lamp's lone face, which has no neighbour to show what lies beside the cone.
@@ -21,7 +22,7 @@ pub(crate) enum FaceLayout {
 
 impl FaceLayout {
     pub fn of(lamp: &Lamp) -> Self {
-        let narrow = lamp.cone.filter(|cone| cone.half_angle <= WIDEST_SINGLE_CONE);
+        let narrow = lamp.cone.filter(Cone::has_one_map);
         narrow.map_or(Self::Cube, |cone| Self::Single(cone.axis / cone.half_angle.max(1e-4).tan()))
     }
 

@@ -11,21 +11,20 @@ mod history;
 mod levels;
 mod nearest;
 mod placement;
-mod room;
 
 use bevy::{platform::collections::HashMap, prelude::*};
 
 use budget::{Budget, Sizes};
 use demand::{Demand, LampViewer};
-pub(crate) use faces::{FaceLayout, WIDEST_SINGLE_CONE};
-use history::{History, SETTLING_FRAMES};
+pub(crate) use faces::FaceLayout;
+use history::History;
 use levels::LampLevels;
 use nearest::nearest_caster;
 use placement::{Standing, Want};
-pub(crate) use room::Room;
 
 use crate::{
     casters::{CasterFilter, Casters},
+    engine::Capabilities,
     geometry::LightCamera,
     lights::{Lamp, LampId, Lights, Viewers},
     maps::{DrawStyle, MapId, MapRequest, Maps, Tiling},
@@ -70,35 +69,9 @@ pub(crate) struct LampMaps {
     budget: Budget,
     levels: LampLevels,
     frame: u64,
-    /// The last frame in which there were lamps.
-    last_used: Option<u64>,
-    /// The largest face that a lamp has had a claim to, since the atlas made room for lamps.
-    largest_claim: u32,
 }
 
 impl LampMaps {
-    /// In bytes, while the atlas should keep room for lamps. That lingers, since a flash would otherwise
-    /// reshape it twice.
-    pub fn budget_in_force(&self, lights: &Lights) -> Option<u64> {
-        let lingers = self.last_used.is_some_and(|last| self.frame - last < SETTLING_FRAMES.into());
-        (!lights.lamps.is_empty() || lingers).then_some(lights.lamp_budget_bytes)
-    }
-
-    /// The size of Bevy's maps, unless a lamp has a `map_size`, or would have larger faces under Bevy.
-    pub fn largest_face(&mut self, lights: &Lights) -> u32 {
-        let Some(stock) = self.budget_in_force(lights).and(lights.stock_map_size) else {
-            self.largest_claim = 0;
-            return u32::MAX;
-        };
-        let claim = |lamp: &Lamp| match lamp.settings.map_size {
-            Some(size) => (size.next_power_of_two() as f32 * lights.scale) as u32,
-            None if lamp.cone.is_none() => lights.stock_face_size,
-            None => 0,
-        };
-        self.largest_claim = lights.lamps.iter().map(claim).fold(self.largest_claim, u32::max);
-        stock.max(self.largest_claim)
-    }
-
     /// `None` for a lamp past the limit.
     pub fn get(&self, lamp: &Lamp) -> Option<&LampState> {
         self.lamps.get(&lamp.id())
@@ -115,7 +88,7 @@ impl LampMaps {
         lights: &Lights,
         viewers: &Viewers,
         casters: &Casters,
-        room: &Room,
+        capabilities: &Capabilities,
         maps: &mut Maps,
     ) {
         self.frame += 1;
@@ -123,7 +96,6 @@ impl LampMaps {
             self.lamps.clear();
             return;
         }
-        self.last_used = Some(self.frame);
         let lamp_viewers: Vec<LampViewer> =
             viewers.shadowed().map(|viewer| LampViewer::new(viewer, casters, lights.scale)).collect();
         let demand_of = |lamp| {
@@ -136,13 +108,13 @@ impl LampMaps {
             (lamp, Demand::of(lamp, history.steady_brightness(), &lamp_viewers))
         };
         let mut demands: Vec<(&Lamp, Demand)> = lights.lamps.iter().map(demand_of).collect();
-        if demands.len() > room.max_lamps {
+        if demands.len() > capabilities.max_lamps {
             demands.sort_by(|a, b| b.1.importance.total_cmp(&a.1.importance));
-            demands.truncate(room.max_lamps);
+            demands.truncate(capabilities.max_lamps);
         }
         self.forget_dead(&demands, maps);
 
-        let sizes = Sizes::new(room, maps.atlas());
+        let sizes = Sizes::new(lights.scale.into(), maps.atlas());
         self.share_budget(&demands, &sizes);
         let wants = self.wants(&demands, &sizes);
         self.place(wants, sizes.smallest, maps);
@@ -161,7 +133,12 @@ impl LampMaps {
             for (index, id, in_view) in self.faces(lamp) {
                 let Some(size) = maps.get(id).map(|map| map.region.size) else { continue };
                 let request = MapRequest {
-                    camera: LightCamera::Perspective(layout.camera(lamp, index, size, room.near_plane)),
+                    camera: LightCamera::Perspective(layout.camera(
+                        lamp,
+                        index,
+                        size,
+                        capabilities.near_plane,
+                    )),
                     needed: if in_view { Tiling::new(size).all() } else { default() },
                     filter: filter.clone(),
                     own_damage: own_damage.clone(),

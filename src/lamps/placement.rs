@@ -165,7 +165,7 @@ mod tests {
         for seed in 0..20 {
             let rng = &mut fastrand::Rng::with_seed(seed);
             let (mut lamps, mut maps) = (LampMaps::default(), Maps::default());
-            maps.begin_frame(AtlasLimits { layer_size: 1024, lamp_layers: 2, ..default() });
+            maps.begin_frame(AtlasLimits { layer_size: 1024, layers: [0, 2], ..default() });
             let mut sizes = [0_u32; 120];
             for _ in 0..40 {
                 lamps.frame += 1;
@@ -196,7 +196,7 @@ mod tests {
     #[test]
     fn thousands_of_faces_that_find_no_room_share_one_look_at_the_others() {
         let (mut lamps, mut maps) = (LampMaps::default(), Maps::default());
-        maps.begin_frame(AtlasLimits { layer_size: 1024, lamp_layers: 1, ..default() });
+        maps.begin_frame(AtlasLimits { layer_size: 1024, layers: [0, 1], ..default() });
         let want = |index: u32| Want {
             lamp: (Entity::from_raw_u32(index / 6).unwrap(), 0),
             face: index as usize % 6,

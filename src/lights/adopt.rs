@@ -6,7 +6,7 @@ use bevy::{
     prelude::*,
 };
 
-use super::{AdoptionRule, candidates::Candidates, rect, softness, switch::Light};
+use super::{AdoptionRule, candidates::Candidates, rect, source::Source};
 use crate::{
     engine::{Capabilities, ReplacedShadows, ShaderPatch, ShadowedLights},
     settings::*,
@@ -42,30 +42,19 @@ impl Warnings {
 }
 
 #[derive(QueryData)]
-#[query_data(mutable)]
 pub(super) struct Candidate {
-    entity: Entity,
-    light: AnyOf<(
-        &'static mut DirectionalLight,
-        &'static mut PointLight,
-        &'static mut SpotLight,
-        &'static RectLight,
-    )>,
-    settings: (Option<&'static SunShadows>, Option<&'static LampShadows>),
+    source: Source,
     active: (Option<&'static ActiveSun>, Option<&'static ActiveLamp>, Option<&'static ReplacedShadows>),
-    pose: (&'static Transform, &'static GlobalTransform),
+    local: &'static Transform,
     visibility: &'static InheritedVisibility,
     left_to_bevy: Has<InEffect<BevyShadows>>,
     is_disabled: Has<Disabled>,
 }
 
-impl CandidateReadOnlyItem<'_, '_> {
+impl CandidateItem<'_, '_> {
     /// A rect light has no switch, and counts as on.
     fn is_switched_on(&self) -> bool {
-        let (sun, point, spot, _) = self.light;
-        let switches =
-            [sun.map(Light::has_shadows), point.map(Light::has_shadows), spot.map(Light::has_shadows)];
-        switches.into_iter().flatten().all(|on| on)
+        self.source.shine().has_shadows != Some(false)
     }
 
     fn is_shadowed(&self) -> bool {
@@ -73,7 +62,7 @@ impl CandidateReadOnlyItem<'_, '_> {
     }
 
     fn count_in(&self, shadowed: &mut ShadowedLights, is_ours: bool) {
-        let (sun, point, spot, _) = self.light;
+        let (sun, point, spot, _) = self.source.kind;
         let is_bevys = self.is_shadowed() && !is_ours;
         shadowed.suns += u32::from(sun.is_some() && self.is_shadowed());
         shadowed.has_stock_maps |= is_bevys && (sun.is_some() || spot.is_some());
@@ -81,13 +70,7 @@ impl CandidateReadOnlyItem<'_, '_> {
     }
 
     fn is_ours(&self, rule: Adoption) -> bool {
-        let enabled = match self.light {
-            (Some(_), ..) => self.settings.0.map(|settings| settings.enabled),
-            _ => self.settings.1.map(|settings| settings.enabled),
-        };
-        // A rect light has no switch by which to ask for shadows.
-        let is_adopted = rule == Adoption::All || rule == Adoption::Shadowed && self.light.3.is_none();
-        self.is_shadowed() && !self.left_to_bevy && enabled.unwrap_or(is_adopted)
+        self.is_shadowed() && !self.left_to_bevy && self.source.is_taken(rule)
     }
 }
 
@@ -104,7 +87,7 @@ pub(super) fn adopt_lights(
         ResMut<Candidates>,
         ResMut<ShadowedLights>,
     ),
-    mut lights: Query<Candidate, Allow<Disabled>>,
+    lights: Query<Candidate, Allow<Disabled>>,
     with_settings: Query<(), (Or<(With<SunShadows>, With<LampShadows>)>, Allow<Disabled>)>,
     cameras: Query<Option<&CameraShadows>, With<Camera3d>>,
     no_longer_lights: Query<
@@ -118,7 +101,7 @@ pub(super) fn adopt_lights(
         ),
     >,
 ) {
-    let may_matter = |light: CandidateReadOnlyItem| light.is_switched_on() || light.active.2.is_some();
+    let may_matter = |light: CandidateItem| light.is_switched_on() || light.active.2.is_some();
     candidates.retain(|light| with_settings.contains(light) || lights.get(light).is_ok_and(may_matter));
     let listed = || candidates.iter().filter_map(|light| lights.get(light).ok());
     // A single layer has no room for a map of Bevy's beside ours.
@@ -135,12 +118,12 @@ pub(super) fn adopt_lights(
             light.count_in(&mut shadowed, light.active.2.is_some());
             continue;
         }
-        let shares_our_layer = light.is_shadowed() && matches!(light.light, (_, None, _, None));
+        let shares_our_layer = light.is_shadowed() && matches!(light.source.kind, (_, None, _, None));
         let mut is_ours = !patch.has_failed() && (light.is_ours(rule.0) || takes_all && shares_our_layer);
-        let mut entity = commands.entity(light.entity);
+        let mut entity = commands.entity(light.source.entity);
         let mut replaced = ReplacedShadows { is_drawn, to_sun: None };
         let mut problems = Vec::new();
-        if light.light.0.is_some() && (is_ours || light.settings.0.is_some()) {
+        if light.source.kind.0.is_some() && (is_ours || light.source.sun.is_some()) {
             let sun = activate_sun(&light, &capabilities, &mut problems);
             suns += usize::from(is_ours);
             if is_ours && suns > MAX_SUNS {
@@ -153,28 +136,30 @@ pub(super) fn adopt_lights(
             if is_ours && light.active.0 != Some(&sun) {
                 entity.try_insert(sun);
             }
-        } else if light.light.0.is_none() && (is_ours || light.settings.1.is_some()) {
-            let settings = activate_lamp(&light, &capabilities, &mut problems);
+        } else if light.source.kind.0.is_none() && (is_ours || light.source.lamp.is_some()) {
+            let mut settings;
+            (settings, problems) = light.source.lamp_settings();
+            drop_softness(&mut settings.radius, &capabilities);
             if is_ours && light.active.1.is_none_or(|active| active.0 != settings) {
                 entity.try_insert(ActiveLamp(settings));
             }
         }
-        warnings.report("light", Some(light.entity), problems);
+        warnings.report("light", Some(light.source.entity), problems);
         light.count_in(&mut shadowed, is_ours);
         match (is_ours, light.active.2) {
             (true, current) if current != Some(&replaced) => _ = entity.try_insert(replaced),
-            (false, Some(_)) => released.push(light.entity),
+            (false, Some(_)) => released.push(light.source.entity),
             _ => {}
         }
     }
     for entity in released {
-        commands.entity(entity).try_remove::<(ActiveSun, ActiveLamp, ReplacedShadows)>();
         // Bevy extracts a light again only when it has changed, and we have edited its copy.
-        if let Ok(CandidateItem { light: (sun, point, spot, _), .. }) = lights.get_mut(entity) {
-            sun.into_iter().for_each(|mut light| light.set_changed());
-            point.into_iter().for_each(|mut light| light.set_changed());
-            spot.into_iter().for_each(|mut light| light.set_changed());
-        }
+        commands.entity(entity).queue_silenced(|mut light: EntityWorldMut| {
+            light.remove::<(ActiveSun, ActiveLamp, ReplacedShadows)>();
+            light.get_mut::<DirectionalLight>().into_iter().for_each(|mut light| light.set_changed());
+            light.get_mut::<PointLight>().into_iter().for_each(|mut light| light.set_changed());
+            light.get_mut::<SpotLight>().into_iter().for_each(|mut light| light.set_changed());
+        });
     }
 }
 
@@ -184,47 +169,18 @@ fn drop_softness(softness: &mut f32, capabilities: &Capabilities) {
     }
 }
 
-fn activate_lamp(
-    light: &CandidateReadOnlyItem,
-    capabilities: &Capabilities,
-    problems: &mut Vec<Problem>,
-) -> LampShadows {
-    let (mut settings, found) = light.settings.1.cloned().unwrap_or_default().validated();
-    *problems = found;
-    if let Some(rect) = light.light.3 {
-        let size = rect::size_of(rect, light.pose.1).unwrap_or_else(|| {
-            let message = format!(
-                "RectLight is {} wide and {} high, at a scale of {}, but needs an area above 0; it casts no shadows",
-                rect.width,
-                rect.height,
-                light.pose.1.scale(),
-            );
-            problems.push(Problem { field: "size", message });
-            Vec2::ZERO
-        });
-        // All that later stages ask of its radius is whether there is one.
-        settings.radius = size.length() / 2.0;
-    } else {
-        settings.radius = softness::radius(&settings, light.light.1, light.light.2);
-    }
-    drop_softness(&mut settings.radius, capabilities);
-    settings
-}
-
 fn activate_sun(
-    light: &CandidateReadOnlyItem,
+    light: &CandidateItem,
     capabilities: &Capabilities,
     problems: &mut Vec<Problem>,
 ) -> ActiveSun {
-    let (mut settings, found) =
-        light.settings.0.cloned().unwrap_or_default().validated(capabilities.max_map_size);
+    let (mut settings, found) = light.source.sun_settings(capabilities.max_map_size);
     *problems = found;
-    settings.angular_diameter = softness::angular_diameter(&settings, light.light.0);
     drop_softness(&mut settings.angular_diameter, capabilities);
     if settings.fixed_box().is_some() {
         (settings.cascades, settings.splits) = (1, Splits::default());
     }
-    let (local, global) = light.pose;
+    let (local, global) = (light.local, light.source.pose);
     let to_sun = Dir3::new(global.affine().matrix3.z_axis.into()).unwrap_or_else(|_| {
         let instead = Dir3::new(local.rotation * Vec3::Z).unwrap_or(Dir3::Y);
         let message = format!(

@@ -13,16 +13,14 @@ use bevy::{
 
 use super::{
     ActiveLamp, ActiveSun,
-    rect::{self, RectPart},
+    rect::{self, HEMISPHERE, RectPart},
+    source::{Cone, Reach, Shine, Source},
 };
 use crate::{
     engine::{ReplacedShadows, ShadowedLights},
     geometry::NearPlanes,
     settings::{CameraShadows, LampBudget, LampShadows, ShadowQuality, SunShadows},
 };
-
-/// Just under a right angle, so that a light which faces along an axis needs no map behind it.
-const HEMISPHERE: f32 = 1.56;
 
 pub(crate) struct Sun {
     /// In the render world.
@@ -35,12 +33,6 @@ pub(crate) struct Sun {
     pub is_dark: bool,
     /// The view depth at which Bevy's own shadows would end.
     pub stock_distance: f32,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct Cone {
-    pub axis: Vec3,
-    pub half_angle: f32,
 }
 
 /// A light's entity in the main world, which outlives its time off screen, and the number of a part.
@@ -70,6 +62,10 @@ pub(crate) struct Lamp {
 impl Lamp {
     pub fn id(&self) -> LampId {
         (self.main_entity, self.part.map_or(0, |part| part.index))
+    }
+
+    pub fn reach(&self) -> Reach {
+        Reach { range: self.range, cone: self.cone }
     }
 
     /// The same light, as seen from one part of it.
@@ -108,12 +104,14 @@ pub(crate) struct Lights {
 }
 
 impl Lights {
-    pub fn has_soft_sun(&self) -> bool {
-        self.suns.iter().any(|sun| sun.settings.angular_diameter > 0.0)
-    }
-
-    pub fn has_soft_lamp(&self) -> bool {
-        self.lamps.iter().any(|lamp| lamp.settings.radius > 0.0)
+    /// The size of Bevy's maps, unless a lamp has a `map_size`, or would have larger faces under Bevy. 0 without lamps.
+    pub fn largest_face(&self) -> u32 {
+        let claim = |lamp: &Lamp| match (self.stock_map_size, lamp.settings.map_size) {
+            (None, _) => u32::MAX,
+            (Some(stock), Some(size)) => stock.max((size.next_power_of_two() as f32 * self.scale) as u32),
+            (Some(stock), None) => stock.max(if lamp.cone.is_none() { self.stock_face_size } else { 0 }),
+        };
+        self.lamps.iter().map(claim).max().unwrap_or(0)
     }
 }
 
@@ -153,17 +151,7 @@ pub(crate) fn extract_lights(
         >,
     >,
     lamps: Extract<
-        Query<
-            (
-                Entity,
-                RenderEntity,
-                &ActiveLamp,
-                AnyOf<(&PointLight, &SpotLight, &RectLight)>,
-                (&GlobalTransform, &ViewVisibility),
-                Option<&RenderLayers>,
-            ),
-            Allow<Disabled>,
-        >,
+        Query<(Source, RenderEntity, &ActiveLamp, &ViewVisibility, Option<&RenderLayers>), Allow<Disabled>>,
     >,
     replaced: Extract<Query<&ReplacedShadows, Allow<Disabled>>>,
     lod_origins: Extract<Query<(Entity, &GlobalTransform), With<ShadowLodOrigin>>>,
@@ -197,18 +185,9 @@ pub(crate) fn extract_lights(
     }
     // Many lamps may ignore one model.
     let mut families = HashMap::new();
-    for (main_entity, light, lamp, kind, (transform, visibility), layers) in &lamps {
-        let (range, near_z, color, lumens, half_angle) = match kind {
-            (.., Some(l)) => (l.range, PointLight::DEFAULT_SHADOW_MAP_NEAR_Z, l.color, l.intensity, None),
-            (_, Some(l), _) => (l.range, l.shadow_map_near_z, l.color, l.intensity, Some(l.outer_angle)),
-            (Some(l), ..) => (l.range, l.shadow_map_near_z, l.color, l.intensity, None),
-            (None, None, None) => continue,
-        };
-        let axis = Vec3::from(-transform.affine().matrix3.z_axis).try_normalize();
-        // A spot light that points nowhere is given the maps of a point light.
-        let cone = axis
-            .zip(half_angle.filter(|angle| *angle > 0.0))
-            .map(|(axis, half_angle)| Cone { axis, half_angle });
+    for (source, light, lamp, visibility, layers) in &lamps {
+        let Shine { color, intensity, reach: Reach { range, cone }, near_planes, .. } = source.shine();
+        let (main_entity, kind, transform) = (source.entity, source.kind, source.pose);
         let lamp = Lamp {
             light,
             main_entity,
@@ -217,15 +196,15 @@ pub(crate) fn extract_lights(
             range,
             cone,
             part: None,
-            near_planes: NearPlanes::of(near_z),
-            brightness: (color.to_linear().to_vec3().max_element() * lumens).max(0.0),
+            near_planes,
+            brightness: (color.max_element() * intensity).max(0.0),
             is_shown: visibility.get(),
             ignored: Arc::clone(
                 families.entry(&lamp.0.ignored[..]).or_insert_with_key(|roots| meshes_under(roots, &family)),
             ),
             layers: layers.unwrap_or_default().clone(),
         };
-        match kind.2.map(|light| rect::parts_of(light, transform, lamp.settings.radius > 0.0)) {
+        match kind.3.map(|light| rect::parts_of(light, transform, lamp.settings.radius > 0.0)) {
             Some(parts) => lights.lamps.extend(parts.into_iter().map(|part| lamp.at_part(part))),
             None => lights.lamps.push(lamp),
         }

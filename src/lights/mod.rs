@@ -6,7 +6,8 @@ mod adopt;
 mod candidates;
 mod extract;
 pub(crate) mod rect;
-pub(crate) mod softness;
+mod softness;
+mod source;
 mod switch;
 mod viewers;
 
@@ -14,6 +15,7 @@ use bevy::prelude::*;
 
 pub(crate) use adopt::{ActiveLamp, ActiveSun};
 pub(crate) use extract::{Lamp, LampId, Lights, Sun, any_lights, extract_lights};
+pub(crate) use source::{Bulb, Cone, Source};
 pub(crate) use switch::{HadShadows, switch_all};
 pub(crate) use viewers::{Viewer, Viewers, collect_viewers};
 

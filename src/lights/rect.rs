@@ -6,6 +6,8 @@ use bevy::prelude::*;
 /// A light is cut in two across its length. One whose shorter side is longer than this, in world units, as a
 /// window's is, looks round furniture that way too, and is cut in four.
 const WIDE: f32 = 0.8;
+/// Just under a right angle, so that a light which faces along an axis needs no map behind it.
+pub(super) const HEMISPHERE: f32 = 1.56;
 /// The maps stand in front of the light by this share of its size, and by no more than the most. That
 /// takes them clear of the ceiling that it lies in, and of a glowing quad that stands for it.
 const STAND_OFF: f32 = 0.04;

@@ -39,7 +39,7 @@ fn sun_of(slot: u32) -> SunRecord {
         sun.tint = vec3(0.0);
         sun.debug_view = 0u;
     }
-    @if(!GNOMON_SOFT)
+    @if(!(GNOMON_SOFT && DFG_LUT))
     sun.spread = 0.0;
     return sun;
 }
@@ -149,7 +149,7 @@ fn longest_ray(sun: SunRecord, world_position: vec3<f32>) -> f32 {
     return max(dot(sun.longest_ray, vec4(world_position - sun.eye, 1.0)), 0.0);
 }
 
-@if(GNOMON_SOFT) {
+@if(GNOMON_SOFT && DFG_LUT) {
 // The rays from a receiver to the sun's disc. `texel` is the receiver's, from the map's middle.
 fn cone_in(sun: SunRecord, cascade: CascadeRecord, texel: vec2<f32>, depth: f32) -> Cone {
     let units = units_of(cascade);
@@ -234,7 +234,7 @@ fn in_one_map(slot: u32, sun: SunRecord, found: Found, receiver: Receiver, depth
     if blur > 0.0 {
         lit = blurred(probe, cascade.map, blur * per_unit, sun.filter_width, lit);
     } else if sun.spread > 0.0 {
-        @if(GNOMON_SOFT)
+        @if(GNOMON_SOFT && DFG_LUT)
         lit = soften(slot, sun, found.index, probe, receiver.position, lit);
         let widest = min(longest_ray(sun, receiver.position) * sun.spread, dot(sun.widest_blur, vec2(1.0, depth)));
         glass_blur = blur_of(sun.filter_width, scale, per_unit, widest, sun.spread);

@@ -9,7 +9,8 @@
 // by none. So only an edge that is higher than it is far can hide a part of the light.
 
 import package::{
-    pyramid_cell::{FIRST_LEVEL, LEVEL_STEP, unpack_cell},
+    annex::annex,
+    pyramid_cell::{FIRST_LEVEL, LAST_LEVEL, LEVEL_STEP, corner_of_level, unpack_cell},
     records::MapRecord,
     storage,
 };
@@ -76,31 +77,40 @@ struct Cells {
     level: u32,
     first: vec2<u32>,
     last: vec2<u32>,
+    // Of their layer's square in the annex.
+    corner: vec2<u32>,
 }
 
 // Of the finest level at which the area is no more than `across` cells wide.
-fn cells_over(area: Area, across: f32) -> Cells {
+fn cells_over(cone: Cone, area: Area, across: f32) -> Cells {
     let size = area.high - area.low;
     let doublings = log2(max(max(size.x, size.y) / (across * f32(1u << FIRST_LEVEL)), 1.0));
-    let level = min(FIRST_LEVEL + LEVEL_STEP * u32(ceil(doublings / f32(LEVEL_STEP))), textureNumLevels(directional_shadow_textures) - 1u);
-    let last = (textureDimensions(directional_shadow_textures).x >> level) - 1u;
-    return Cells(level, min(vec2<u32>(area.low) >> vec2(level), vec2(last)), min(vec2<u32>(area.high) >> vec2(level), vec2(last)));
+    let level = min(FIRST_LEVEL + LEVEL_STEP * u32(ceil(doublings / f32(LEVEL_STEP))), LAST_LEVEL);
+    // As `pyramid_squares` in `maps/memory.rs` has them. Floats divide faster.
+    let side = ceil(f32(textureDimensions(directional_shadow_textures).x) / 512.0) * 64.0;
+    let in_a_row = floor(4096.5 / side);
+    let row = floor((f32(cone.map.layer) + 0.5) / in_a_row);
+    let rows = ceil((f32(textureNumLayers(directional_shadow_textures)) - 0.5) / in_a_row) * side;
+    let square = vec2(f32(cone.map.layer) - row * in_a_row, row) * side;
+    let starts = f32(textureDimensions(annex).y) - rows * vec2(1.25, 0.25);
+    let corner = corner_of_level(vec2<u32>(square), vec2<u32>(starts), level);
+    return Cells(level, vec2<u32>(area.low) >> vec2(level), vec2<u32>(area.high) >> vec2(level), corner);
 }
 
 // 0 if it holds no edge. The cell with the highest edge is the greatest.
-fn cell_at(cone: Cone, cells: Cells, cell: vec2<u32>) -> f32 {
-    return textureLoad(directional_shadow_textures, cell, i32(cone.map.layer), i32(cells.level));
+fn cell_at(cells: Cells, cell: vec2<u32>) -> u32 {
+    return pack4x8unorm(textureLoad(annex, cells.corner + cell, 0));
 }
 
 // A height that no edge in the area is above. It is 0 or less if there is none over the point.
 fn highest_edge(cone: Cone, area: Area) -> f32 {
-    let cells = cells_over(area, 1.0);
-    var greatest = 0.0;
+    let cells = cells_over(cone, area, 1.0);
+    var greatest = 0u;
     // Only at the top level can this run twice.
     for (var first = cells.first; first.y <= cells.last.y && !area.is_empty;) {
         let last = min(first + 1u, cells.last);
-        let left = max(cell_at(cone, cells, first), cell_at(cone, cells, vec2(first.x, last.y)));
-        greatest = max(max(greatest, left), max(cell_at(cone, cells, vec2(last.x, first.y)), cell_at(cone, cells, last)));
+        let left = max(cell_at(cells, first), cell_at(cells, vec2(first.x, last.y)));
+        greatest = max(max(greatest, left), max(cell_at(cells, vec2(last.x, first.y)), cell_at(cells, last)));
         first = select(vec2(first.x + 2u, first.y), vec2(cells.first.x, first.y + 2u), last.x == cells.last.x);
     }
     return area.w.y * unpack_cell(greatest).y * cone.scale - cone.base;
@@ -132,20 +142,17 @@ fn find_edges(cone: Cone, reach: f32, widening: f32, beyond: f32) -> Edges {
         edges = Edges(beyond, -FAR, vec4(-FAR), vec4(FAR));
     }
     let area = area_of(cone, reach);
-    let cells = cells_over(area, CELLS_ACROSS);
+    let cells = cells_over(cone, area, CELLS_ACROSS);
     let side = f32(1u << cells.level);
-    // The last cell of a row or a column holds what is left over too.
-    let size = textureDimensions(directional_shadow_textures).x;
-    let is_ragged = max(cells.last.x, cells.last.y) + 1u == size >> cells.level;
-    let half = 0.5 * side + FILTER_REACH + f32(size & ((1u << cells.level) - 1u)) * f32(is_ragged);
+    let half = 0.5 * side + FILTER_REACH;
     let point = cone.origin.xy / cone.origin.z + cone.map.middle - 0.5 * side;
     let widest = widening * cone.origin.z / area.w.x;
     var greatest = 0.0;
     var least = FAR;
     for (var y = cells.first.y; y <= cells.last.y; y++) {
         for (var x = cells.first.x; x <= cells.last.x; x++) {
-            let cell = cell_at(cone, cells, vec2(x, y));
-            if cell > 0.0 {
+            let cell = cell_at(cells, vec2(x, y));
+            if cell > 0u {
                 let depths = unpack_cell(cell);
                 let offset = vec2<f32>(vec2(x, y)) * side - point;
                 let radius = (area.w.y * depths.y * cone.scale - cone.base) * widest;

@@ -23,7 +23,7 @@ fn lamp_of(slot: u32) -> LampRecord {
     lamp.filter_width = usable_width(lamp.filter_width);
     @if(!GNOMON_OPTIONS)
     lamp.tint = vec3(0.0);
-    @if(!GNOMON_SOFT)
+    @if(!(GNOMON_SOFT && DFG_LUT))
     lamp.radius = 0.0;
     return lamp;
 }
@@ -120,7 +120,7 @@ fn weight_of_patch(emitter: Emitter, offset: vec3<f32>, normal: vec3<f32>) -> f3
     return (max(leaving, 0.0) + least) * (max(arriving, 0.0) + least) / (square * square + 1e-20);
 }
 
-@if(GNOMON_SOFT) {
+@if(GNOMON_SOFT && DFG_LUT) {
 fn cone_in(face: Face, emitter: Emitter, offset: vec3<f32>) -> Cone {
     let scale = vec3(face.record.zoom, -face.record.zoom, 1.0);
     return Cone(offset * face.axes * scale, emitter.right * face.axes * scale, emitter.up * face.axes * scale, 1.0 / NEAR, 1.0, face.record.map);
@@ -188,7 +188,7 @@ fn visibility(slot: u32, lamp: LampRecord, emitter: Emitter, receiver: Receiver,
     }
     let probe = probe_for(lamp, face, receiver, offset);
     var lit = filtered(probe, lamp.filter_width, vec2(1.0));
-    @if(GNOMON_SOFT)
+    @if(GNOMON_SOFT && DFG_LUT)
     if lamp.radius > 0.0 {
         lit = soften(slot, lamp, emitter, face, probe, offset, receiver.normal, lit);
     }

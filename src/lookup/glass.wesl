@@ -2,8 +2,9 @@
 // Not public: use `bevy_gnomon::sun` or `bevy_gnomon::lamp`.
 
 import package::{
-    filters::{Probe, SPIRAL, compare_at_uv, plain_probe, rectangle, rise, test_pair},
-    glass_texels::{GAP_ROUNDING, color_of_all_panes, color_of_first_pane, decal_slack, depth_of_second_pane, has_several_panes},
+    annex::{ANNEX_WIDTH, annex, annex_sampler},
+    filters::{Probe, SPIRAL, plain_probe, rectangle, rise},
+    glass_texels::{GAP_ROUNDING, color_of, decal_slack, depth_of_second_pane, has_several_panes},
     records::MapRecord,
     storage,
 };
@@ -35,7 +36,7 @@ fn blur_of(filter_width: u32, scale: vec2<f32>, per_unit: vec3<f32>, radius: f32
     return Blur(max(of_filter, most * f32(spread == 0.0)), spread * per_unit.xy / per_unit.z, most, vec4(0.0), min(per_unit.x, per_unit.y));
 }
 
-@if(!GNOMON_GLASS) {
+@if(!GNOMON_GLASS || !(DFG_LUT || GNOMON_COMPARE_ONLY)) {
 fn through_glass(map: MapRecord, probe: Probe, blur: Blur) -> vec3<f32> {
     return vec3(1.0);
 }
@@ -46,19 +47,20 @@ fn through_glass_in_fog(map: MapRecord, position: vec2<f32>, depth: f32) -> vec3
 } @elif(GNOMON_COMPARE_ONLY) {
 // The panes are dithered, and any 4x4 texels hold their share of grey.
 fn through_glass(map: MapRecord, probe: Probe, blur: Blur) -> vec3<f32> {
-    if map.glass_layer == map.layer {
+    if map.glass == 0u {
         return vec3(1.0);
     }
+    let glass_layer = map.glass - 1u;
     var dithered = probe;
     let farthest = vec2(map.half_size - 2.0);
     dithered.position = map.middle + clamp(probe.position - map.middle, -farthest, farthest);
     @if(NO_ARRAY_TEXTURES_SUPPORT) {
         // The layers lie side by side.
         let across = u32(constants::GNOMON_LAYERS_ACROSS);
-        let cells = vec2<f32>(vec2(map.glass_layer % across, map.glass_layer / across)) - vec2<f32>(vec2(map.layer % across, map.layer / across));
+        let cells = vec2<f32>(vec2(glass_layer % across, glass_layer / across)) - vec2<f32>(vec2(map.layer % across, map.layer / across));
         dithered.position += cells * f32(textureDimensions(directional_shadow_textures).x / across);
     }
-    dithered.layer = i32(map.glass_layer);
+    dithered.layer = i32(glass_layer);
     return vec3(rectangle(dithered, vec2(4.0)));
 }
 
@@ -67,37 +69,85 @@ fn through_glass_in_fog(map: MapRecord, position: vec2<f32>, depth: f32) -> vec3
     return through_glass(map, plain_probe(position, depth, 0, texel, 0.0), Blur());
 }
 } @else {
-fn load(texel: vec2<f32>, layer: u32) -> f32 {
-    return textureLoad(directional_shadow_textures, vec2<i32>(texel), i32(layer), 0);
+// A map's glass. Its texels are counted from the map's corner, and may be wider than the map's own.
+struct Glass {
+    map: MapRecord,
+    table: vec2<u32>,
+    // The map's texels for each of these.
+    scale: f32,
+    // In these texels.
+    tile_size: f32,
+}
+
+// A tile's entry in the page table: the column and the row of its page, or 0, and in two bits the glass's halvings.
+fn entry_at(table: vec2<u32>, tile: vec2<f32>) -> u32 {
+    return pack4x8unorm(textureLoad(annex, table + vec2(u32(tile.y * 32.0 + tile.x), 0u), 0));
+}
+
+fn glass_of(map: MapRecord) -> Glass {
+    let table = vec2((map.glass - 1u) % 4u * 1024u, (map.glass - 1u) / 4u);
+    let scale = f32(1u << (entry_at(table, vec2(0.0)) >> 30u));
+    // As `tile_size` in `maps/tiles.rs` has it.
+    return Glass(map, table, scale, ceil(map.half_size / 64.0) * 4.0 / scale);
+}
+
+// Where a position in the map's layer lies in its glass.
+fn in_glass(glass: Glass, position: vec2<f32>) -> vec2<f32> {
+    return (position - glass.map.middle + glass.map.half_size) / glass.scale;
+}
+
+// Where a position in the glass lies in the first plane, kept half a texel inside its tile. y is 0 if that has no page.
+fn in_annex(glass: Glass, position: vec2<f32>) -> vec2<f32> {
+    let inside = clamp(position, vec2(0.5), vec2(2.0 * glass.map.half_size / glass.scale - 0.5));
+    let tile = floor(inside / glass.tile_size);
+    let entry = entry_at(glass.table, tile);
+    let page = vec2<f32>(vec2(entry & 0xfffu, (entry >> 12u) & 0xffffu));
+    return select(page + clamp(inside - tile * glass.tile_size, vec2(0.5), vec2(glass.tile_size - 0.5)), vec2(0.0), page.y == 0.0);
+}
+
+fn plane_at(place: vec2<f32>, plane: u32) -> vec4<f32> {
+    return textureLoad(annex, vec2<u32>(place) + vec2(plane * (ANNEX_WIDTH / 3u), 0u), 0);
+}
+
+// The depth of the first pane, or 0.
+fn first_at(place: vec2<f32>) -> f32 {
+    return select(bitcast<f32>(pack4x8unorm(plane_at(place, 0u))), 0.0, place.y == 0.0);
+}
+
+// Whether the four texels round a position hold a pane. A depth has some of its highest bits set.
+fn has_pane(glass: Glass, position: vec2<f32>) -> bool {
+    let place = in_annex(glass, position);
+    return place.y > 0.0 && textureSampleLevel(annex, annex_sampler, place / vec2<f32>(textureDimensions(annex)), 0.0).a > 0.0;
 }
 
 // What the panes in one texel pass to a depth that lies behind the first of them. Behind the second it is
 // what all pass, which can be too dark but never too bright.
-fn behind_first_pane(map: MapRecord, texel: vec2<f32>, first: f32, depth: f32) -> vec3<f32> {
-    let all_panes = load(texel, map.glass_layer + 1u);
+fn behind_first_pane(place: vec2<f32>, first: f32, depth: f32) -> vec3<f32> {
+    let all_panes = plane_at(place, 1u);
     if has_several_panes(all_panes) {
-        let first_pane = load(texel, map.glass_layer + 2u);
+        let first_pane = plane_at(place, 2u);
         if depth >= depth_of_second_pane(all_panes, first_pane, first) {
-            return color_of_first_pane(first_pane);
+            return color_of(first_pane);
         }
     }
-    return color_of_all_panes(all_panes);
+    return color_of(all_panes);
 }
 
 fn through_glass_in_fog(map: MapRecord, position: vec2<f32>, depth: f32) -> vec3<f32> {
-    if map.glass_layer != map.layer {
-        let first = load(position, map.glass_layer);
+    if map.glass != 0u {
+        let glass = glass_of(map);
+        let place = in_annex(glass, in_glass(glass, position));
+        let first = first_at(place);
         if first > depth {
-            return behind_first_pane(map, position, first, depth);
+            return behind_first_pane(place, first, depth);
         }
     }
     return vec3(1.0);
 }
 
-// The middle of the map's texel that is nearest to an offset from the probe.
-fn texel_near(map: MapRecord, probe: Probe, offset: vec2<f32>) -> vec2<f32> {
-    let farthest = vec2(map.half_size - 0.5);
-    return floor(clamp(probe.position + offset, map.middle - farthest, map.middle + farthest)) + 0.5;
+// The middle of the texel that is nearest to an offset from the probe.
+fn texel_near(glass: Glass, probe: Probe, offset: vec2<f32>) -> vec2<f32> {
+    return floor(clamp(probe.position + offset, vec2(0.5), vec2(2.0 * glass.map.half_size / glass.scale - 0.5))) + 0.5;
 }
 
 // The depth of the receiver's plane in a texel. Far from the receiver that is a guess, which gets some slack.
@@ -108,13 +158,13 @@ fn plane_in(probe: Probe, texel: vec2<f32>) -> f32 {
 }
 
 // The mean depth from the receiver to the panes that lie between it and some part of the light. 0 if none do.
-fn height_of_panes(map: MapRecord, probe: Probe, blur: Blur) -> f32 {
+fn height_of_panes(glass: Glass, probe: Probe, blur: Blur) -> f32 {
     var direction = vec2(1.0, 0.0);
     var sum = vec2(0.0, 1e-6);
     for (var i = 0.0; i < SEARCH_TAPS; i += 1.0) {
         let distance = blur.most * i / (SEARCH_TAPS - 1.0);
-        let texel = texel_near(map, probe, direction * distance);
-        let first = load(texel, map.glass_layer);
+        let texel = texel_near(glass, probe, direction * distance);
+        let first = first_at(in_annex(glass, texel));
         let height = first - probe.depth;
         sum += vec2(height, 1.0) * f32(first > plane_in(probe, texel) && 2.0 * height * blur.growth.x >= distance.x);
         direction = SPIRAL * direction;
@@ -124,42 +174,45 @@ fn height_of_panes(map: MapRecord, probe: Probe, blur: Blur) -> f32 {
 
 // A texel's colour times its weight, and the weight. One that an opaque caster covers sends no light, and
 // so has a say only if all are covered: otherwise every shadow in coloured light would have a white fringe.
-fn tap(map: MapRecord, probe: Probe, offset: vec2<f32>) -> vec4<f32> {
-    let texel = texel_near(map, probe, offset);
+fn tap(glass: Glass, probe: Probe, offset: vec2<f32>) -> vec4<f32> {
+    let texel = texel_near(glass, probe, offset);
     let depth = plane_in(probe, texel);
-    let first = load(texel, map.glass_layer);
-    let is_covered = load(texel, map.layer) > depth;
+    let place = in_annex(glass, texel);
+    let first = first_at(place);
+    let in_layer = texel * glass.scale + glass.map.middle - glass.map.half_size;
+    let is_covered = textureLoad(directional_shadow_textures, vec2<i32>(in_layer), i32(glass.map.layer), 0) > depth;
     if first <= depth {
         return vec4(select(1.0, 1e-7, is_covered));
     } else if is_covered {
-        return vec4(color_of_first_pane(load(texel, map.glass_layer + 2u)), 1.0) * 1e-4;
+        return vec4(color_of(plane_at(place, 2u)), 1.0) * 1e-4;
     }
-    return vec4(behind_first_pane(map, texel, first, depth), 1.0);
+    return vec4(behind_first_pane(place, first, depth), 1.0);
 }
 
 // The depth of whichever of a texel's first two panes is the first to lie below `highest`, or 0, and how far
 // off it may be.
-fn pane_below(map: MapRecord, texel: vec2<f32>, highest: f32) -> vec2<f32> {
-    let first = load(texel, map.glass_layer);
+fn pane_below(glass: Glass, texel: vec2<f32>, highest: f32) -> vec2<f32> {
+    let place = in_annex(glass, texel);
+    let first = first_at(place);
     if first < highest {
         return vec2(first, 0.0);
     }
-    let all_panes = load(texel, map.glass_layer + 1u);
-    let second = depth_of_second_pane(all_panes, load(texel, map.glass_layer + 2u), first);
+    let all_panes = plane_at(place, 1u);
+    let second = depth_of_second_pane(all_panes, plane_at(place, 2u), first);
     return vec2(select(0.0, second, has_several_panes(all_panes)), (first - second) * GAP_ROUNDING);
 }
 
 // How much nearer the light a receiver is taken to be, so that a decal does not shade the floor it is painted on.
 // A pane that stands on that floor does, right to its foot.
-fn over_decals(map: MapRecord, probe: Probe, blur: Blur) -> f32 {
+fn over_decals(glass: Glass, probe: Probe, blur: Blur) -> f32 {
     let texel_depth = max(probe.texel_depth.x, probe.texel_depth.y);
     let slack = decal_slack(blur.texels_per_unit, texel_depth, probe.slope);
-    let texel = texel_near(map, probe, vec2(0.0));
+    let texel = texel_near(glass, probe, vec2(0.0));
     let highest = probe.depth + 2.0 * slack;
-    let pane = pane_below(map, texel, highest);
+    let pane = pane_below(glass, texel, highest);
     var step = vec2(2.0, 0.0);
     for (var side = 0; side < 4 && abs(pane.x - probe.depth) < 2.0 * slack; side++) {
-        let next = pane_below(map, texel + step, highest + slack);
+        let next = pane_below(glass, texel + step, highest + slack);
         let tilt = abs(next.x - pane.x - dot(step, probe.slope));
         if next.x > 0.0 && tilt > 0.5 * length(vec3(probe.slope, texel_depth)) + pane.y + next.y {
             return 0.0;
@@ -169,23 +222,31 @@ fn over_decals(map: MapRecord, probe: Probe, blur: Blur) -> f32 {
     return slack;
 }
 
-// By four comparisons across a footprint, whose half sides are `axes`.
-fn is_under_no_pane(map: MapRecord, probe: Probe, axes: mat2x2<f32>) -> bool {
-    var panes = probe;
-    panes.layer = i32(map.glass_layer);
+// By four looks across a footprint, whose half sides are `axes`.
+fn is_under_no_pane(glass: Glass, position: vec2<f32>, axes: mat2x2<f32>) -> bool {
     let a = axes * vec2(0.25, 0.75);
     let b = axes * vec2(0.75, -0.25);
-    return test_pair(panes, vec3(a * probe.texel, dot(a, probe.slope))) + test_pair(panes, vec3(b * probe.texel, dot(b, probe.slope))) == 4.0;
+    return !(has_pane(glass, position + a) || has_pane(glass, position - a) || has_pane(glass, position + b) || has_pane(glass, position - b));
 }
 
-fn through_glass(map: MapRecord, receiver: Probe, blur: Blur) -> vec3<f32> {
-    if map.glass_layer == map.layer {
+fn through_glass(map: MapRecord, receiver: Probe, in_map: Blur) -> vec3<f32> {
+    if map.glass == 0u {
         return vec3(1.0);
     }
+    let glass = glass_of(map);
+    let shrink = 1.0 / glass.scale;
+    let blur = Blur(in_map.least * shrink, in_map.growth * shrink, in_map.most * shrink, in_map.sides, in_map.texels_per_unit * shrink);
     var probe = receiver;
+    probe.position = in_glass(glass, receiver.position);
+    probe.depth += (glass.scale - 1.0) * (max(probe.texel_depth.x, probe.texel_depth.y) + 0.5 * (abs(probe.slope.x) + abs(probe.slope.y)));
+    probe.slope *= glass.scale;
+    probe.texel_depth *= glass.scale;
+    probe.right *= shrink;
+    probe.down *= shrink;
+    probe.room *= shrink;
     var radius = blur.least;
     if blur.growth.x > 0.0 && max(blur.most.x, blur.most.y) > NARROWEST_DISC {
-        radius = max(radius, min(height_of_panes(map, probe, blur) * blur.growth, blur.most));
+        radius = max(radius, min(height_of_panes(glass, probe, blur) * blur.growth, blur.most));
     }
     var axes = mat2x2(radius.x, 0.0, 0.0, radius.y);
     var widest = max(radius.x, radius.y);
@@ -202,17 +263,17 @@ fn through_glass(map: MapRecord, receiver: Probe, blur: Blur) -> vec3<f32> {
             most_taps = max(FOOTPRINT_TAPS, min(ceil(widest * 8.0), DISC_TAPS));
             widest = min(footprint, probe.room);
             axes = mat2x2(probe.right, probe.down) * (0.5 * widest / footprint);
-            if widest > NARROWEST_DISC && most_taps == FOOTPRINT_TAPS && is_under_no_pane(map, probe, axes) {
+            if widest > NARROWEST_DISC && most_taps == FOOTPRINT_TAPS && is_under_no_pane(glass, probe.position, axes) {
                 return vec3(1.0);
             }
         }
     }
 
-    // Most points lie under no pane, which one comparison can tell.
-    if widest <= NARROWEST_DISC && compare_at_uv(probe.position * probe.texel, i32(map.glass_layer), probe.depth) == 1.0 {
+    // Most points lie under no pane, which one look can tell.
+    if widest <= NARROWEST_DISC && !has_pane(glass, probe.position) {
         return vec3(1.0);
     }
-    probe.depth += over_decals(map, probe, blur);
+    probe.depth += over_decals(glass, probe, blur);
 
     var sum = vec4(0.0);
     if widest > NARROWEST_DISC {
@@ -225,14 +286,14 @@ fn through_glass(map: MapRecord, receiver: Probe, blur: Blur) -> vec3<f32> {
                 let spread = fract(i * vec3(0.618034, 0.7548777, 0.5698403)) * 2.0 - 1.0;
                 offset = axes * vec2(2.0 * i / taps - 1.0, spread.x) + spread.yz * max(blur.least, vec2(0.8));
             }
-            sum += tap(map, probe, offset);
+            sum += tap(glass, probe, offset);
             direction = SPIRAL * direction;
         }
         return sum.rgb / sum.a;
     }
     let share = fract(probe.position - 0.5);
-    let top = mix(tap(map, probe, vec2(-0.5, -0.5)), tap(map, probe, vec2(0.5, -0.5)), share.x);
-    let bottom = mix(tap(map, probe, vec2(-0.5, 0.5)), tap(map, probe, vec2(0.5, 0.5)), share.x);
+    let top = mix(tap(glass, probe, vec2(-0.5, -0.5)), tap(glass, probe, vec2(0.5, -0.5)), share.x);
+    let bottom = mix(tap(glass, probe, vec2(-0.5, 0.5)), tap(glass, probe, vec2(0.5, 0.5)), share.x);
     sum = mix(top, bottom, share.y);
     return sum.rgb / sum.a;
 }

@@ -2,14 +2,12 @@
 
 use bevy::prelude::*;
 
-use super::records::{FaceRecord, LampRecord, MapRecord, PartRecord, sectors};
+use super::records::{FaceRecord, LampRecord, PartRecord, Places, sectors};
 use crate::{
-    draw::AtlasTextures,
     engine::{Packing, Record, Slot},
     geometry::LightCamera,
     lamps::{FaceLayout, LampMaps},
     lights::Lamp,
-    maps::Maps,
 };
 
 pub(super) fn most_slots(lamp: &Lamp) -> usize {
@@ -20,8 +18,7 @@ pub(super) fn most_slots(lamp: &Lamp) -> usize {
 
 pub(super) struct LampWriter<'a> {
     pub lamps: &'a LampMaps,
-    pub maps: &'a Maps,
-    pub textures: &'a AtlasTextures,
+    pub places: &'a Places<'a>,
     pub quality: f32,
     pub packing: Packing,
 }
@@ -49,16 +46,16 @@ impl LampWriter<'_> {
 
     /// Returns whether it shows a shadow.
     fn append_lamp(&self, lamp: &Lamp, slots: &mut Vec<Slot>) -> bool {
-        let Self { lamps, maps, textures, quality, packing } = *self;
+        let Self { lamps, places, quality, packing } = *self;
         let (layout, settings) = (FaceLayout::of(lamp), &lamp.settings);
         let mut faces = [FaceRecord::default(); 6];
         for (index, id, _) in lamps.faces(lamp).filter(|&(.., in_view)| in_view) {
-            let Some(map) = maps.get(id) else { continue };
+            let Some((map, record)) = places.maps.get(id).zip(places.of(id)) else { continue };
             let Some(LightCamera::Perspective(camera)) = map.request.as_ref().map(|request| request.camera)
             else {
                 continue;
             };
-            let map = MapRecord::of(map, textures);
+            let map = record;
             let zoom = map.half_size / camera.spread as f32;
             faces[index] = FaceRecord { map, zoom, border: map.half_size - zoom * layout.spread() as f32 };
         }
@@ -67,13 +64,13 @@ impl LampWriter<'_> {
         let record = LampRecord {
             strength,
             filter_width: settings.filter.width(),
-            radius: settings.radius,
+            radius: places.softness(settings.radius),
             sectors: sectors(if lamp.part.is_some() { 8 } else { 16 }, quality),
             nearest_caster: lamps.get(lamp).map_or(0.0, |state| state.nearest_caster),
             is_cube: layout == FaceLayout::Cube,
             right: axes.x_axis,
             forward: axes.z_axis,
-            texel: textures.texel(),
+            texel: places.textures.texel(),
             tint: settings.tint.to_linear().to_vec3().saturate(),
         };
         record.append_to(slots);

@@ -9,8 +9,8 @@ use bevy::{
 };
 
 use super::{records, sun_records::MARGIN};
+use crate::standard::Glass;
 use crate::{
-    casters::Glass,
     engine::{
         COMPILES_IN_THE_FRAME, Capabilities, EngineSystems, GLASS_PART, LibraryDefs, MOST_CASCADES,
         ShadowedLights, add_libraries, add_library, load_storage_library,
@@ -134,7 +134,7 @@ fn foresee_glass(
 
 fn first_glass_came(maps: Option<Res<Maps>>, mut came: Local<bool>) -> bool {
     !*came
-        && maps.is_some_and(|maps| maps.layers_with_glass().next().is_some())
+        && maps.is_some_and(|maps| maps.iter().any(|(_, map)| map.has_glass()))
         && !std::mem::replace(&mut *came, true)
 }
 

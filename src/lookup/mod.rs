@@ -23,11 +23,9 @@ pub(crate) use readers::find_readers;
 pub(crate) use sun_records::MARGIN;
 
 use crate::{
-    draw::AtlasTextures,
     engine::LightTable,
     lamps::LampMaps,
     lights::{Lights, Viewers},
-    maps::Maps,
     stopwatch::Stopwatch,
     sun::SunViews,
 };
@@ -53,24 +51,20 @@ pub(crate) fn count_slots(lights: Res<Lights>) -> usize {
 /// Tells the shaders where this frame's maps lie, and what they cover.
 pub(crate) fn write_lookup_data(
     (suns, lamps): (Res<SunViews>, Res<LampMaps>),
-    (lights, viewers, maps, textures): (Res<Lights>, Res<Viewers>, Res<Maps>, Res<AtlasTextures>),
+    (lights, viewers, places): (Res<Lights>, Res<Viewers>, records::Places),
     (table, stopwatch): (LightTable, Res<Stopwatch>),
 ) {
     let _timed = stopwatch.time_work();
     // Where the table cannot grow, those with the smallest maps for their priority go without.
     let mut by_importance: Vec<_> = lights.lamps.chunk_by(|a, b| a.light == b.light).collect();
-    let texels = |lamp| lamps.faces(lamp).filter_map(|(_, id, _)| Some(maps.get(id)?.region.size)).max();
+    let texels =
+        |lamp| lamps.faces(lamp).filter_map(|(_, id, _)| Some(places.maps.get(id)?.region.size)).max();
     by_importance.sort_by_cached_key(|parts| {
         Reverse(FloatOrd(texels(&parts[0]).unwrap_or(0) as f32 * parts[0].settings.priority))
     });
-    let of_sun = |sun| sun_records::sun_slots(sun, &maps, &textures, lights.scale);
-    let writer = LampWriter {
-        lamps: &lamps,
-        maps: &maps,
-        textures: &textures,
-        quality: lights.scale,
-        packing: table.packing(),
-    };
+    let of_sun = |sun| sun_records::sun_slots(sun, &places, lights.scale);
+    let writer =
+        LampWriter { lamps: &lamps, places: &places, quality: lights.scale, packing: table.packing() };
     table.write(
         suns.active().map(|sun| (sun.viewer.camera, sun.light, of_sun(sun))),
         by_importance.into_iter().map(|parts| (parts[0].light, writer.slots(parts))),

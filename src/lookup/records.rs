@@ -3,12 +3,12 @@
 //! A sun's record is followed by its cascades', and a lamp's by its faces'. A new field needs a line here,
 //! a value in `sun_records.rs` or `lamp_records.rs`, and a shader that reads it.
 
-use bevy::prelude::*;
+use bevy::{ecs::system::SystemParam, prelude::*};
 
 use crate::{
-    draw::AtlasTextures,
+    draw::{AtlasTextures, PageTables},
     engine::{CASCADE_SLOTS, Half, Record, SUN_SLOTS, records},
-    maps::Map,
+    maps::{MapId, Maps, Memory},
 };
 
 records! {
@@ -18,9 +18,9 @@ records! {
         middle: Vec2,
         /// 0 if there is no map.
         half_size: f32,
-        layer: u8,
-        /// The first of its glass layers, or its own layer if it holds no glass.
-        glass_layer: u8,
+        layer: u16,
+        /// One more than the number of its page table, or of its layer of dithered glass. 0 if it holds no glass.
+        glass: u16,
     }
 
     struct SunRecord {
@@ -102,16 +102,33 @@ records! {
 
 const _: () = assert!(SunRecord::SLOTS == SUN_SLOTS && CascadeRecord::SLOTS == CASCADE_SLOTS);
 
-impl MapRecord {
-    pub fn of(map: &Map, textures: &AtlasTextures) -> Self {
-        let region = map.region;
-        let (half_size, layer) = (region.size as f32 / 2.0, textures.index_of(region.layer));
-        Self {
-            glass_layer: textures.glass_layer_of(map).unwrap_or(layer) as u8,
-            middle: textures.corner_of(region).as_vec2() + half_size,
+/// All that says where a map lies.
+#[derive(SystemParam)]
+pub(crate) struct Places<'w> {
+    pub(super) maps: Res<'w, Maps>,
+    pub(super) textures: Res<'w, AtlasTextures>,
+    tables: Res<'w, PageTables>,
+    memory: Res<'w, Memory>,
+}
+
+impl Places<'_> {
+    pub(super) fn of(&self, id: MapId) -> Option<MapRecord> {
+        let map = self.maps.get(id)?;
+        let (region, half_size) = (map.region, map.region.size as f32 / 2.0);
+        let dithered = self.textures.glass_layer_of(region.layer).filter(|_| map.has_glass());
+        Some(MapRecord {
+            middle: self.textures.corner_of(region).as_vec2() + half_size,
             half_size,
-            layer: layer as u8,
-        }
+            layer: self.textures.index_of(region.layer) as u16,
+            glass: dithered
+                .or(self.tables.number_of(id).map(|table| table as u32))
+                .map_or(0, |at| at as u16 + 1),
+        })
+    }
+
+    /// A light's size, if there is a pyramid to soften it by.
+    pub(super) fn softness(&self, size: f32) -> f32 {
+        if self.memory.plan.has_pyramid { size } else { 0.0 }
     }
 }
 

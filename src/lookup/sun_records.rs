@@ -2,12 +2,10 @@
 
 use bevy::{math::DVec3, prelude::*};
 
-use super::records::{CascadeRecord, MapRecord, SunRecord, sectors};
+use super::records::{CascadeRecord, MapRecord, Places, SunRecord, sectors};
 use crate::{
-    draw::AtlasTextures,
     engine::{Record, Slot},
     geometry::{OrthoCamera, ViewShape},
-    maps::Maps,
     settings::CascadeSelection,
     sun::{SunView, WIDEST_PENUMBRA},
 };
@@ -15,11 +13,11 @@ use crate::{
 /// Texels at each edge of a map that only the narrow filter's own reach falls on.
 pub(crate) const MARGIN: f64 = 1.5;
 
-pub(super) fn sun_slots(view: &SunView, maps: &Maps, textures: &AtlasTextures, quality: f32) -> Vec<Slot> {
+pub(super) fn sun_slots(view: &SunView, places: &Places, quality: f32) -> Vec<Slot> {
     let (settings, shape) = (&view.settings, &view.viewer.shape);
-    let cascades = view.cascades().filter_map(|(cascade, id)| {
-        Some(cascade_record(&cascade.camera, shape.eye(), MapRecord::of(maps.get(id)?, textures)))
-    });
+    let cascades = view
+        .cascades()
+        .filter_map(|(cascade, id)| Some(cascade_record(&cascade.camera, shape.eye(), places.of(id)?)));
     let cascades: Vec<_> = cascades.collect();
     let mut ends = view.cascades().map(|(cascade, _)| cascade.far.min(1e30) as f32);
     let slice_ends = [(); 2].map(|()| Vec4::from([(); 4].map(|()| ends.next().unwrap_or_default())));
@@ -29,7 +27,7 @@ pub(super) fn sun_slots(view: &SunView, maps: &Maps, textures: &AtlasTextures, q
     let sun = SunRecord {
         eye: shape.eye().as_vec3(),
         cascade_count: cascades.len() as u32,
-        texel: textures.texel(),
+        texel: places.textures.texel(),
         inverse_blend: settings.blend.max(1e-6).recip(),
         strength: settings.strength,
         inverse_max_distance: settings.fade_distance().map_or(0.0, f32::recip),

@@ -6,8 +6,6 @@
 use bevy::prelude::*;
 use slotmap::{SlotMap, new_key_type};
 
-use super::{WantedLayers, linger::Linger};
-
 new_key_type! {
     pub(crate) struct LayerId;
 }
@@ -29,13 +27,10 @@ impl Pool {
 pub(crate) struct AtlasLimits {
     /// Texels along the side of a layer.
     pub layer_size: u32,
-    pub without_lamps: WantedLayers,
-    pub sun_layers: u32,
-    pub lamp_layers: u32,
-    /// Whether empty layers are given back. That costs a new texture.
-    pub may_shrink: bool,
-    /// When either count changes, past needs say nothing about the next.
-    pub suns_and_cameras: [usize; 2],
+    /// The most that each pool may have.
+    pub layers: [u32; 2],
+    /// Empty layers are given back.
+    pub trims: bool,
 }
 
 /// Where a map lies.
@@ -53,8 +48,6 @@ struct Layer {
     /// A bit for each cell that is in use.
     rows: [u64; Atlas::GRID as usize],
     maps: u32,
-    /// Until it is given back, counted from when it last held a map.
-    frames_left: u32,
 }
 
 impl Layer {
@@ -88,35 +81,14 @@ pub(crate) struct Atlas {
     layers: SlotMap<LayerId, Layer>,
     /// Oldest first.
     order: Vec<LayerId>,
-    /// For each pool.
-    lingers: [Linger; 2],
-    glass_linger: Linger,
 }
 
 impl Atlas {
     pub const GRID: u32 = 64;
 
-    /// `with_glass` layers needed their glass layers in the last frame.
-    pub(super) fn begin_frame(&mut self, limits: AtlasLimits, with_glass: usize) {
-        self.glass_linger.update(with_glass);
-        for pool in Pool::ALL {
-            let in_use = self.layers_of(pool).filter(|&id| self.layers[id].maps > 0).count();
-            self.lingers[pool as usize].update(in_use);
-        }
-        let before = std::mem::replace(&mut self.limits, limits);
-        if before.layer_size != limits.layer_size {
-            self.layers.clear();
-        }
-        if (before.layer_size, before.suns_and_cameras) != (limits.layer_size, limits.suns_and_cameras) {
-            (self.lingers, self.glass_linger) = default();
-            let shortest = Linger::default().frames();
-            self.layers.values_mut().for_each(|layer| layer.frames_left = layer.frames_left.min(shortest));
-        }
-        self.layers.retain(|_, layer| {
-            let wait = self.lingers[layer.pool as usize].frames();
-            layer.frames_left = if layer.maps > 0 { wait } else { layer.frames_left.saturating_sub(1) };
-            layer.frames_left > 0 || !limits.may_shrink
-        });
+    pub(super) fn begin_frame(&mut self, limits: AtlasLimits) {
+        let is_resized = std::mem::replace(&mut self.limits, limits).layer_size != limits.layer_size;
+        self.layers.retain(|_, layer| !is_resized && (layer.maps > 0 || !limits.trims));
         self.order.retain(|&id| self.layers.contains_key(id));
         for pool in Pool::ALL {
             for excess in self.layers_of(pool).skip(self.limit(pool)).collect::<Vec<_>>() {
@@ -140,12 +112,7 @@ impl Atlas {
             return None;
         }
         candidates.into_iter().find_map(|id| place(&mut self.layers[id], id)).or_else(|| {
-            let id = self.layers.insert(may_grow.then_some(Layer {
-                pool,
-                rows: [0; _],
-                maps: 0,
-                frames_left: self.lingers[pool as usize].frames(),
-            })?);
+            let id = self.layers.insert(may_grow.then_some(Layer { pool, rows: [0; _], maps: 0 })?);
             self.order.push(id);
             place(&mut self.layers[id], id)
         })
@@ -164,10 +131,6 @@ impl Atlas {
         size.div_ceil(self.unit()).clamp(1, Self::GRID)
     }
 
-    pub(super) fn holds(&self, region: &Region) -> bool {
-        self.layers.contains_key(region.layer)
-    }
-
     /// Texels along the side of a cell.
     pub fn unit(&self) -> u32 {
         (self.limits.layer_size / Self::GRID).max(1)
@@ -175,18 +138,11 @@ impl Atlas {
 
     /// The most layers that a pool may have.
     pub fn limit(&self, pool: Pool) -> usize {
-        match pool {
-            Pool::Suns => self.limits.sun_layers as usize,
-            Pool::Lamps => self.limits.lamp_layers as usize,
-        }
+        self.limits.layers[pool as usize] as usize
     }
 
     pub fn layer_size(&self) -> u32 {
         self.limits.layer_size
-    }
-
-    pub fn without_lamps(&self) -> WantedLayers {
-        self.limits.without_lamps
     }
 
     /// Oldest first.
@@ -194,10 +150,8 @@ impl Atlas {
         self.order.iter().copied().filter(move |&id| self.layers[id].pool == pool)
     }
 
-    /// How long a layer keeps glass layers that it does not need: longer than it would be kept empty, since
-    /// smoke comes and goes. 0 if the layer has gone.
-    pub(super) fn frames_glass_is_kept(&self, layer: LayerId) -> u32 {
-        if self.layers.contains_key(layer) { 2 * self.glass_linger.frames() } else { 0 }
+    pub(super) fn has(&self, layer: LayerId) -> bool {
+        self.layers.contains_key(layer)
     }
 
     pub fn maps_in(&self, layer: LayerId) -> u32 {

@@ -9,7 +9,7 @@ use bevy::math::{IVec2, Vec3Swizzles};
 use super::{
     DrawList, DrawStyle, Footprints, MapJob, MapRequest, MoversOnMap, RefreshCause, Tiles, Tiling,
     glass::GlassCache,
-    static_cache::{FreePages, SavedTiles},
+    pages::{FreePages, SavedTiles},
 };
 use crate::{
     casters::{CasterFilter, Casters, Damage, Located},
@@ -34,18 +34,10 @@ pub(super) struct MapCache {
     /// The last frame could reuse nothing.
     was_reset: bool,
     /// `None` while it holds no glass.
-    glass: Option<Box<GlassCache>>,
+    pub glass: Option<Box<GlassCache>>,
 }
 
 impl MapCache {
-    pub fn has_glass(&self) -> bool {
-        self.glass.is_some()
-    }
-
-    pub fn set_has_glass(&mut self, has_glass: bool) {
-        self.glass = has_glass.then(|| self.glass.take().unwrap_or_default());
-    }
-
     /// The map's texels are gone, but its saved tiles are not.
     pub fn lose_texels(&mut self) {
         (self.current, self.resting_only) = Default::default();
@@ -59,7 +51,6 @@ impl MapCache {
         self.resting_only -= job.stale;
         if let Some(glass) = &mut self.glass {
             glass.current -= job.stale;
-            glass.empty -= job.glass.clear;
         }
         if job.wipe {
             self.saved = SavedTiles::default();
@@ -70,7 +61,12 @@ impl MapCache {
         self.saved.forget(unsaved);
     }
 
-    pub fn plan(&mut self, request: &MapRequest, casters: &Casters, free: &FreePages) -> MapJob {
+    pub fn plan(
+        &mut self,
+        request: &MapRequest,
+        casters: &Casters,
+        (free, for_glass): (&FreePages, Option<&FreePages>),
+    ) -> MapJob {
         let tiling = Tiling::new(request.camera.map_size());
         let footprints = Footprints::new(&request.camera);
         let mut job = MapJob::default();
@@ -95,7 +91,8 @@ impl MapCache {
                 (Tiles::default(), Tiles::default(), true, cause);
         }
         if let Some(glass) = &mut self.glass {
-            if job.wipe {
+            // Dithered glass lies where its map does, and cannot scroll.
+            if job.wipe && (job.cause.is_some() || for_glass.is_none()) {
                 glass.current = Tiles::default();
             }
             // Glass is drawn while the movers are off a tile.
@@ -125,7 +122,7 @@ impl MapCache {
             job.resting = DrawList { casters, scissor: redraw.bounding_rect() };
         }
         if let Some(glass) = &mut self.glass {
-            job.glass = glass.plan(job.stale, request, casters, &movers, &footprints);
+            job.glass = glass.plan((job.stale, for_glass), request, casters, &movers, &footprints);
         }
         let resting_only_before = self.resting_only;
         self.current |= job.stale;
@@ -175,6 +172,7 @@ impl MapCache {
         job.save_first =
             self.saved.save(self.resting_only & staying, tiling.tile_size, free, PAGES_FOR_SCROLLING);
         self.saved.scroll(shift);
+        self.glass.iter_mut().for_each(|glass| glass.scroll(staying, shift));
         (self.current, self.resting_only) = Default::default();
         self.unwiped.get_or_insert(None);
     }

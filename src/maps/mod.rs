@@ -5,13 +5,13 @@
 
 mod atlas;
 mod cache;
-mod costs;
 mod footprints;
 mod glass;
 mod job;
-mod linger;
+mod level;
+mod memory;
 mod near;
-mod static_cache;
+mod pages;
 #[cfg(test)]
 mod tests;
 mod tiles;
@@ -19,18 +19,22 @@ mod tiles;
 use std::sync::Arc;
 
 use bevy::prelude::*;
-use slotmap::{SlotMap, new_key_type};
+use slotmap::{SecondaryMap, SlotMap, new_key_type};
 
 pub(crate) use atlas::{Atlas, AtlasLimits, LayerId, Pool, Region};
 use cache::MapCache;
-pub(crate) use costs::{LARGEST_ATLAS, LayerCosts, Sharing, WantedLayers};
 use footprints::Footprint;
 pub(crate) use footprints::Footprints;
-use glass::{GlassJob, LayersWithGlass};
+use glass::{GlassJob, needs_glass};
 pub use job::RefreshCause;
 pub(crate) use job::{DrawList, MapJob};
-use static_cache::FreePages;
-pub(crate) use static_cache::{PageGrid, TileCopy};
+pub(crate) use level::{Level, Memory};
+pub(crate) use memory::{
+    ANNEX_ROW_BYTES, ANNEX_WIDTH, DeviceLimits, LARGEST_FACE, MemoryPlan, SCRATCH_TEXEL_BYTES, Wanted,
+    WantedLayers, bytes_of, plan_memory, pyramid_rows, pyramid_squares,
+};
+use pages::FreePages;
+pub(crate) use pages::{PageGrid, TileCopy};
 pub(crate) use tiles::{Tiles, Tiling, tile_size};
 
 use crate::{
@@ -80,11 +84,23 @@ pub(crate) struct Map {
 }
 
 impl Map {
-    /// Whether lookups must read its glass layers too.
+    /// Whether lookups must read its glass too.
     pub fn has_glass(&self) -> bool {
-        self.cache.has_glass()
+        self.cache.glass.is_some()
+    }
+
+    /// The pages of its glass.
+    pub fn glass_pages(&self, grid: PageGrid) -> Vec<TileCopy> {
+        let tile_size = tile_size(self.region.size);
+        let pages = self.cache.glass.as_ref().map(|glass| &glass.pages);
+        pages.map(|pages| pages.copies(pages.tiles(), tile_size, grid)).unwrap_or_default()
     }
 }
+
+/// Past this many maps, glass casts solid shadows.
+const MOST_WITH_GLASS: usize = 1024;
+/// A tile's side is a multiple of four.
+const MOST_HALVINGS: u32 = 2;
 
 /// As [`MapJob::effort`] counts it.
 const EFFORT_WORTH_A_THREAD: usize = 2048;
@@ -93,19 +109,20 @@ const EFFORT_WORTH_A_THREAD: usize = 2048;
 pub(crate) struct Maps {
     atlas: Atlas,
     maps: SlotMap<MapId, Map>,
-    layers_with_glass: LayersWithGlass,
-    most_lamp_layers_with_glass: u32,
+    /// On a device that cannot read depth, these layers have a second one for their glass.
+    layers_with_glass: SecondaryMap<LayerId, ()>,
+    /// For each pool: its pages, and the rows of them that this frame's jobs need.
     static_caches: Option<[(PageGrid, u32); 2]>,
+    glass_pages: Option<[(PageGrid, u32); 2]>,
 }
 
 impl Maps {
     /// Maps that no longer fit the limits are dropped, and their ids die with them.
     pub fn begin_frame(&mut self, limits: AtlasLimits) {
-        let with_glass = self.layers_with_glass.values().filter(|&&frames_unused| frames_unused == 0).count();
-        self.atlas.begin_frame(limits, with_glass);
+        self.atlas.begin_frame(limits);
         self.maps.retain(|_, map| {
             map.request = None;
-            self.atlas.holds(&map.region)
+            self.atlas.has(map.region.layer)
         });
     }
 
@@ -144,12 +161,66 @@ impl Maps {
         });
     }
 
-    /// Finds every map's job. `grids` are the room that each pool has for its static cache.
-    pub fn plan(&mut self, casters: &Casters, grids: [PageGrid; 2]) {
-        let free = Pool::ALL.map(|pool| self.free_pages(pool, grids[pool as usize]));
+    /// Finds the maps that hold glass. `spare_layers` is given on a device that dithers it. Where there is no room,
+    /// glass casts solid shadows.
+    pub fn find_glass(&mut self, casters: &Casters, spare_layers: Option<usize>) {
+        let (layers, mut count) = (&mut self.layers_with_glass, 0);
+        layers.retain(|layer, ()| self.atlas.has(layer));
+        *layers = layers.keys().take(spare_layers.unwrap_or(0)).map(|layer| (layer, ())).collect();
+        for Map { region, request, cache, .. } in self.maps.values_mut() {
+            let Some(request) = request else { continue };
+            let is_wanted = needs_glass(request, casters)
+                || request.needed.is_empty() && cache.glass.is_some() && casters.any_glass();
+            let has_room = match spare_layers {
+                Some(spare) => layers.contains_key(region.layer) || layers.len() < spare,
+                None => count < MOST_WITH_GLASS,
+            };
+            request.filter.partial &= has_room || !is_wanted;
+            cache.glass = (is_wanted && has_room).then(|| cache.glass.take().unwrap_or_default());
+            count += usize::from(cache.glass.is_some());
+            if cache.glass.is_some() && spare_layers.is_some() {
+                layers.insert(region.layer, ());
+            }
+        }
+    }
+
+    /// Those that have a second layer, for dithered glass.
+    pub fn layers_with_glass(&self) -> impl Iterator<Item = LayerId> {
+        self.layers_with_glass.keys()
+    }
+
+    /// Finds every map's job. A pool whose glass outgrows its room is planned again, with glass of half the width.
+    pub fn plan(&mut self, casters: &Casters, plan: &MemoryPlan, longest_side: u32) {
+        let size = self.atlas.layer_size();
+        let caches = plan.cache_bytes.map(|bytes| PageGrid::new(size, bytes, longest_side));
+        let mut halvings = Pool::ALL.map(|pool| {
+            let holds_glass = self.maps.values().any(|map| map.region.pool == pool && map.has_glass());
+            self.glass_pages_of(pool).filter(|_| holds_glass).map_or(0, |(grid, _)| grid.halvings)
+        });
+        // The second attempt changes nothing, since it can have the pages that the first gave up.
+        for attempt in 0.. {
+            let grid = |pool: usize| PageGrid::for_glass(size, plan.glass_bytes[pool], halvings[pool]);
+            self.plan_once(casters, caches, (plan.glass_bytes != [0; 2]).then(|| [0, 1].map(grid)));
+            let is_short =
+                |pool| self.maps.values().any(|map| map.region.pool == pool && map.job.glass.is_short);
+            let Some(pool) = Pool::ALL.into_iter().find(|&pool| is_short(pool)) else { return };
+            if attempt > 0 && halvings[pool as usize] == MOST_HALVINGS {
+                return warn_once!("there is too much glass for its memory, and some of it casts no shadow");
+            }
+            halvings[pool as usize] += u32::from(attempt > 0);
+            self.maps.values_mut().for_each(|map| map.cache.invalidate(&map.job));
+        }
+    }
+
+    fn plan_once(&mut self, casters: &Casters, caches: [PageGrid; 2], glass: Option<[PageGrid; 2]>) {
+        let free = Pool::ALL.map(|pool| self.free_pages(pool, caches[pool as usize]));
+        let glass =
+            glass.map(|grids| Pool::ALL.map(|pool| self.free_glass_pages(pool, grids[pool as usize])));
         let plan = |map: &mut Map| {
             if let Some(request) = &map.request {
-                map.job = map.cache.plan(request, casters, &free[map.region.pool as usize]);
+                let pool = map.region.pool as usize;
+                map.job =
+                    map.cache.plan(request, casters, (&free[pool], glass.as_ref().map(|free| &free[pool])));
                 map.job.near_lamp = near::near_casters(&map.job, request, casters);
             }
         };
@@ -158,7 +229,8 @@ impl Maps {
         // A frame is usually like the last.
         let batch = maps.len().div_ceil((effort / EFFORT_WORTH_A_THREAD).max(1));
         in_batches(&mut maps, batch, |maps| maps.iter_mut().for_each(|map| plan(map)));
-        self.static_caches = Some(free.map(|free| (free.grid, free.rows_in_use())));
+        let in_use = |free: [FreePages; 2]| free.map(|free| (free.grid, free.rows_in_use()));
+        (self.static_caches, self.glass_pages) = (Some(in_use(free)), glass.map(in_use));
     }
 
     /// A map loses its saved tiles if the room has shrunk from under them, or is full while nobody sees the map.
@@ -174,9 +246,27 @@ impl Maps {
         FreePages::new(grid, held)
     }
 
-    /// A pool's pages, and the rows of them that this frame's jobs need. `None` before the first plan.
+    /// A map loses its glass if the pages have changed their size, or the room has shrunk from under them.
+    fn free_glass_pages(&mut self, pool: Pool, grid: PageGrid) -> FreePages {
+        let is_resized = self.glass_pages_of(pool).is_some_and(|(old, _)| old.halvings != grid.halvings);
+        let of_pool = self.maps.values_mut().filter(|map| map.region.pool == pool);
+        let held = of_pool.filter_map(|map| map.cache.glass.as_mut()).flat_map(|glass| {
+            if is_resized || glass.pages.pages().any(|page| page >= grid.pages()) {
+                **glass = default();
+            }
+            glass.pages.pages()
+        });
+        FreePages::new(grid, held)
+    }
+
+    /// `None` before the first plan.
     pub fn static_cache_of(&self, pool: Pool) -> Option<(PageGrid, u32)> {
         Some(self.static_caches?[pool as usize])
+    }
+
+    /// `None` too where glass is dithered.
+    pub fn glass_pages_of(&self, pool: Pool) -> Option<(PageGrid, u32)> {
+        Some(self.glass_pages?[pool as usize])
     }
 
     /// The GPU was not given all of this map's job, say because a pipeline is still compiling.

@@ -29,14 +29,7 @@ struct Model {
 }
 
 fn limits(layer_size: u32, layers: u32) -> AtlasLimits {
-    AtlasLimits {
-        layer_size,
-        sun_layers: layers,
-        lamp_layers: layers,
-        without_lamps: default(),
-        may_shrink: true,
-        suns_and_cameras: [1, 1],
-    }
+    AtlasLimits { layer_size, layers: [layers; 2], trims: false }
 }
 
 fn cube(entity: Entity, rng: &mut Rng) -> Caster {
@@ -177,7 +170,7 @@ impl Model {
     fn plan(&mut self, cache_bytes: u64) -> MapJob {
         self.casters.end_frame(true);
         self.maps.request(self.id, self.request.clone());
-        self.maps.plan(&self.casters, [PageGrid::new(1024, cache_bytes, 8192); 2]);
+        self.maps.plan(&self.casters, &MemoryPlan { cache_bytes: [cache_bytes; 2], ..default() }, 8192);
         let (grid, rows) = self.maps.static_cache_of(Pool::Suns).unwrap();
         self.static_cache.retain(|texel, _| texel.y < grid.size_of(rows).y);
         self.maps.get(self.id).unwrap().job.clone()
@@ -274,24 +267,4 @@ fn maps_come_and_go_without_moving_or_overlapping_the_others() {
     assert!(
         refused > 0 && [Pool::Suns, Pool::Lamps].map(|pool| maps.atlas().layers_of(pool).count()) == [3, 3]
     );
-}
-
-#[test]
-fn a_need_that_keeps_returning_stops_changing_the_layers_and_still_gives_them_back() {
-    for period in [20, 100, 700] {
-        let mut maps = Maps::default();
-        let (mut visitor, mut layers) = (None, Vec::new());
-        for frame in 0..20_000 {
-            maps.begin_frame(limits(1024, 3));
-            if frame % period == 0 && frame < 18_000 {
-                visitor = maps.create(Pool::Suns, 1024);
-            } else if frame % period == 10 {
-                visitor.take().into_iter().for_each(|id| maps.remove(id));
-            }
-            layers.push(maps.atlas().layers_of(Pool::Suns).count());
-        }
-        let changes = layers.array_windows().filter(|[before, after]| before != after).count();
-        assert!(changes <= 9 && layers.last() == Some(&0), "{changes} changes, every {period} frames");
-        assert_eq!(layers[75], usize::from(period == 20), "the first wait is short");
-    }
 }

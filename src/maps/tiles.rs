@@ -54,6 +54,11 @@ impl Tiling {
         URect { min: (min * scale).ceil().as_uvec2().min(limit), max: (max * scale).as_uvec2().min(limit) }
     }
 
+    /// Some tiles, as a few rectangles of texels.
+    pub fn rects(self, tiles: Tiles) -> impl Iterator<Item = URect> {
+        tiles.rects().map(move |tiles| self.texels(tiles))
+    }
+
     pub fn texels(self, tiles: URect) -> URect {
         let [min, max] =
             [tiles.min, tiles.max].map(|t| (t * self.tile_size).min(UVec2::splat(self.map_size)));
@@ -135,7 +140,6 @@ impl Tiles {
         })
     }
 
-    #[cfg(test)]
     pub fn iter(self) -> impl Iterator<Item = UVec2> {
         let rows = (0..).zip(self.0).filter(|&(_, row)| row != 0);
         rows.flat_map(|(y, row)| {

@@ -15,7 +15,8 @@ use bevy::{
 };
 
 use super::{scene::MeterScene, surface::Surface, upkeep::Watched};
-use crate::casters::shed_room;
+
+use crate::room::shed_room;
 
 /// Lets the [`LightMeter`](super::LightMeter) read an `ExtendedMaterial<StandardMaterial, E>` as its base, with
 /// that base's masks, glass and sides. Without this, such a mesh is solid to the meter. It needs no renderer.

@@ -28,12 +28,9 @@ pub use materials::MeterExtensionPlugin;
 pub(crate) use materials::{Metered, follow};
 pub use param::{LightFilter, LightMeter};
 pub use reading::{IncidentLight, LightReading, SurfacePoint};
-pub(crate) use upkeep::{InUse, keep_up};
 #[cfg(feature = "egui")]
-pub(crate) use {
-    lights::Bulb,
-    trace::{Hit, Tracer},
-};
+pub(crate) use trace::{Hit, Tracer};
+pub(crate) use upkeep::{InUse, keep_up};
 
 use crate::{
     lights::{AdoptionRule, switch_all},

@@ -9,7 +9,8 @@ use bevy::{ecs::entity::EntityHashMap, prelude::*};
 use obvhs::{aabb::Aabb, ray::Ray};
 
 use super::tree::BoxTree;
-use crate::casters::shed_room;
+
+use crate::room::shed_room;
 
 /// A run is merged with the next unless it is this many times larger.
 const GROWTH: usize = 4;

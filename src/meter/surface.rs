@@ -2,7 +2,7 @@
 
 use bevy::{prelude::*, render::render_resource::Face};
 
-use crate::casters::{Body, CutOut, Glass};
+use crate::standard::{Body, CutOut, Glass};
 
 /// The part of a `StandardMaterial` that bears on shadows.
 #[derive(Clone, Copy)]

@@ -64,13 +64,13 @@ fn update(
     let is_bevys = |light| !bevys.is_empty() && lineage(light).any(|entity| bevys.contains(entity));
     let before = std::mem::take(&mut scene.lights);
     let light = |parts: LightPartsItem| {
-        let known = || before.binary_search_by_key(&parts.entity, |light| light.entity).ok();
+        let known = || before.binary_search_by_key(&parts.source.entity, |light| light.entity).ok();
         match parts.is_disabled.then(known) {
             // Bevy goes on shining a disabled light as it last saw it.
             Some(Some(known)) => Some(before[known].clone()),
             Some(None) if !parts.was_in_view() => None,
-            _ if !scene.is_shown(lineage(parts.entity)) => None,
-            _ => parts.light(scene.adoption, is_bevys(parts.entity)),
+            _ if !scene.is_shown(lineage(parts.source.entity)) => None,
+            _ => parts.light(scene.adoption, is_bevys(parts.source.entity)),
         }
     };
     let mut lights: Vec<_> = lights.iter().filter_map(light).collect();

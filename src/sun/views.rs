@@ -15,7 +15,7 @@ use crate::{
     casters::Casters,
     engine::{Capabilities, LightUniform},
     lights::{Lights, Sun, Viewer, Viewers},
-    maps::{Maps, Pool, Sharing, WantedLayers},
+    maps::{Maps, Memory, Pool, WantedLayers},
     settings::{ShadowFit, SunShadows},
     stopwatch::Stopwatch,
 };
@@ -45,17 +45,12 @@ pub(crate) struct SunViews {
     /// In the cameras' drawing order.
     views: Vec<SunView>,
     motions: EntityHashMap<SunMotion>,
-    wanted_layers: WantedLayers,
 }
 
 impl SunViews {
     /// Those whose camera renders in this frame.
     pub fn active(&self) -> impl Iterator<Item = &SunView> {
         self.views.iter().filter(|view| view.is_active())
-    }
-
-    pub fn wanted_layers(&self) -> WantedLayers {
-        self.wanted_layers
     }
 
     /// False if layers ran out. The smallest viewports then go without.
@@ -85,11 +80,11 @@ impl SunViews {
 pub(crate) fn fit_suns(
     (mut views, mut surveyors): (ResMut<SunViews>, ResMut<Surveyors>),
     (lights, viewers, casters): (Res<Lights>, Res<Viewers>, Res<Casters>),
-    (capabilities, sharing, uniform): (Res<Capabilities>, Res<Sharing>, LightUniform),
+    (capabilities, mut memory, uniform): (Res<Capabilities>, ResMut<Memory>, LightUniform),
     (frozen, readers, stopwatch): (Res<FrozenFit>, Res<ShadowReaders>, Res<Stopwatch>),
 ) {
     let _timed = stopwatch.time_work();
-    let SunViews { views, motions, wanted_layers } = &mut *views;
+    let SunViews { views, motions } = &mut *views;
     motions.retain(|&light, _| lights.suns.iter().any(|sun| sun.light == light));
     for sun in &lights.suns {
         let to_sun = sun.to_sun.as_dvec3();
@@ -118,10 +113,9 @@ pub(crate) fn fit_suns(
     let mut sizes: Vec<_> =
         pairs.iter_mut().map(|(.., (settings, sizes))| (settings.cascades, sizes)).collect();
     cap_texels(&mut sizes);
-    let wanted_now = layers_for(&sizes, sharing.stock_size);
-    *wanted_layers = held.max(wanted_now);
-    let layer_size = sharing.layer_size_for(*wanted_layers);
-    sizes.into_iter().for_each(|(_, sizes)| sizes.scale(layer_size, wanted_layers.size));
+    let wanted_now = layers_for(&sizes, memory.wanted.stock_size);
+    memory.plan_with(held.max(wanted_now));
+    sizes.into_iter().for_each(|(_, sizes)| sizes.scale(memory.plan.sun_size, memory.wanted.suns.size));
 
     let mut previous = std::mem::take(views);
     for (sun, viewer, (settings, sizes)) in pairs {
@@ -195,8 +189,7 @@ fn limited(
 /// Halves the largest maps until all fit. Each size comes with the number of maps that have it.
 fn cap_texels(sizes: &mut [(u32, &mut MapSizes)]) {
     loop {
-        let texels: u64 =
-            sizes.iter().map(|(count, sizes)| u64::from(*count) * u64::from(sizes.fitted).pow(2)).sum();
+        let texels = texels_of(sizes);
         let largest = sizes.iter().map(|(_, sizes)| sizes.fitted).max().unwrap_or(0);
         if texels <= MAX_TEXELS || largest <= 512 {
             return;
@@ -210,7 +203,11 @@ fn cap_texels(sizes: &mut [(u32, &mut MapSizes)]) {
 fn layers_for(sizes: &[(u32, &mut MapSizes)], stock_size: u32) -> WantedLayers {
     let size = sizes.iter().map(|(_, sizes)| sizes.largest()).fold(stock_size, u32::max);
     let counts = sizes.iter().map(|(cascades, sizes)| cascades.div_ceil((size / sizes.fitted).pow(2)));
-    WantedLayers { size, count: counts.fold(stock_size.min(1), u32::max) }
+    WantedLayers { size, count: counts.fold(stock_size.min(1), u32::max), texels: texels_of(sizes) }
+}
+
+fn texels_of(sizes: &[(u32, &mut MapSizes)]) -> u64 {
+    sizes.iter().map(|(count, sizes)| u64::from(*count) * u64::from(sizes.fitted).pow(2)).sum()
 }
 
 #[cfg(test)]

@@ -152,15 +152,3 @@ fn glass_that_wanders_from_face_to_face_costs_the_lamps_no_more_than_in_one() {
     });
     assert!(texels[0] > 3 << 20 && texels == [texels[0]; 4], "{texels:?}");
 }
-
-#[test]
-fn the_largest_maps_under_a_wide_veil_fit_their_texture_and_cast_a_faint_shadow() {
-    let mut rig = Rig::new(SunShadows::default().with_cascades(6).with_map_size(6144));
-    let veil = rig.add_mesh(Plane3d::new(Vec3::Y, Vec2::splat(40.0)), Vec3::Y * 10.0);
-    rig.set_material(veil, gauze(0.1));
-    rig.shadows().assert_passes(L, Vec3::splat(0.9)).assert_passes(Vec3::NEG_Z * 15.0, Vec3::splat(0.9));
-    assert!(rig.stats().memory < 3 << 29);
-    assert_eq!(rig.stats().layer_size, 3072);
-    // A process warns of this once, and an earlier test may have had the warning.
-    assert!(rig.take_warnings().iter().all(|warning| warning.contains("6144") && warning.contains("3072")));
-}

@@ -227,6 +227,9 @@ fn a_spot_light_that_has_left_the_view_keeps_none_of_our_textures() {
     rig.picture();
     let [_, with_spot] = crate::life_cycle::textures(&mut rig);
     rig.insert(spot, Transform::from_xyz(0.0, 3.0, 500.0));
+    // Its layer is kept until the level changes.
+    rig.step(2);
+    rig.add_cubes((0..40).map(|i| Transform::from_xyz(i as f32, -2.0, 0.0)));
     rig.step(70);
     let [_, without] = crate::life_cycle::textures(&mut rig);
     assert!(with_spot - without > 16 << 20, "{with_spot} and then {without}");

@@ -33,6 +33,7 @@ mod levels;
 mod life_cycle;
 mod lights;
 mod markers;
+mod memory;
 mod meter;
 mod motion;
 mod near_lamps;

@@ -67,26 +67,11 @@ fn every_variant_translates_to_hlsl_and_msl() {
     assert_complete(&variants);
 }
 
-/// naga's MSL names no level for a comparison, so Metal chooses one by the pixel's footprint. The levels above
-/// the first hold the edge pyramid.
-#[test]
-fn comparisons_that_choose_their_level_as_under_metal_still_find_the_shadows() {
-    let app = new_app(headless::plugins().disable::<bevy::log::LogPlugin>(), ());
-    let mut rig = Rig::with_app(app, SunShadows::default().with_angular_diameter(0.01));
-    let before = rig.shadows();
-    before.assert_dark(D);
-    let mut shaders = rig.world().resource_mut::<Assets<Shader>>();
-    let (id, _) =
-        shaders.iter().find(|(_, shader)| shader.source.as_str().contains("fn compare_at_uv")).unwrap();
-    let source = shaders.get(id).unwrap().source.as_str().replace("SampleCompareLevel", "SampleCompare");
-    shaders.get_mut(id).unwrap().source = bevy::shader::Source::Wesl(source.into());
-    rig.picture().assert_same(&before.picture, "with levels chosen by the footprint");
-}
-
 fn assert_complete(variants: &[Variant]) {
     let of =
         |file: &'static str| variants.iter().filter(move |variant| variant.file == format!("{file}.wesl"));
-    let ours = ["plain", "tiles", "partial", "pack_glass", "material", "catcher", "mask", "survey"];
+    let ours =
+        ["plain", "tiles", "partial", "pack_glass", "pyramid", "material", "catcher", "mask", "survey"];
     let pictures = cfg!(feature = "egui").then_some("depth_picture");
     let callers = ["probe", "lamp_probe", "skin", "deferred_lighting", "volumetric_fog"];
     for file in ours.into_iter().chain(pictures).chain(callers) {

@@ -25,7 +25,7 @@ pub(crate) enum Packing {
 #[derive(Default)]
 pub(crate) struct Places {
     next: usize,
-    /// A float that has room for a second byte.
+    /// A float that has room for a second small number.
     half_full: Option<usize>,
 }
 
@@ -40,10 +40,10 @@ impl Places {
         self.next - 1
     }
 
-    /// A float, and the byte's first bit in it.
-    fn byte(&mut self) -> (usize, u32) {
+    /// A float, and a small number's first bit in it.
+    fn half(&mut self) -> (usize, u32) {
         match self.half_full.take() {
-            Some(float) => (float, 8),
+            Some(float) => (float, 11),
             None => {
                 let float = self.float();
                 self.half_full = Some(float);
@@ -204,19 +204,19 @@ impl Field for u32 {
     }
 }
 
-/// Two share a mantissa.
-impl Field for u8 {
+/// Up to 2047. Two share a mantissa.
+impl Field for u16 {
     const WESL: &str = "u32";
     const HALVES: usize = 1;
 
     fn write(&self, places: &mut Places, floats: &mut [f32]) {
-        let (float, bit) = places.byte();
-        floats[float] = f32::from_bits(floats[float].max(1.0).to_bits() | u32::from(*self) << bit);
+        let (float, bit) = places.half();
+        floats[float] = f32::from_bits(floats[float].max(1.0).to_bits() | u32::from(*self).min(0x7ff) << bit);
     }
 
     fn read(places: &mut Places) -> String {
-        let (float, bit) = places.byte();
-        format!("((bitcast<u32>({}) >> {bit}u) & 0xffu)", wesl_float(float))
+        let (float, bit) = places.half();
+        format!("((bitcast<u32>({}) >> {bit}u) & 0x7ffu)", wesl_float(float))
     }
 }
 

@@ -16,7 +16,7 @@ use crate::{
     engine::ReplacedShadows,
     geometry::{LightCamera, ViewShape},
     lamps::LampMaps,
-    lights::Lamp,
+    lights::{Lamp, Source},
     lookup::MARGIN,
     maps::Maps,
     meter::Hit,
@@ -27,12 +27,7 @@ use crate::{
 /// More would be too long a list to read.
 const MOST_LAMPS: usize = 16;
 
-type AnyLight = (
-    Entity,
-    AnyOf<(&'static DirectionalLight, &'static PointLight, &'static SpotLight, &'static RectLight)>,
-    (&'static GlobalTransform, &'static InheritedVisibility, Option<&'static RenderLayers>),
-    Has<ReplacedShadows>,
-);
+type AnyLight = (Source, &'static InheritedVisibility, Option<&'static RenderLayers>, Has<ReplacedShadows>);
 type AnyCamera = (&'static Camera, &'static GlobalTransform, Option<&'static RenderLayers>);
 
 #[derive(SystemParam)]
@@ -109,28 +104,16 @@ impl Lighting<'_, '_> {
     /// The lights that reach a point, brightest first, and whether Bevy draws each one's shadows.
     fn lights_at(&self, point: Vec3, camera_layers: &RenderLayers) -> Vec<(Entity, bool)> {
         let (mut suns, mut lamps) = (Vec::new(), Vec::new());
-        for (light, kind, (pose, visibility, layers), is_ours) in self.lights.iter() {
-            let offset = point - pose.translation();
-            let falloff =
-                |range: f32| if offset.length() < range { offset.length_squared().recip() } else { 0.0 };
-            let (list, brightness, has_shadows) = match kind {
-                (Some(sun), ..) => (&mut suns, sun.illuminance, sun.shadow_maps_enabled),
-                (_, Some(lamp), ..) => {
-                    (&mut lamps, lamp.intensity * falloff(lamp.range), lamp.shadow_maps_enabled)
-                }
-                (_, _, Some(spot), _)
-                    if offset.angle_between(pose.affine().transform_vector3(Vec3::NEG_Z))
-                        < spot.outer_angle =>
-                {
-                    (&mut lamps, spot.intensity * falloff(spot.range), spot.shadow_maps_enabled)
-                }
-                (.., Some(rect)) if offset.dot(pose.affine().transform_vector3(Vec3::NEG_Z)) > 0.0 => {
-                    (&mut lamps, rect.intensity * falloff(rect.range), false)
-                }
-                _ => continue,
-            };
-            if brightness > 0.0 && visibility.get() && layers.unwrap_or_default().intersects(camera_layers) {
-                list.push((brightness, (light, has_shadows && !is_ours)));
+        for (source, visibility, layers, is_ours) in self.lights.iter() {
+            let (shine, offset) = (source.shine(), point - source.pose.translation());
+            let is_shown = visibility.get() && layers.unwrap_or_default().intersects(camera_layers);
+            let (list, falloff) =
+                if source.is_sun() { (&mut suns, 1.0) } else { (&mut lamps, offset.length_squared()) };
+            if is_shown && shine.intensity > 0.0 && shine.reach.holds(offset) {
+                list.push((
+                    shine.intensity / falloff,
+                    (source.entity, shine.has_shadows == Some(true) && !is_ours),
+                ));
             }
         }
         for list in [&mut suns, &mut lamps] {

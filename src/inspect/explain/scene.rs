@@ -20,8 +20,9 @@ use crate::{
     casters::{Batch, Batches, Caster, CasterFilter, Casters},
     geometry::WorldBox,
     lamps::LampMaps,
+    lights::Bulb,
     lights::{Lamp, Lights, Sun, Viewers},
-    meter::{Bulb, Tracer},
+    meter::Tracer,
     settings::{InEffect, ShadowOnly},
     sun,
 };
@@ -113,11 +114,7 @@ impl Scene<'_, '_> {
             cache: lamp.settings.cache,
             source: lamp.position.extend(1.0),
             range: lamp.range,
-            bulb: Some(Bulb::new(
-                lamp.position,
-                lamp.cone.map(|cone| (cone.axis, cone.half_angle)),
-                lamp.near_planes,
-            )),
+            bulb: Some(Bulb::new(lamp.position, lamp.cone, lamp.near_planes)),
         }
     }
 

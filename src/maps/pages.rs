@@ -1,15 +1,15 @@
-//! Keeps the resting casters of the tiles that movers cover.
+//! Finds room for some of a map's tiles in another texture: the static cache, or the annex for glass.
 //!
-//! Each pool has one texture for that, which is handed out in *pages*. A page is as large as the tile of a
-//! map that fills a layer, so it holds one such tile, or a square of smaller ones.
+//! That room is handed out in *pages*. A page is as large as the tile of a map that fills a layer, so it holds one
+//! such tile, or a square of smaller ones.
 
 use std::sync::Mutex;
 
 use bevy::{platform::collections::HashMap, prelude::*};
 
-use super::{Tiles, tile_size};
+use super::{ANNEX_ROW_BYTES, ANNEX_WIDTH, Tiles, tile_size};
 
-/// Tiles of a map, and the texel of the static cache at which the first of them lies.
+/// Tiles of a map, and the texel of the other texture at which the first of them lies.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct TileCopy {
     pub tiles: URect,
@@ -22,6 +22,8 @@ pub(crate) struct PageGrid {
     page_size: u32,
     across: u32,
     pub most_rows: u32,
+    /// A page has its tiles' width halved this often.
+    pub halvings: u32,
 }
 
 impl PageGrid {
@@ -29,8 +31,15 @@ impl PageGrid {
     pub fn new(layer_size: u32, bytes: u64, longest_side: u32) -> Self {
         let page_size = tile_size(layer_size);
         let fitting = longest_side / page_size;
-        let grid = Self { page_size, across: fitting.clamp(1, 64), most_rows: 0 };
+        let grid = Self { page_size, across: fitting.clamp(1, 64), most_rows: 0, halvings: 0 };
         Self { most_rows: (bytes / grid.bytes_of(1)).min(fitting.into()) as u32, ..grid }
+    }
+
+    /// The same in the annex, whose three thirds each hold one plane of a page of glass.
+    pub fn for_glass(layer_size: u32, bytes: u64, halvings: u32) -> Self {
+        let page_size = tile_size(layer_size) >> halvings;
+        let most_rows = (bytes / ANNEX_ROW_BYTES) as u32 / page_size;
+        Self { page_size, across: ANNEX_WIDTH / 3 / page_size, most_rows, halvings }
     }
 
     pub fn size_of(self, rows: u32) -> UVec2 {
@@ -85,13 +94,13 @@ impl FreePages {
     }
 }
 
-/// One map's part of the static cache.
+/// The tiles of one map that have pages.
 #[derive(Default)]
 pub(super) struct SavedTiles {
     tiles: Tiles,
     /// By the place of the square of tiles that each holds.
     pages: HashMap<IVec2, u32>,
-    /// How far the map has scrolled, in tiles. Scrolling moves nothing in the static cache.
+    /// How far the map has scrolled, in tiles. Scrolling moves no page.
     origin: IVec2,
     /// Tiles along the side of a page.
     span: i32,
@@ -108,7 +117,7 @@ impl SavedTiles {
 
     /// Saves as many as the pages below `limit` hold.
     pub fn save(&mut self, tiles: Tiles, tile_size: u32, free: &FreePages, limit: u32) -> Vec<TileCopy> {
-        self.span = (free.grid.page_size / tile_size).max(1) as i32;
+        self.span = (free.grid.page_size / (tile_size >> free.grid.halvings)).max(1) as i32;
         let wanted = tiles - self.tiles;
         for (square, part) in Vec::from_iter(self.parts(wanted)) {
             if let Some(page) = self.pages.get(&square).copied().or_else(|| free.take(limit)) {
@@ -122,7 +131,8 @@ impl SavedTiles {
     /// Where those of these tiles lie that are saved.
     pub fn copies(&self, tiles: Tiles, tile_size: u32, grid: PageGrid) -> Vec<TileCopy> {
         let copy = |(square, tiles): (IVec2, URect)| {
-            let in_page = (tiles.min.as_ivec2() + self.origin - square * self.span).as_uvec2() * tile_size;
+            let in_page = (tiles.min.as_ivec2() + self.origin - square * self.span).as_uvec2()
+                * (tile_size >> grid.halvings);
             Some(TileCopy { tiles, in_cache: grid.corner_of(*self.pages.get(&square)?) + in_page })
         };
         self.parts(tiles & self.tiles).filter_map(copy).collect()

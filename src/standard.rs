@@ -3,12 +3,34 @@
 
 use bevy::{math::Affine2, mesh::UvChannel, prelude::*, reflect::structs::GetField};
 
-use crate::engine::Opacity;
-
 /// Without partial shadows, a blended surface casts where it has this much alpha, as under Bevy.
 const FAINTEST_ALPHA: f32 = 0.05;
 /// With more alpha, a blended surface passes less light than a picture can show.
 const OPAQUE_ALPHA: f32 = 0.998;
+
+/// What a caster lets through.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Opacity {
+    /// Nothing, but through its holes.
+    #[default]
+    Opaque,
+    /// Nothing in some parts, and some light in others.
+    Mixed,
+    Translucent,
+    /// Everything.
+    Clear,
+}
+
+impl Opacity {
+    pub fn has_opaque_parts(self) -> bool {
+        matches!(self, Self::Opaque | Self::Mixed)
+    }
+
+    /// Whether it is glass, which here stands for smoke and gauze too.
+    pub fn is_glass(self) -> bool {
+        matches!(self, Self::Mixed | Self::Translucent)
+    }
+}
 
 /// A shape cut from a mesh by alpha, as leaves are.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -147,7 +169,7 @@ impl Glass {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) struct StandardTraits {
+pub(crate) struct StandardTraits {
     pub unlit: bool,
     pub shape: CutOut,
     pub glass: Option<Glass>,
