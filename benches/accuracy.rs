@@ -74,6 +74,8 @@ struct Args {
 
 /// A walk or a turn takes a second.
 const ARRIVAL_FRAMES: u8 = 60;
+/// The sky is complete after this many.
+const SKY_FRAMES: u32 = 120;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Group {
@@ -81,6 +83,7 @@ enum Group {
     Lamps,
     /// Light arrives in part.
     Partial,
+    Sky,
 }
 
 struct Row {
@@ -124,8 +127,8 @@ fn run(args: &Args) -> Result {
         row.print();
         rows.push(row);
     }
-    let titles = ["Suns", "Lamps", "Glass, and lights with a size"];
-    for (group, title) in [Group::Suns, Group::Lamps, Group::Partial].into_iter().zip(titles) {
+    let titles = ["Suns", "Lamps", "Glass, and lights with a size", "The sky"];
+    for (group, title) in [Group::Suns, Group::Lamps, Group::Partial, Group::Sky].into_iter().zip(titles) {
         print_means(title, &Vec::from_iter(rows.iter().filter(|row| row.group == group)));
     }
     Ok(())
@@ -214,7 +217,7 @@ impl<'a> Trial<'a> {
     fn run(mut self) -> Result<Row> {
         self.save("unshadowed.png", &self.unshadowed)?;
         self.stage.use_our_shadows(self.app.world(), default(), default());
-        self.app.settle(SETTLING_FRAMES);
+        self.app.settle(if self.stage.has_only_sky() { SKY_FRAMES } else { SETTLING_FRAMES });
         let (settled, texels) = (self.score("")?, texels_in_use(self.app.world().resource()));
         let turned = self.stage.sun.filter(|_| self.args.turn).map(|sun| self.turn_in(sun)).transpose()?;
         let walked = self.args.walk.then(|| self.walk_in()).transpose()?;
@@ -223,6 +226,7 @@ impl<'a> Trial<'a> {
         }
         self.app.world().despawn(self.stage.root);
         let group = match self.stage.sun {
+            _ if self.stage.has_only_sky() => Group::Sky,
             _ if !self.truth.is_grey() => Group::Partial,
             Some(_) => Group::Suns,
             None => Group::Lamps,
@@ -261,7 +265,7 @@ impl<'a> Trial<'a> {
             Group::Suns => "builtin.tsv",
             Group::Lamps => "lamps.tsv",
             // No setting of Bevy's gives partial light, so it has no tuned count.
-            Group::Partial => (column == 0).then_some("sized.tsv")?,
+            Group::Partial | Group::Sky => (column == 0).then_some("sized.tsv")?,
         };
         let table = fs::read_to_string(self.folder.join(file)).ok()?;
         let row = table.lines().find_map(|line| line.strip_prefix(self.name)?.strip_prefix('\t'))?;
@@ -298,7 +302,9 @@ impl<'a> Trial<'a> {
 
     fn save_under_default_camera(&mut self) -> Result {
         let world = self.app.world();
-        world.insert_resource(GlobalAmbientLight::default());
+        if !self.stage.has_only_sky() {
+            world.insert_resource(GlobalAmbientLight::default());
+        }
         world.entity_mut(self.stage.camera).insert((
             Msaa::default(),
             Tonemapping::default(),

@@ -56,6 +56,8 @@ enum Shadows {
     /// Bevy's PCSS, at `--bevy-size`.
     BevySoft,
     Uncached,
+    /// Ours, and the sky's.
+    Sky,
 }
 
 impl Shadows {
@@ -63,7 +65,7 @@ impl Shadows {
         let (sun, lamp) = (SunShadows::default(), LampShadows::default());
         match self {
             Self::None | Self::Bevy | Self::BevySoft => None,
-            Self::Ours => Some((sun, lamp)),
+            Self::Ours | Self::Sky => Some((sun, lamp)),
             Self::Soft => Some((sun.with_angular_diameter(0.0093), lamp.with_radius(0.05))),
             Self::VerySoft => Some((sun.with_angular_diameter(5_f32.to_radians()), lamp.with_radius(0.5))),
             Self::Uncached => Some((sun.with_cache(false), lamp.with_cache(false))),
@@ -204,6 +206,9 @@ impl Run {
             None if shadows == Shadows::None => {}
             None if shadows == Shadows::BevySoft => stage.use_bevy_soft_shadows(world, args.bevy_size),
             None => stage.use_bevy_shadows(world),
+        }
+        if shadows == Shadows::Sky {
+            world.entity_mut(stage.camera).insert(SkyShadows::default());
         }
         add_copies(world, args.copies);
         if !args.no_msaa {

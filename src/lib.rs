@@ -1,4 +1,4 @@
-//! Shadows of suns and lamps for Bevy, with nothing to tune.
+//! Shadows of suns, lamps and the sky for Bevy, with nothing to tune.
 //!
 //! ```no_run
 //! use bevy::prelude::*;
@@ -18,6 +18,7 @@
 //! | to | use |
 //! |---|---|
 //! | change quality, softness, strength or tint | [`SunShadows`], [`LampShadows`] |
+//! | make rooms dark inside | [`SkyShadows`] |
 //! | give glass, smoke and flames solid shadows | [`SunShadows::partial`], [`LampShadows::partial`] |
 //! | take over the lights of an existing game | [`GnomonPlugin::with_adoption`] |
 //! | offer a quality setting, or limit memory | [`ShadowQuality`], [`LampBudget`] |
@@ -48,6 +49,7 @@ mod maps;
 mod meter;
 mod room;
 mod settings;
+mod sky;
 mod standard;
 mod stopwatch;
 mod sun;
@@ -64,7 +66,7 @@ use bevy::{
 /// The version of `bevy_egui` that the inspector is built with.
 #[cfg(feature = "egui")]
 pub use bevy_egui;
-pub use inspect::{AtlasPlace, CascadeStats, FaceStats, LampStats, ShadowStats};
+pub use inspect::{AtlasPlace, CascadeStats, FaceStats, LampStats, ShadowStats, SkyStats};
 #[cfg(feature = "egui")]
 pub use inspect::{
     GnomonInspectorPlugin, Inspector, LightAnswer, MapAnswer, MeshAnswer, NotCached, NotCasting,
@@ -75,7 +77,8 @@ pub use maps::RefreshCause;
 pub use meter::{IncidentLight, LightFilter, LightMeter, LightReading, MeterExtensionPlugin, SurfacePoint};
 pub use settings::{
     Adoption, BevyShadows, CameraShadows, CascadeSelection, CasterMotion, FixedBox, LampBudget, LampShadows,
-    ShadowDebug, ShadowFilter, ShadowFit, ShadowOnly, ShadowQuality, Splits, SunShadows, TwoSidedCaster,
+    ShadowDebug, ShadowFilter, ShadowFit, ShadowOnly, ShadowQuality, SkyShadows, Splits, SunShadows,
+    TwoSidedCaster,
 };
 
 #[doc = include_str!("../docs/custom-shaders.md")]
@@ -93,8 +96,8 @@ pub mod prelude {
     pub use crate::{
         Adoption, BevyShadows, CameraShadows, CascadeSelection, CasterMotion, FixedBox, GnomonPlugin,
         LampBudget, LampShadows, LightFilter, LightMeter, ShadowCatcher, ShadowDebug, ShadowFilter,
-        ShadowFit, ShadowMask, ShadowMaterial, ShadowOnly, ShadowQuality, ShadowStats, Splits, SunShadows,
-        TwoSidedCaster,
+        ShadowFit, ShadowMask, ShadowMaterial, ShadowOnly, ShadowQuality, ShadowStats, SkyShadows, Splits,
+        SunShadows, TwoSidedCaster,
     };
 }
 
@@ -128,6 +131,7 @@ impl Plugin for GnomonPlugin {
         app.register_type::<SunShadows>()
             .register_type::<CasterMotion>()
             .register_type::<ShadowOnly>()
+            .register_type::<SkyShadows>()
             .register_type::<ShadowMask>()
             .register_type::<LampShadows>()
             .register_type::<LampBudget>()
@@ -148,6 +152,7 @@ impl Plugin for GnomonPlugin {
                 lights::plugin,
                 sun::plugin,
                 draw::plugin,
+                sky::plugin,
                 lookup::plugin,
                 frame::plugin,
                 inspect::plugin,

@@ -54,7 +54,12 @@ pub fn or_accuracy_scenes(app: &mut Headless, given: Option<&Path>, only: &[Stri
     for (name, light, position) in scenes {
         if only.is_empty() || only.iter().any(|wanted| wanted == name) {
             let (mut glb, path) = (yard(name == "yard_glass"), folder.join(format!("{name}.glb")));
-            glb.light("light", light, aimed(position, Vec3::ZERO));
+            if light.is_null() {
+                let roof = glb.model(Cuboid::default(), GREY, 0.0);
+                glb.place("roof", roof, standing(Vec3::new(-1.0, 2.8, 0.0), [5.0, 0.1, 5.0]));
+            } else {
+                glb.light("light", light, aimed(position, Vec3::ZERO));
+            }
             glb.save(&path)?;
             metered::trace_truth(app, &path)?.save(path.with_extension("truth.png"))?;
         }
@@ -89,7 +94,7 @@ fn lamp(kind: &str, extras: Value) -> Value {
 }
 
 /// Each scene's name, its light, and where that stands.
-fn yard_lights() -> [(&'static str, Value, Vec3); 8] {
+fn yard_lights() -> [(&'static str, Value, Vec3); 9] {
     let (high, low, near) =
         (Vec3::new(-4.0, 5.0, -3.0), Vec3::new(-5.0, 1.2, -3.0), Vec3::new(-2.5, 5.0, -3.0));
     [
@@ -101,6 +106,7 @@ fn yard_lights() -> [(&'static str, Value, Vec3); 8] {
         ("yard_soft_point", lamp("point", json!({"radius": 0.2})), near),
         ("yard_rect", lamp("spot", json!({"rect": [1.2, 0.4]})), near),
         ("yard_glass", sun(json!({})), high),
+        ("yard_sky", Value::Null, high),
     ]
 }
 

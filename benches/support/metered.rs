@@ -94,6 +94,10 @@ fn read(app: &mut Headless, stage: &Stage, pixels: &[UVec2]) -> Result<Vec<Optio
         let ray = camera.viewport_to_world(&GlobalTransform::IDENTITY, pixel.as_vec2() + 0.5).ok()?;
         let ray = Ray3d::new(pose.transform_point(ray.origin), pose.rotation() * ray.direction);
         let surface = meter.first_surface(ray, &filter)?;
+        if stage.has_only_sky() {
+            let share = meter.sky_at(surface.position, Some(surface.normal), &filter);
+            return (surface.normal.y > -0.1).then_some((surface.mesh, Vec3::splat(share)));
+        }
         Some((surface.mesh, share_of(&meter.on_surface(surface.position, surface.normal, &filter))?))
     };
     let rows = ComputeTaskPool::get().scope(|scope| {

@@ -1,4 +1,5 @@
-//! Loads a benchmark scene: a glTF file with one camera, and a sun or some lamps.
+//! Loads a benchmark scene: a glTF file with one camera, and a sun or some lamps. One with no light is lit
+//! by the sky.
 //!
 //! A light's `extras` may give it a size: `angular_diameter` on a sun, `radius` on a lamp, or `rect`, a width
 //! and a height, on a spot light that stands for a rect light.
@@ -46,7 +47,7 @@ impl Sun {
 }
 
 impl Stage {
-    /// With no multisampling, tonemapping, dither or ambient light, and no shadows yet.
+    /// With no multisampling, tonemapping, or dither, no ambient light beside other lights, and no shadows yet.
     pub fn load(app: &mut Headless, file: &Path, size: UVec2) -> Result<Self> {
         let name = file.display();
         let path = file.canonicalize().map_err(|error| format!("{name}: {error}"))?;
@@ -81,10 +82,14 @@ impl Stage {
         let mut lamps = world.query_filtered::<Entity, Or<(With<PointLight>, With<SpotLight>)>>();
         let lamps: Vec<_> = lamps.iter(world).collect();
         if sun.is_none() && lamps.is_empty() {
-            return Err(format!("{name} has no light").into());
+            world.insert_resource(GlobalAmbientLight { brightness: 800.0, ..default() });
         }
         lamps.iter().for_each(|&lamp| replace_by_rect(world.entity_mut(lamp)));
         Ok(Self { root, camera, sun, lamps, target })
+    }
+
+    pub fn has_only_sky(&self) -> bool {
+        self.lights().next().is_none()
     }
 
     fn lights(&self) -> impl Iterator<Item = Entity> {
@@ -122,6 +127,7 @@ impl Stage {
 
     /// Takes our components off every light.
     pub fn remove_our_shadows(&self, world: &mut World) {
+        world.entity_mut(self.camera).remove::<SkyShadows>();
         for light in self.lights() {
             world.entity_mut(light).remove::<(SunShadows, LampShadows)>();
         }
@@ -129,6 +135,9 @@ impl Stage {
 
     /// Gives every light our shadows. A size in the file overrides the one in these settings.
     pub fn use_our_shadows(&self, world: &mut World, for_sun: SunShadows, for_lamps: LampShadows) {
+        if self.has_only_sky() {
+            world.entity_mut(self.camera).insert(SkyShadows::default().with_minimum(0.0));
+        }
         if let Some(sun) = self.sun {
             let mut sun = world.entity_mut(sun.light);
             let width = extra(&sun, "angular_diameter").unwrap_or(for_sun.angular_diameter);

@@ -82,6 +82,9 @@ fn screenshot(mut app: App, size: UVec2, path: &Path) -> AppExit {
         }
     }
     app.settle(10);
+    while app.world().resource::<ShadowStats>().skies.iter().any(|sky| !sky.is_complete) {
+        app.step(1);
+    }
     if let Some(exit) = exit(&mut app) {
         return exit;
     }

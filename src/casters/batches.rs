@@ -60,6 +60,7 @@ struct Findings {
     has_live_mask: bool,
     transparent: bool,
     unlit: bool,
+    is_lit_standard: bool,
     is_waiting: bool,
 }
 
@@ -83,6 +84,11 @@ impl Batch {
 
     pub fn method(&self) -> Option<(DrawMethod, &MaterialInfo)> {
         self.findings.method.zip(self.material.as_ref())
+    }
+
+    /// Whether its material could be that of a dome which shows the sky.
+    pub fn may_be_backdrop(&self) -> bool {
+        !self.findings.is_lit_standard
     }
 
     pub fn opacity(&self) -> Opacity {
@@ -163,6 +169,7 @@ impl Batch {
                         && (standard.is_none() || is_written),
                     transparent: material.transparent,
                     unlit: standard.is_some_and(|standard| standard.unlit),
+                    is_lit_standard: standard.is_some_and(|standard| !standard.unlit),
                     is_waiting,
                 }
             }

@@ -14,6 +14,8 @@ use crate::room::ample_for;
 
 /// A caster that has not changed for this many frames is at rest.
 const REST_FRAMES: u64 = 30;
+/// One that has held its place for this many frames is a fixture, which shades the sky.
+const FIXTURE_FRAMES: u64 = 10;
 /// More movers than this are a crowd, whose bounds need not be exact.
 const CROWD: usize = 1024;
 
@@ -41,6 +43,7 @@ impl Mover {
         if self.caster.world_from_local == world_from_local {
             return;
         }
+        moves.fixtures.extend(track.was_fixture(frame).then_some(self.caster.bounds));
         let before = if track.changed_in == frame { track.swept } else { self.caster.reach() };
         self.before = std::mem::replace(&mut self.caster.bounds, bounds);
         self.caster.world_from_local = world_from_local;
@@ -68,6 +71,8 @@ pub(crate) struct Located<'a, T> {
 pub(super) struct Moves {
     any: bool,
     pub damage: Vec<Damage>,
+    /// Where fixtures have started to move.
+    pub fixtures: Vec<WorldBox>,
     /// Those that moved, and have a visibility range.
     pub with_levels: Vec<Entity>,
     /// Those whose transform is unusable.
@@ -177,6 +182,18 @@ impl Movers {
         places.map(|(place, _)| self.table[place].caster.entity)
     }
 
+    /// Whether it was a fixture as this frame began.
+    pub fn was_fixture(&self, entity: Entity, frame: u64) -> bool {
+        self.table.get_index_of(&entity).is_some_and(|place| self.tracks[place].was_fixture(frame))
+    }
+
+    /// Those that become fixtures in this frame.
+    pub fn new_fixtures(&self, frame: u64) -> impl Iterator<Item = WorldBox> {
+        let places = self.tracks.iter().enumerate();
+        let new = places.filter(move |(_, track)| track.casts && frame - track.changed_in == FIXTURE_FRAMES);
+        new.map(|(place, _)| self.table[place].caster.bounds)
+    }
+
     /// Must follow the frame's changes, and come before its searches.
     pub fn index(&mut self) {
         if !std::mem::replace(&mut self.is_indexed, true) {
@@ -232,6 +249,14 @@ impl Movers {
 }
 
 impl Track {
+    pub fn is_fixture(&self, frame: u64) -> bool {
+        self.casts && frame - self.changed_in >= FIXTURE_FRAMES
+    }
+
+    fn was_fixture(&self, frame: u64) -> bool {
+        self.casts && frame - self.changed_in > FIXTURE_FRAMES
+    }
+
     fn does_damage(&self, frame: u64) -> bool {
         self.casts && (self.animated || self.changed_in == frame)
     }

@@ -25,12 +25,6 @@ impl Casters {
         view_layers: &RenderLayers,
     ) -> SceneBounds {
         let frustum = view.frustum(view.near, view.far);
-        let mut scene = SceneBounds::default();
-        for root in self.trees.roots(|layers| filter.has_layers(layers)) {
-            scene.casters = scene.casters.union(root.summary.reach);
-        }
-        scene.casters = self.movers.grow_around(scene.casters, |layers| filter.has_layers(layers));
-
         let receivers = Cell::new(Bounds::EMPTY);
         let mut visit = |summary: &Summary, is_mesh: bool| {
             let bounds = summary.receivers;
@@ -53,7 +47,13 @@ impl Casters {
                 visit(&Summary::of(mover.bounds, mover.role), true);
             }
         }
-        SceneBounds { receivers: receivers.get(), ..scene }
+        SceneBounds { receivers: receivers.get(), casters: self.around_casters(filter) }
+    }
+
+    pub fn around_casters(&self, filter: &CasterFilter) -> Bounds {
+        let resting = self.trees.roots(|layers| filter.has_layers(layers)).map(|root| root.summary.reach);
+        self.movers
+            .grow_around(resting.fold(Bounds::EMPTY, Bounds::union), |layers| filter.has_layers(layers))
     }
 
     /// How far along a world axis, of either sign, the casters reach whose box passes a test.

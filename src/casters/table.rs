@@ -33,6 +33,8 @@ pub(crate) struct Casters {
     /// The receivers that came in this frame, and the opaque meshes that went.
     pub(super) appeared: Vec<WorldBox>,
     pub(super) vanished: Vec<WorldBox>,
+    /// Where fixtures came or went in this frame, but for the movers that have become ones.
+    fixtures: Vec<WorldBox>,
     resting_count: usize,
     changed: bool,
     frame: u64,
@@ -43,7 +45,7 @@ impl Casters {
         self.frame += 1;
         shed_room!(self.damage);
         self.damage.clear();
-        (self.changed_with_levels, self.appeared, self.vanished) = default();
+        (self.changed_with_levels, self.appeared, self.vanished, self.fixtures) = default();
         self.changed = false;
     }
 
@@ -81,6 +83,7 @@ impl Casters {
             self.damage.extend(moves.damage);
             self.changed_with_levels.extend(moves.with_levels);
             refused.extend(moves.refused);
+            self.fixtures.extend(moves.fixtures);
         }
         let others =
             others.into_iter().filter(|(entity, transform)| !self.start_moving(*entity, transform.affine()));
@@ -109,7 +112,9 @@ impl Casters {
             self.resting_count -= usize::from(caster.role.casts);
         });
         let was_resting = resting.is_some();
+        let was_fixture = was_resting || self.movers.was_fixture(entity, self.frame);
         let caster = resting.or_else(|| self.movers.remove(entity, self.frame, &mut self.damage))?;
+        self.fixtures.extend((was_fixture && caster.role.casts).then_some(caster.bounds));
         self.with_levels.remove(&entity);
         self.glass[usize::from(was_resting)] -= usize::from(caster.is_glass());
         self.record(&caster, was_resting);
@@ -126,6 +131,7 @@ impl Casters {
         if let Some(before) = before {
             self.movers.insert(caster, before, self.frame);
         } else {
+            self.fixtures.extend(caster.role.casts.then_some(caster.bounds));
             self.trees.insert(&caster);
             self.resting_count += usize::from(caster.role.casts);
             self.resting.insert(caster.entity, caster);
@@ -142,6 +148,7 @@ impl Casters {
 
     /// Ends the frame's changes. `views_changed` says that a camera or a light has changed.
     pub fn end_frame(&mut self, views_changed: bool) {
+        let fixtures = self.fixtures.len();
         // Settling draws, so it waits for a frame that draws anyway.
         if views_changed || !self.damage.is_empty() || self.movers.any_damage(self.frame) {
             for entity in Vec::from_iter(self.movers.rested(self.frame).take(MOST_SETTLED_IN_A_FRAME)) {
@@ -150,6 +157,8 @@ impl Casters {
                 }
             }
         }
+        // Those were fixtures already.
+        self.fixtures.truncate(fixtures);
         self.changed |= self.movers.changed();
         self.movers.index();
         shed_room!(self.resting);
@@ -207,6 +216,24 @@ impl Casters {
     /// The movers whose reach passes a test, and some whose reach just misses it.
     pub fn moving(&self, test: impl Fn(WorldBox) -> bool + Copy) -> impl Iterator<Item = &Caster> {
         self.movers.find(test).map(|(mover, _)| &mover.caster)
+    }
+
+    /// Where **fixtures** came or went in this frame. Those are the casters that have held their places of late,
+    /// whatever a shader does to them.
+    pub fn changed_fixtures(&self) -> impl Iterator<Item = WorldBox> {
+        self.fixtures.iter().copied().chain(self.movers.new_fixtures(self.frame))
+    }
+
+    /// The fixtures whose bounds pass a test, which must hold for any box round those.
+    pub fn fixtures(&self, filter: &CasterFilter, test: impl Fn(WorldBox) -> bool + Copy) -> Vec<CasterDraw> {
+        let mut found =
+            self.resting(filter, |group| if test(group) { Overlap::Part } else { Overlap::None }, test);
+        let still = self.movers.find(test).filter(|(_, track)| track.is_fixture(self.frame));
+        let still = still
+            .map(|(mover, _)| &mover.caster)
+            .filter(|caster| test(caster.bounds) && filter.accepts(caster));
+        found.extend(still.filter_map(Caster::draw));
+        found
     }
 
     pub fn any_glass(&self) -> bool {

@@ -19,7 +19,7 @@ use super::{
     instances::InstanceLayout,
     plain::{PerPass, PlainKey, PlainPipelines, PlainState},
 };
-use crate::standard::{CutOut, Opacity};
+use crate::standard::{CutOut, Glass, Opacity};
 use crate::{
     casters::{Batch, BatchId, Batches, DrawMethod},
     engine::{CasterPass, Deformation, MaterialMethod, MaterialPipelines, PipelineVariant},
@@ -113,11 +113,18 @@ impl BatchDrawFinder<'_> {
             (own, other) => own.or(other),
         };
         let DrawVariant { perspective, mut passes, .. } = variant;
+        // A ceiling keeps the sky out even if it has one side only.
+        let cull_mode = cull_mode.filter(|_| !matches!(passes[0], CasterPass::Voxels(_)) || batch.may_be_backdrop());
         if passes == [CasterPass::OpaqueParts] && batch.opacity() == Opacity::Opaque {
             passes = &[CasterPass::Whole];
         }
         let passes: PerPass<_> = std::array::from_fn(|index| passes[index.min(passes.len() - 1)]);
         let (shape, glass) = match (method, passes[0]) {
+            (_, CasterPass::Voxels(_)) if material.deformation == Deformation::Skin => return None,
+            (_, CasterPass::Voxels(_)) => {
+                let glass = in_voxels(batch, method);
+                (Some(glass.shape), Some(glass))
+            }
             (DrawMethod::Material, _) => {
                 let [a, b, c] = passes.map(|pass| {
                     self.materials.method(material, PipelineVariant { perspective, cull_mode, pass })
@@ -211,6 +218,23 @@ impl BatchDrawFinder<'_> {
             *shared = Arc::downgrade(&group);
             group
         }))
+    }
+}
+
+/// What a batch passes of the sky. No shader of its own is run, so one that cuts or colours it is taken to pass half.
+fn in_voxels(batch: &Batch, method: DrawMethod) -> Glass {
+    let whole = CutOut { image: default(), cutoff: 0.0, uv_transform: default(), second_uv: false };
+    let solid = |shape| Glass { shape, color: Vec3::ZERO, alpha: None, body: None };
+    let is_unknown =
+        batch.opacity() != Opacity::Opaque || batch.method().is_some_and(|(_, info)| info.cuts_out);
+    match (batch.glass(), method) {
+        (Some(glass @ Glass { alpha: Some(_), .. }), _) => {
+            Glass { shape: CutOut { cutoff: f32::MAX, ..glass.shape }, ..glass }
+        }
+        (Some(glass), _) => glass,
+        (_, DrawMethod::CutOut(shape)) => solid(shape),
+        (_, DrawMethod::Material) if is_unknown => Glass { color: Vec3::splat(0.5), ..solid(whole) },
+        _ => solid(whole),
     }
 }
 

@@ -26,7 +26,7 @@ use crate::{
 };
 
 /// Casters, ready to draw in one or more passes.
-pub(super) struct CasterDraws {
+pub(crate) struct CasterDraws {
     /// In its map's layer.
     pub placement: Placement,
     /// The GPU clips at a depth of 1. So a farther near plane is drawn as depths that are too large by
@@ -61,7 +61,7 @@ impl CasterDraws {
 
 /// A map, as the recording of its casters needs it.
 #[derive(Clone, Copy)]
-pub(super) struct Canvas<'a> {
+pub(crate) struct Canvas<'a> {
     pub request: &'a MapRequest,
     /// Its top left texel in the texture.
     pub corner: UVec2,
@@ -71,7 +71,8 @@ pub(super) struct Canvas<'a> {
 
 /// For each batch, the places of its casters in the list being recorded, as [`SIDES`] divides them. Kept for
 /// its allocations.
-type Members = SecondaryMap<BatchId, [Vec<u32>; 3]>;
+#[derive(Resource, Default)]
+pub(crate) struct Members(SecondaryMap<BatchId, [Vec<u32>; 3]>);
 /// Which faces are left out, beyond those that the material culls.
 const SIDES: [Option<Face>; 3] = [None, Some(Face::Back), Some(Face::Front)];
 
@@ -81,17 +82,17 @@ pub(crate) struct CasterRecorder<'w, 's> {
     joints: Joints<'w>,
     material_views: MaterialViews<'w, 's>,
     instances: ResMut<'w, Instances>,
-    by_batch: Local<'s, Members>,
+    by_batch: ResMut<'w, Members>,
 }
 
 impl CasterRecorder<'_, '_> {
     /// Ends the frame's recording.
     pub(super) fn upload(&mut self, device: &RenderDevice, queue: &RenderQueue) {
         self.instances.upload(device, queue);
-        self.by_batch.retain(|id, _| self.batches.batches.get(id).is_some());
+        self.by_batch.0.retain(|id, _| self.batches.batches.get(id).is_some());
     }
 
-    pub(super) fn record(
+    pub(crate) fn record(
         &mut self,
         list: &DrawList,
         canvas: Canvas,
@@ -123,7 +124,7 @@ impl CasterRecorder<'_, '_> {
         (Canvas { request, corner, .. }, near_plane): (Canvas, f32),
         passes: &'static [CasterPass],
     ) -> Option<CasterDraws> {
-        let (instances, by_batch) = (&mut *self.instances, &mut *self.by_batch);
+        let (instances, by_batch) = (&mut *self.instances, &mut self.by_batch.0);
         let mut used = Vec::new();
         for (place, side) in chosen {
             let batch = list.casters[place as usize].batch;

@@ -27,12 +27,14 @@ use bevy::{
 
 pub(crate) use annex::{Annex, Band};
 pub(crate) use batch_draws::{BatchDraws, forget_dead_batches};
+pub(crate) use caster_draws::{Canvas, CasterDraws, CasterRecorder, Members};
 pub(crate) use glass::Scratch;
 pub(crate) use glass_readiness::{AwaitedPipelines, prepare_for_glass};
 pub(crate) use instances::Instances;
 pub(crate) use node::draw_maps;
 pub(crate) use page_tables::{PageTables, TABLES_IN_A_ROW, write_page_tables};
-pub(crate) use passes::fill_image;
+pub(crate) use passes::{Depth, Placement, begin_pass, fill_image, target_descriptor};
+pub(crate) use plain::voxels_layout;
 pub(crate) use pyramid::{Pyramids, draw_pyramids, has_or_had_pyramid};
 pub(crate) use record::{Recordings, bind_joints, record_maps};
 pub(crate) use static_cache::{StaticCaches, resize_static_caches};
@@ -46,7 +48,13 @@ pub(crate) fn plugin(app: &mut App) {
     embedded_asset!(app, "tiles.wesl");
     embedded_asset!(app, "pyramid.wesl");
     embedded_asset!(app, "pack_glass.wesl");
-    crate::engine::add_libraries!(app, "glass_texels.wesl", "pyramid_cell.wesl");
+    crate::engine::add_libraries!(
+        app,
+        "glass_texels.wesl",
+        "pyramid_cell.wesl",
+        "voxel_grid.wesl",
+        "voxels.wesl"
+    );
     app.sub_app_mut(RenderApp)
         .init_gpu_resource::<plain::PlainPipelines>()
         .init_gpu_resource::<glass::GlassPipelines>()

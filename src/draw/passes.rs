@@ -9,7 +9,7 @@ use bevy::{
 
 /// What a pass does with the depths that it finds.
 #[derive(Clone, Copy)]
-pub(super) enum Depth {
+pub(crate) enum Depth {
     Kept,
     /// To 0. Depth is reversed, so that is as far from the light as can be.
     Cleared,
@@ -25,7 +25,7 @@ pub(super) fn depth_attachment(view: &TextureView, depth: Depth) -> RenderPassDe
 }
 
 /// A colour target keeps what it holds.
-pub(super) fn begin_pass<'a>(
+pub(crate) fn begin_pass<'a>(
     context: &'a mut RenderContext,
     (view, depth): (&TextureView, Depth),
     color: Option<&TextureView>,
@@ -41,7 +41,7 @@ pub(super) fn begin_pass<'a>(
 
 /// Where a map's texels lie in a target, which may hold only some of them.
 #[derive(Clone, Copy)]
-pub(super) struct Placement {
+pub(crate) struct Placement {
     pub viewport: Rect,
     pub scissor: URect,
 }
@@ -98,7 +98,7 @@ pub(crate) fn fill_image(
 }
 
 /// One that can be drawn into, and read.
-pub(super) fn target_descriptor(
+pub(crate) fn target_descriptor(
     label: &'static str,
     size: Extent3d,
     format: TextureFormat,

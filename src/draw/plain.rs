@@ -99,7 +99,9 @@ impl PlainPipelines {
         let id = cache.queue_render_pipeline(self.descriptor(key.clone()));
         self.queued.insert(key.clone(), id);
         // So the first lamp under a sun, or the first sun, has shadows in its first frame.
-        self.get(PlainKey { perspective: !key.perspective, ..key }, cache);
+        if !matches!(key.pass, CasterPass::Voxels(_)) {
+            self.get(PlainKey { perspective: !key.perspective, ..key }, cache);
+        }
         id
     }
 
@@ -116,7 +118,8 @@ impl PlainPipelines {
     fn descriptor(&self, key: PlainKey) -> RenderPipelineDescriptor {
         let PlainKey { vertices, instances, painted, textured, vertex_colors, pass, primitive, perspective } =
             key;
-        let clamps = !perspective && !primitive.unclipped_depth;
+        let axis = if let CasterPass::Voxels(axis) = pass { Some(axis) } else { None };
+        let clamps = !perspective && !primitive.unclipped_depth && axis.is_none();
         let switches = [
             ("PERSPECTIVE", perspective),
             ("PAINTED", painted),
@@ -126,6 +129,9 @@ impl PlainPipelines {
             ("SKINNED", instances.skinned),
             ("COMPRESSED", instances.compressed),
             ("CLAMP_DEPTH_IN_SHADER", clamps),
+            ("VOXELS", axis.is_some()),
+            ("CULLS_BACKS", primitive.cull_mode == Some(Face::Back)),
+            ("CULLS_FRONTS", primitive.cull_mode == Some(Face::Front)),
         ];
         let mut shader_defs: Vec<ShaderDefVal> =
             switches.iter().filter(|(_, on)| *on).map(|&(name, _)| name.into()).collect();
@@ -135,10 +141,12 @@ impl PlainPipelines {
             "JOINTS_GROUP".into(),
             joints_group(painted, pass.reads_first_panes()) as u32,
         ));
-        let first_panes = depths_layout();
+        shader_defs.push(ShaderDefVal::UInt("AXIS".into(), axis.unwrap_or(0).into()));
+        let (first_panes, voxels) = (depths_layout(), voxels_layout());
         let groups = [
             (painted, &self.paint_layout),
             (pass.reads_first_panes(), &first_panes),
+            (axis.is_some(), &voxels),
             (instances.skinned, &self.joints_layout),
         ];
         let mut descriptor = RenderPipelineDescriptor {
@@ -162,9 +170,26 @@ impl PlainPipelines {
             depth_stencil: Some(super::passes::depth_state(CompareFunction::GreaterEqual)),
             ..default()
         };
+        if let (Some(_), Some(depth)) = (axis, &mut descriptor.depth_stencil) {
+            (depth.depth_write_enabled, depth.depth_compare) = (Some(false), Some(CompareFunction::Always));
+            (descriptor.primitive.cull_mode, descriptor.primitive.unclipped_depth) = (None, false);
+        }
         pass.adapt(&mut descriptor);
         descriptor
     }
+}
+
+/// The second bind group of a pass that draws voxels. See `voxels.wesl`.
+pub(crate) fn voxels_layout() -> BindGroupLayoutDescriptor {
+    let bindings = (
+        uniform_buffer_sized(true, None),
+        storage_buffer_sized(false, None),
+        storage_buffer_sized(false, None),
+    );
+    BindGroupLayoutDescriptor::new(
+        "gnomon_voxels",
+        &BindGroupLayoutEntries::sequential(ShaderStages::FRAGMENT, bindings),
+    )
 }
 
 /// It follows the paint's, and the first panes', which each later pass over glass reads.

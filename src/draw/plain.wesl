@@ -1,7 +1,7 @@
 // What a light camera runs for an ordinary mesh: it places each vertex, and the GPU keeps the depth
 // nearest to the light. Only glass has a colour to compute.
 
-import package::caster::transmit;
+import package::{caster::transmit, voxels};
 
 struct Vertex {
     @location(0) position: vec3<f32>,
@@ -71,6 +71,8 @@ fn vertex(in: Vertex) -> Fragment {
     out.clip = vec4(dot(in.row_x, local), dot(in.row_y, local), f32(constants::NEAR_MILLIONTHS) * 1e-6, depth);
     @else
     out.clip = vec4(dot(in.row_x, local), dot(in.row_y, local), depth, 1.0);
+    @if(VOXELS)
+    out.clip = voxels::seen_along(out.clip.xyz, u32(constants::AXIS));
     @if(CLAMP_DEPTH_IN_SHADER) {
         // A caster nearer the sun than the box must not be clipped away.
         out.depth = depth;
@@ -94,7 +96,26 @@ fn paint_at(in: Fragment) -> vec4<f32> {
     return color;
 }
 
-@if(GNOMON_TRANSMITTANCE) {
+@if(GLASS)
+fn passed_at(in: Fragment) -> vec3<f32> {
+    let color = paint_at(in);
+    let inside = step(paint.row_u.w, color.a);
+    // The cutoff of blended glass marks its opaque parts, which the map itself holds.
+    let coverage = select(inside, saturate(in.glass.a * color.a) * (1.0 - inside), paint.row_v.w != 0.0);
+    return mix(vec3(1.0), in.glass.rgb * color.rgb, coverage);
+}
+
+@if(VOXELS) {
+@fragment
+fn fragment(in: Fragment, @builtin(front_facing) is_front: bool) {
+    var side = 0.0;
+    @if(CULLS_BACKS)
+    side = select(-1.0, 1.0, is_front);
+    @if(CULLS_FRONTS)
+    side = select(1.0, -1.0, is_front);
+    voxels::mark(in.clip.xyz, u32(constants::AXIS), side, passed_at(in));
+}
+} @elif(GNOMON_TRANSMITTANCE) {
 struct Pane {
     @location(0) passed: vec4<f32>,
     @if(CLAMP_DEPTH_IN_SHADER) @builtin(frag_depth) depth: f32,
@@ -102,17 +123,13 @@ struct Pane {
 
 @fragment
 fn fragment(in: Fragment) -> Pane {
-    let color = paint_at(in);
-    let inside = step(paint.row_u.w, color.a);
-    // The cutoff of blended glass marks its opaque parts, which the map itself holds.
-    let coverage = select(inside, saturate(in.glass.a * color.a) * (1.0 - inside), paint.row_v.w != 0.0);
     var out: Pane;
     var position = in.clip;
     @if(CLAMP_DEPTH_IN_SHADER) {
         position.z = saturate(in.depth);
         out.depth = position.z;
     }
-    out.passed = transmit(position, mix(vec3(1.0), in.glass.rgb * color.rgb, coverage));
+    out.passed = transmit(position, passed_at(in));
     return out;
 }
 } @else {

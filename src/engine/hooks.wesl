@@ -4,7 +4,7 @@
 // `fetch_*` is for any caller, in any stage. Bevy's own lighting is edited to call `surface_*` for
 // the surface being lit, and `transmitted_*` for light that comes through it from behind.
 
-import package::{cascades, faces, filters, rect_parts, screen, storage, surface};
+import package::{cascades, faces, filters, probe_lookup, rect_parts, screen, storage, surface};
 import bevy_pbr::render::{
     mesh_types::{MESH_FLAGS_SHADOW_RECEIVER_BIT, MESH_FLAGS_TRANSMITTED_SHADOW_RECEIVER_BIT},
     mesh_view_bindings as view_bindings,
@@ -186,4 +186,14 @@ fn transmitted_rect_shadow(place: u32, position: vec4<f32>, normal: vec3<f32>, m
     // It has no depth bias of its own, and gets the default of a point light.
     let lifted = position.xyz + normalize(storage::rect_light(light).position - position.xyz) * 0.08;
     return rect_parts::rect_lookup(light, surface::receiver_by_normal(lifted, normal), false, 1.0);
+}
+
+// Before Bevy adds ambient light and the camera's environment map. A lightmap knows its walls already.
+fn take_sky(position: vec4<f32>, normal: vec3<f32>, shading: vec3<f32>, mesh_flags: u32) {
+    @if(GNOMON_SKY && !LIGHTMAP)
+    if (mesh_flags & MESH_FLAGS_SHADOW_RECEIVER_BIT) != 0u {
+        // Bevy does not turn the normal round on the back of a mesh that has tangents.
+        let side = select(1.0, -1.0, dot(normal, surface::taken_face()) < 0.0);
+        probe_lookup::share = probe_lookup::sky_at(position.xyz, normalize(normal) * side, shading);
+    }
 }

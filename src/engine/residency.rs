@@ -15,7 +15,7 @@ use bevy::{
     prelude::*,
 };
 
-use super::ReplacedShadows;
+use super::{stock_maps::ShadowedLights, stock_views::ReplacedShadows};
 use crate::{
     settings::{InEffect, ShadowOnly},
     stopwatch::Stopwatch,
@@ -36,11 +36,11 @@ fn show_casters(
     lights: Query<&ReplacedShadows, Allow<Disabled>>,
     custom: Query<Entity, (With<Mesh3d>, Or<(Without<Standard>, With<SkinnedMesh>, With<MeshMorphWeights>)>)>,
     mut meshes: Query<(&mut ViewVisibility, &InheritedVisibility, Has<NotShadowCaster>)>,
-    stopwatch: Res<Stopwatch>,
+    (shadowed, stopwatch): (Res<ShadowedLights>, Res<Stopwatch>),
 ) {
     overwrite(&residency.hidden, meshes.transmute_lens().query(), ViewVisibility::VISIBLE);
     let mut dropped = std::mem::take(&mut residency.kept);
-    if lights.iter().any(|light| light.is_drawn) {
+    if shadowed.has_sky || lights.iter().any(|light| light.is_drawn) {
         let _timed = stopwatch.time_scan();
         let kept = &mut residency.kept;
         kept.reserve(dropped.len());

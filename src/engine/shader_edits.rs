@@ -17,7 +17,18 @@ impl Edit {
     }
 }
 
-pub(super) const EDITS: [Edit; 5] = [
+pub(super) const EDITS: [Edit; 8] = [
+    Edit {
+        path: "embedded://bevy_pbr/render/pbr_ambient.wesl",
+        imports: "probe_lookup",
+        change: dim_ambient_light,
+    },
+    Edit {
+        path: "embedded://bevy_pbr/light_probe/environment_map.wesl",
+        imports: "probe_lookup",
+        change: dim_environment,
+    },
+    Edit { path: "embedded://bevy_pbr/ssr.wesl", imports: "hooks", change: hook_reflections },
     Edit { path: "embedded://bevy_pbr/render/pbr_lighting.wesl", imports: "annex", change: free_the_table },
     Edit {
         path: "embedded://bevy_pbr/render/shadows.wesl",
@@ -86,6 +97,25 @@ fn hook_lookups(source: &str) -> Edited {
 /// Bevy's formula takes the place of its table, as it does without the `dfg_lut` feature.
 fn free_the_table(source: &str) -> Edited {
     replace(source, &[("@if(DFG_LUT)", 1, "@if(false)")])
+}
+
+fn dim_ambient_light(source: &str) -> Edited {
+    replace(source, &[("lights.ambient_color.rgb", 1, "lights.ambient_color.rgb * probe_lookup::share")])
+}
+
+/// Only the camera's own map, since a reflection probe knows its walls.
+fn dim_environment(source: &str) -> Edited {
+    replace(
+        source,
+        &[("light_probes.intensity_for_view", 2, "light_probes.intensity_for_view * probe_lookup::share")],
+    )
+}
+
+/// Screen-space reflections fall back on the environment map.
+fn hook_reflections(source: &str) -> Edited {
+    const CALL: &str = "let environment_light = environment_map::";
+    let hook = "hooks::take_sky(pbr_input.world_position, N, N, pbr_input.flags);";
+    replace(source, &[(CALL, 1, &format!("{hook} {CALL}"))])
 }
 
 /// Fog has lookups of its own, which give one number. Each is followed by a step that adds up the light.
@@ -157,7 +187,8 @@ fn hook_lighting(source: &str) -> Edited {
         &source[ends[3]..],
         &[("= shadows::fetch_directional_shadow(", 1, "= hooks::glow_directional_shadow(")],
     )?;
-    Ok([&source[..ends[0]], &lamps, &suns, &rects, &glow].concat())
+    let sky = "hooks::take_sky(in.world_position, in.world_normal, in.N, in.flags); ";
+    Ok([&source[..ends[0]], sky, &lamps, &suns, &rects, &glow].concat())
 }
 
 fn hook_rect_lights(source: &str) -> Edited {

@@ -47,6 +47,8 @@ pub(crate) struct ShadowedLights {
     pub has_stock_maps: bool,
     /// Some point light does.
     pub has_stock_cubes: bool,
+    /// Some camera's sky has shadows.
+    pub has_sky: bool,
 }
 
 pub(super) fn extract_sizes(

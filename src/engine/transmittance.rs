@@ -38,6 +38,8 @@ pub(crate) enum CasterPass {
     AllPanes,
     /// The depth of as large a share of the texels as of the light is stopped.
     DitheredPanes,
+    /// The voxels that they touch, as seen along this axis. Only our own pipeline draws those.
+    Voxels(u8),
 }
 
 impl CasterPass {
@@ -45,7 +47,7 @@ impl CasterPass {
     pub const COLOR_FORMAT: TextureFormat = TextureFormat::Rgb10a2Unorm;
 
     pub fn draws_glass(self) -> bool {
-        !matches!(self, Self::Whole | Self::OpaqueParts)
+        !matches!(self, Self::Whole | Self::OpaqueParts | Self::Voxels(_))
     }
 
     /// Whether its shaders read the depths of the first panes, as bind group 1.

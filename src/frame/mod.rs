@@ -19,6 +19,7 @@ use crate::{
     lights::{self, Lights, Viewers, any_lights},
     lookup,
     maps::{Maps, Memory},
+    sky::{self, Skies, SkyWork},
     sun::{self, SunViews, Surveyors},
 };
 
@@ -30,6 +31,7 @@ pub(crate) fn plugin(app: &mut App) {
             .pipe(draw::write_page_tables)
             .pipe(draw::resize_static_caches)
             .pipe(draw::forget_dead_batches)
+            .pipe(sky::record_skies)
             .pipe(draw::record_maps)
     };
     let needs_views = |batches: Res<Batches>| batches.any_drawn_by_material();
@@ -50,9 +52,12 @@ pub(crate) fn plugin(app: &mut App) {
         .init_stage_state::<SunViews>()
         .init_stage_state::<LampMaps>()
         .init_stage_state::<Maps>()
+        .init_stage_state::<Skies>()
+        .init_stage_state::<SkyWork>()
         .init_stage_state::<AtlasTextures>()
         .init_stage_state::<StaticCaches>()
         .init_stage_state::<BatchDraws>()
+        .init_stage_state::<draw::Members>()
         .init_stage_state::<AwaitedPipelines>()
         .init_stage_state::<Recordings>()
         .init_stage_state::<Pyramids>()
@@ -80,12 +85,16 @@ pub(crate) fn plugin(app: &mut App) {
                     .pipe(plan::find_wants)
                     .pipe(sun::fit_suns)
                     .pipe(plan::place_maps)
+                    .pipe(sky::plan_skies)
                     .in_set(EngineSystems::Plan),
                 // Only a view of Bevy's must be made this early. Otherwise the work overlaps Bevy's own.
                 record().run_if(needs_views).in_set(EngineSystems::Record),
                 record().run_if(not(needs_views)).in_set(RenderSystems::PrepareResources),
-                lookup::write_lookup_data.pipe(draw::bind_joints).in_set(RenderSystems::PrepareBindGroups),
-                plan::invalidate_unfinished.in_set(RenderSystems::Cleanup),
+                lookup::write_lookup_data
+                    .pipe(sky::write_sky_records)
+                    .pipe(draw::bind_joints)
+                    .in_set(RenderSystems::PrepareBindGroups),
+                plan::invalidate_unfinished.pipe(sky::retry_unfinished).in_set(RenderSystems::Cleanup),
             )
                 .run_if(any_lights),
         )
@@ -93,7 +102,11 @@ pub(crate) fn plugin(app: &mut App) {
         .add_systems(
             Core3d,
             (
-                (draw::draw_maps, draw::draw_pyramids.run_if(draw::has_or_had_pyramid))
+                (
+                    draw::draw_maps,
+                    draw::draw_pyramids.run_if(draw::has_or_had_pyramid),
+                    sky::update_sky.run_if(|skies: Res<Skies>| !skies.all.is_empty()),
+                )
                     .chain()
                     .in_set(EngineSystems::Draw),
                 sun::survey_depth.in_set(EngineSystems::AfterOpaque),

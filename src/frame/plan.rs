@@ -13,6 +13,7 @@ use crate::{
     lamps::LampMaps,
     lights::{Lights, Viewers},
     maps::{AtlasLimits, DeviceLimits, Level, Maps, Memory, Pool, Wanted, pyramid_rows},
+    sky::Skies,
     stopwatch::Stopwatch,
     sun::SunViews,
 };
@@ -27,7 +28,8 @@ pub(super) fn find_wants(
     (mut memory, stock): (ResMut<Memory>, StockMaps),
     (lights, casters, capabilities): (Res<Lights>, Res<Casters>, Res<Capabilities>),
 ) {
-    let (stock_layers, stock_size) = stock.needed();
+    // Under a sky alone, Bevy keeps its own texture.
+    let (stock_layers, stock_size) = if lights.need_maps() { stock.needed() } else { (0, 0) };
     let has_stock_maps = lights.stock_map_size.is_some() || stock_layers > 0;
     let wanted = Wanted {
         suns: default(),
@@ -73,6 +75,10 @@ pub(super) fn place_maps(
     let taken = Pool::ALL.iter().flat_map(|&pool| maps.atlas().layers_of(pool)).count();
     let spare = (limit.saturating_sub(stock_layers) as usize).saturating_sub(taken);
     maps.find_glass(&casters, (!capabilities.reads_depth).then_some(spare));
+    if !lights.need_maps() {
+        *textures = default();
+        return maps.lose_texels();
+    }
     textures.update((&mut maps, stock_layers), &capabilities, &device, &queue);
     if let Some(array) = textures.array() {
         stock.redirect(array);
@@ -89,7 +95,7 @@ pub(super) fn plan_maps(
 
 pub(super) fn size_annex(
     (mut annex, maps, textures, memory): (ResMut<Annex>, Res<Maps>, Res<AtlasTextures>, Res<Memory>),
-    (device, queue): (Res<RenderDevice>, Res<RenderQueue>),
+    (skies, device, queue): (Res<Skies>, Res<RenderDevice>, Res<RenderQueue>),
 ) {
     // A band grows by a half more than it must, so that it seldom has to.
     let grown = |band, needed: u32| match annex.rows_of(band) {
@@ -105,7 +111,7 @@ pub(super) fn size_annex(
     let tables = grown(Band::PageTables, (with_glass.count() as u32).div_ceil(TABLES_IN_A_ROW));
     let layers = textures.array().filter(|_| memory.plan.has_pyramid).map_or(0, |array| array.layers.len());
     let pyramid = pyramid_rows(memory.plan.layer_size, layers as u32);
-    annex.resize([tables, 0, of_suns, of_lamps, pyramid], &device, &queue);
+    annex.resize([tables, skies.annex_rows(), of_suns, of_lamps, pyramid], &device, &queue);
 }
 
 pub(super) fn show_annex(annex: Res<Annex>, mut table: LookupTable) {

@@ -22,7 +22,7 @@ pub use explain::{
 };
 #[cfg(feature = "egui")]
 pub use panel::{GnomonInspectorPlugin, Inspector};
-pub use stats::{AtlasPlace, CascadeStats, FaceStats, LampStats, ShadowStats};
+pub use stats::{AtlasPlace, CascadeStats, FaceStats, LampStats, ShadowStats, SkyStats};
 
 use crate::stopwatch::Stopwatch;
 

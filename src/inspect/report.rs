@@ -4,7 +4,7 @@ use std::sync::{Arc, Mutex};
 
 use bevy::prelude::*;
 
-use super::{AtlasPlace, CascadeStats, FaceStats, LampStats, ShadowStats};
+use super::{AtlasPlace, CascadeStats, FaceStats, LampStats, ShadowStats, SkyStats};
 use crate::{
     casters::Casters,
     draw::{Annex, AtlasTextures, Band, Scratch, StaticCaches},
@@ -12,6 +12,7 @@ use crate::{
     lamps::LampMaps,
     lights::{Lamp, Lights},
     maps::{Map, Maps, Memory, Pool, SCRATCH_TEXEL_BYTES, bytes_of},
+    sky::Skies,
     stopwatch::Stopwatch,
     sun::{SunView, SunViews},
 };
@@ -46,7 +47,7 @@ pub(super) fn send_stats(
     (lights, suns, lamps): (Res<Lights>, Res<SunViews>, Res<LampMaps>),
     (casters, maps, textures): (Res<Casters>, Res<Maps>, Res<AtlasTextures>),
     (static_caches, annex, scratch): (Res<StaticCaches>, Res<Annex>, Res<Scratch>),
-    (memory, stopwatch): (Res<Memory>, Res<Stopwatch>),
+    (memory, skies, stopwatch): (Res<Memory>, Res<Skies>, Res<Stopwatch>),
 ) {
     let [scan_time, work_time] = stopwatch.take();
     let Memory { wanted, plan, .. } = &*memory;
@@ -68,10 +69,19 @@ pub(super) fn send_stats(
             .chunk_by(|a, b| a.light == b.light)
             .filter_map(|parts| lamp_stats(parts, &lamps, &maps, &textures))
             .collect(),
+        skies: (skies.all.iter())
+            .map(|(&camera, sky)| SkyStats {
+                camera,
+                spacing: sky.finest_spacing(),
+                casters_drawn: sky.casters_drawn,
+                is_complete: sky.is_at_rest(),
+            })
+            .collect(),
         casters_cached: casters.resting_count(),
         cpu_time: scan_time + work_time,
         scan_time,
         memory: textures.bytes()
+            + skies.bytes()
             + annex.bytes()
             + scratch.bytes()
             + Pool::ALL.map(|pool| static_caches.bytes_of(pool)).iter().sum::<u64>(),

@@ -86,6 +86,20 @@ impl LampStats {
     }
 }
 
+/// One camera's sky, as it was in the last frame rendered.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct SkyStats {
+    /// The camera.
+    pub camera: Entity,
+    /// The distance between its nearest probes, in world units.
+    pub spacing: f32,
+    /// Casters drawn into its voxels.
+    pub casters_drawn: usize,
+    /// Whether its probes show the scene as it is, with no work waiting and no fade under way.
+    pub is_complete: bool,
+}
+
 /// What the shadows did in the last frame rendered. The main figures are also Bevy diagnostics,
 /// under the paths given here.
 #[derive(Resource, Clone, Debug, Default, PartialEq)]
@@ -95,13 +109,15 @@ pub struct ShadowStats {
     pub cascades: Vec<CascadeStats>,
     /// Every lamp whose shadows this crate draws.
     pub lamps: Vec<LampStats>,
+    /// Every camera whose sky has shadows, once it has seen a surface.
+    pub skies: Vec<SkyStats>,
     /// Casters at rest in the whole world: those that a cache can hold.
     pub casters_cached: usize,
     /// CPU time, on all threads together.
     pub cpu_time: Duration,
     /// The part of that spent on looking through all meshes, for changes and for visibility.
     pub scan_time: Duration,
-    /// GPU memory in the maps and their cache, in bytes.
+    /// GPU memory in the maps, their cache and the sky's probes, in bytes.
     pub memory: u64,
     /// The part of that which counts against the [`LampBudget`](crate::LampBudget).
     pub lamp_memory: u64,
@@ -126,7 +142,10 @@ impl ShadowStats {
     /// Casters drawn, counted once for each map that they were drawn into.
     pub fn casters_drawn(&self) -> usize {
         let by_suns = self.cascades.iter().map(|cascade| cascade.casters_drawn);
-        by_suns.chain(self.lamps.iter().map(LampStats::casters_drawn)).sum()
+        by_suns
+            .chain(self.skies.iter().map(|sky| sky.casters_drawn))
+            .chain(self.lamps.iter().map(LampStats::casters_drawn))
+            .sum()
     }
 
     /// The diagnostics that this crate measures itself: path, unit and value.

@@ -1,7 +1,7 @@
 //! Decides in each frame which lights are ours, and checks what they ask for.
 
 use bevy::{
-    ecs::{entity_disabling::Disabled, query::QueryData},
+    ecs::{entity::EntityHashMap, entity_disabling::Disabled, query::QueryData},
     platform::collections::HashSet,
     prelude::*,
 };
@@ -193,6 +193,33 @@ fn activate_sun(
         instead
     });
     ActiveSun { settings, to_sun }
+}
+
+/// The cameras whose sky has shadows in this frame, with their settings made valid.
+#[derive(Resource, Default)]
+pub(crate) struct ActiveSkies(pub EntityHashMap<SkyShadows>);
+
+pub(super) fn adopt_skies(
+    (mut skies, mut shadowed, mut warnings): (ResMut<ActiveSkies>, ResMut<ShadowedLights>, ResMut<Warnings>),
+    (capabilities, patch, quality): (Res<Capabilities>, Res<ShaderPatch>, Res<ShadowQuality>),
+    cameras: Query<(Entity, &SkyShadows, Option<&CameraShadows>, Has<Camera3d>)>,
+) {
+    skies.0.clear();
+    for (camera, settings, own, is_3d) in &cameras {
+        let (settings, mut problems) = settings.validated();
+        let message = "SkyShadows does nothing without a Camera3d";
+        problems.extend((!is_3d).then(|| Problem { field: "camera", message: message.into() }));
+        warnings.report("camera", Some(camera), problems);
+        let is_wanted = is_3d && *quality != ShadowQuality::Off && own.is_none_or(|own| own.enabled);
+        if !capabilities.surveys_depth {
+            info_once!(
+                "the sky's shadows need compute shaders, which this device lacks; it goes without them"
+            );
+        } else if is_wanted && patch.is_installed() {
+            skies.0.insert(camera, settings);
+        }
+    }
+    shadowed.has_sky = !skies.0.is_empty();
 }
 
 /// Reports on the settings that belong to no light, and ends the frame's reports.

@@ -12,14 +12,14 @@ use bevy::{
 };
 
 use super::{
-    ActiveLamp, ActiveSun,
+    adopt::{ActiveLamp, ActiveSkies, ActiveSun},
     rect::{self, HEMISPHERE, RectPart},
     source::{Cone, Reach, Shine, Source},
 };
 use crate::{
     engine::{ReplacedShadows, ShadowedLights},
     geometry::NearPlanes,
-    settings::{CameraShadows, LampBudget, LampShadows, ShadowQuality, SunShadows},
+    settings::{CameraShadows, LampBudget, LampShadows, ShadowQuality, SkyShadows, SunShadows},
 };
 
 pub(crate) struct Sun {
@@ -84,11 +84,13 @@ impl Lamp {
     }
 }
 
-/// Without suns and lamps, every stage is idle.
+/// Without suns, lamps and skies, every stage is idle.
 #[derive(Resource, Default)]
 pub(crate) struct Lights {
     pub suns: Vec<Sun>,
     pub lamps: Vec<Lamp>,
+    /// By their cameras in the main world.
+    pub skies: EntityHashMap<SkyShadows>,
     /// The factor on the width of every map.
     pub scale: f32,
     pub lamp_budget_bytes: u64,
@@ -104,6 +106,10 @@ pub(crate) struct Lights {
 }
 
 impl Lights {
+    pub fn need_maps(&self) -> bool {
+        !(self.suns.is_empty() && self.lamps.is_empty())
+    }
+
     /// The size of Bevy's maps, unless a lamp has a `map_size`, or would have larger faces under Bevy. 0 without lamps.
     pub fn largest_face(&self) -> u32 {
         let claim = |lamp: &Lamp| match (self.stock_map_size, lamp.settings.map_size) {
@@ -116,7 +122,7 @@ impl Lights {
 }
 
 pub(crate) fn any_lights(lights: Res<Lights>) -> bool {
-    !(lights.suns.is_empty() && lights.lamps.is_empty())
+    lights.need_maps() || !lights.skies.is_empty()
 }
 
 type Family<'w, 's> = Query<'w, 's, (Has<Mesh3d>, Option<&'static Children>), Allow<Disabled>>;
@@ -135,7 +141,7 @@ fn meshes_under(roots: &[Entity], family: &Family) -> Arc<[Entity]> {
 /// Bevy goes on shining a disabled light, so it keeps its shadows.
 pub(crate) fn extract_lights(
     mut lights: ResMut<Lights>,
-    settings: Extract<(Res<ShadowQuality>, Res<LampBudget>)>,
+    settings: Extract<(Res<ShadowQuality>, Res<LampBudget>, Res<ActiveSkies>)>,
     stock_sizes: Extract<(Res<DirectionalLightShadowMap>, Res<PointLightShadowMap>)>,
     (shadowed, family): (Extract<Res<ShadowedLights>>, Extract<Family>),
     suns: Extract<
@@ -161,7 +167,11 @@ pub(crate) fn extract_lights(
     let lamp_budget_bytes =
         (f64::from(settings.1.validated().0.mebibytes << 20) * f64::from(scale * scale)) as u64;
     let lod_origin = lod_origins.iter().min_by_key(|(entity, _)| *entity).map(|(_, pose)| pose.translation());
-    *lights = Lights { scale, lamp_budget_bytes, lod_origin, ..default() };
+    *lights = Lights { scale, lamp_budget_bytes, lod_origin, skies: settings.2.0.clone(), ..default() };
+    let valid = |settings: Option<&CameraShadows>| {
+        settings.map(|settings| settings.validated().0).unwrap_or_default()
+    };
+    lights.cameras.extend(cameras.iter().map(|(camera, settings)| (camera, valid(settings))));
     if !replaced.iter().any(|light| light.is_drawn) {
         return;
     }
@@ -209,8 +219,4 @@ pub(crate) fn extract_lights(
             None => lights.lamps.push(lamp),
         }
     }
-    let valid = |settings: Option<&CameraShadows>| {
-        settings.map(|settings| settings.validated().0).unwrap_or_default()
-    };
-    lights.cameras.extend(cameras.iter().map(|(camera, settings)| (camera, valid(settings))));
 }

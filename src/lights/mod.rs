@@ -30,8 +30,10 @@ pub(crate) fn plugin(app: &mut App) {
         .pipe(switch::warn_of_missing_lights)
         .pipe(candidates::find_candidates)
         .pipe(adopt::adopt_lights)
+        .pipe(adopt::adopt_skies)
         .pipe(adopt::check_settings);
     app.init_resource::<adopt::Warnings>()
+        .init_resource::<adopt::ActiveSkies>()
         .init_resource::<candidates::Candidates>()
         .add_systems(PostUpdate, adopt.in_set(EngineSystems::Adopt));
 }

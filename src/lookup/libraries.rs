@@ -94,6 +94,7 @@ fn choose_features(
         (STOCK_FILTERS, shadowed.has_stock_maps || shadowed.has_stock_cubes),
         (LAMPS, !lamps.is_empty()),
         (SEVERAL_SUNS, shadowed.suns > 1),
+        ("GNOMON_SKY", shadowed.has_sky),
         ("GNOMON_SOFT", soft),
         ("GNOMON_OPTIONS", options),
         ("GNOMON_NARROW_FILTERS", narrow),

@@ -64,14 +64,13 @@ impl Memory {
         self.wanted.suns = suns;
         self.plan = plan_memory(&self.wanted, &self.device);
         let is_hard = self.wanted.has_soft_lamp && !self.plan.has_pyramid;
-        let before = std::mem::replace(&mut self.has_warned, [self.plan.is_too_large, is_hard]);
-        if self.plan.is_too_large && !before[0] {
+        if self.plan.is_too_large && !std::mem::replace(&mut self.has_warned[0], true) {
             let (wanted, size) = (suns.size, self.plan.sun_size);
             warn!(
                 "shadow maps of {wanted} texels do not fit in one texture beside Bevy's maps; using {size}"
             );
         }
-        if is_hard && !before[1] {
+        if is_hard && !std::mem::replace(&mut self.has_warned[1], true) {
             warn!("the LampBudget is too small for soft shadows; using hard ones");
         }
     }

@@ -117,6 +117,18 @@ impl LightMeter<'_, '_> {
         )
     }
 
+    /// The share of the sky that a surface sees, from 0 to 1, or a point in the air if there is no normal. It is 1 in
+    /// the open and 0 in a sealed room, and takes four times the filter's `rays`. No [`SkyShadows`](crate::SkyShadows)
+    /// is needed, and its `minimum` is not added.
+    pub fn sky_at(&self, point: Vec3, normal: Option<Dir3>, filter: &LightFilter) -> f32 {
+        let (rays, scope) = (filter.rays.clamp(1, MOST_RAYS) * 4, (&filter.layers, &filter.excluded[..]));
+        if point.is_finite() {
+            self.tracer.sky_share(point, normal.map(Vec3::from), rays, scope)
+        } else {
+            0.0
+        }
+    }
+
     /// The first surface that an eye would see along a ray, glass included. Use it to meter what a pixel
     /// shows, or to find whether a wall hides a point from a guard.
     pub fn first_surface(&self, ray: Ray3d, filter: &LightFilter) -> Option<SurfacePoint> {

@@ -20,6 +20,8 @@ use super::{
 };
 use crate::settings::{ShadowOnly, TwoSidedCaster};
 
+const GOLDEN_ANGLE: f32 = 2.399_963;
+
 /// It reads only components that games seldom write, so that it fits into most systems.
 #[derive(SystemParam)]
 pub(crate) struct Tracer<'w, 's> {
@@ -150,6 +152,40 @@ impl Tracer<'_, '_> {
             }
         });
         parts.1.passes(paint?, partial)
+    }
+
+    /// The light that a surface gets from the upper half of all directions, over what it would get in the open. Without
+    /// a normal, or with one that sees none of that half, all those directions count alike.
+    pub fn sky_share(
+        &self,
+        point: Vec3,
+        normal: Option<Vec3>,
+        rays: u32,
+        (layers, without): (&RenderLayers, &[Entity]),
+    ) -> f32 {
+        let upward = |index: u32| {
+            let y = (index as f32 + 0.5) / rays as f32;
+            (Vec2::from_angle(index as f32 * GOLDEN_ANGLE) * (1.0 - y * y).sqrt()).extend(y).xzy()
+        };
+        let normal = normal.filter(|normal| (0..rays).any(|index| normal.dot(upward(index)) > 0.0));
+        let (shadows, scope) =
+            (Shadows { partial: true, ..default() }, Scope { layers, without: [without, &[]] });
+        let sums = (0..rays).map(upward).filter_map(|direction| {
+            let weight =
+                Some(normal.map_or(1.0, |normal| normal.dot(direction))).filter(|&weight| weight > 0.0)?;
+            let passed = match self.to_light(
+                point,
+                &Sample { direction, length: f32::MAX, weight },
+                &shadows,
+                scope,
+            ) {
+                Passage::Blocked(_) => Vec3::ZERO,
+                Passage::Open(panes) => panes.iter().map(|pane| pane.passes).product(),
+            };
+            Some(Vec2::new(LinearRgba::from_vec3(passed).luminance(), 1.0) * weight)
+        });
+        let sum: Vec2 = sums.sum();
+        (sum.x / sum.y).min(1.0)
     }
 
     pub(super) fn to_light(&self, point: Vec3, sample: &Sample, shadows: &Shadows, scope: Scope) -> Passage {

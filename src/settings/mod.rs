@@ -8,6 +8,7 @@ mod lamp;
 mod markers;
 mod options;
 mod quality;
+mod sky;
 mod sun;
 mod validate;
 
@@ -16,6 +17,7 @@ pub use lamp::{LampBudget, LampShadows};
 pub use markers::{BevyShadows, CasterMotion, ShadowOnly, TwoSidedCaster};
 pub use options::{Adoption, CascadeSelection, FixedBox, ShadowDebug, ShadowFilter, ShadowFit, Splits};
 pub use quality::{CameraShadows, ShadowQuality};
+pub use sky::SkyShadows;
 pub use sun::SunShadows;
 pub(crate) use validate::Problem;
 #[cfg(feature = "egui")]

@@ -4,7 +4,9 @@ use std::{fmt::Debug, ops::RangeInclusive};
 
 use bevy::prelude::*;
 
-use super::{CameraShadows, FixedBox, LampBudget, LampShadows, ShadowFilter, ShadowFit, Splits, SunShadows};
+use super::{
+    CameraShadows, FixedBox, LampBudget, LampShadows, ShadowFilter, ShadowFit, SkyShadows, Splits, SunShadows,
+};
 
 pub(crate) const MAX_CASCADES: u32 = 8;
 const MIN_MAP_SIZE: u32 = 16;
@@ -180,6 +182,15 @@ impl CameraShadows {
         let (mut valid, mut check) = (self.clone(), Checker::new("CameraShadows"));
         check.clamp("scale", &mut valid.scale, 0.05..=4.0, 1.0);
         check.distance_limit("max_distance", &mut valid.max_distance);
+        (valid, check.problems)
+    }
+}
+
+impl SkyShadows {
+    /// These settings with every unusable value replaced.
+    pub(crate) fn validated(&self) -> (Self, Vec<Problem>) {
+        let (mut valid, mut check) = (self.clone(), Checker::new("SkyShadows"));
+        check.clamp("minimum", &mut valid.minimum, 0.0..=1.0, Self::default().minimum);
         (valid, check.problems)
     }
 }

@@ -89,6 +89,11 @@ impl Surveyors {
         self.surveyors.get(&camera)?.latest.as_ref()
     }
 
+    /// The view depth of the middling surface that a camera saw, if it saw any.
+    pub fn median_depth(&self, camera: Entity) -> Option<f64> {
+        Some(self.latest(camera)?.median_depth).filter(|depth| depth.is_finite())
+    }
+
     pub(super) fn request(&mut self, viewer: &Viewer, rate: SurveyRate, frame: u64) {
         let (_, soonest) = self.requests.entry(viewer.camera).or_insert((viewer.shape, rate));
         (*soonest, self.frame) = (rate.min(*soonest), frame);
@@ -104,7 +109,9 @@ pub(crate) fn make_depth_surveyable(
     capabilities: Res<Capabilities>,
     mut cameras: Query<&mut Camera3d>,
 ) {
-    if capabilities.surveys_depth && lights.suns.iter().any(|sun| sun.settings.fit == ShadowFit::Visible) {
+    let is_wanted =
+        !lights.skies.is_empty() || lights.suns.iter().any(|sun| sun.settings.fit == ShadowFit::Visible);
+    if capabilities.surveys_depth && is_wanted {
         cameras.iter_mut().for_each(|mut camera| make_depth_readable(&mut camera));
     }
 }

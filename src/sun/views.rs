@@ -156,8 +156,14 @@ pub(crate) fn fit_suns(
         is_resting && motions.contains_key(&view.light) && view.idle(&casters) <= MOST_IDLE_FRAMES
     });
     views.append(&mut previous);
-    surveyors
-        .keep_only(|camera| views.iter().any(|view| view.viewer.camera == camera && view.wants_surveys()));
+    // The sky spaces its probes by the survey too.
+    let under_skies = || viewers.shadowed().filter(|viewer| lights.skies.contains_key(&viewer.main_entity));
+    let rate = if viewers.changed() || casters.changed() { SurveyRate::Often } else { SurveyRate::Seldom };
+    under_skies().for_each(|viewer| surveyors.request(viewer, rate, casters.frame()));
+    surveyors.keep_only(|camera| {
+        under_skies().any(|viewer| viewer.camera == camera)
+            || views.iter().any(|view| view.viewer.camera == camera && view.wants_surveys())
+    });
 }
 
 /// A sun's settings and map sizes, as a camera, the quality level, Bevy's maps and the device limit them.

@@ -58,6 +58,13 @@ fn every_example_saves_a_picture_with_shadows_in_it() {
             // Indoors all is in some shadow. What shows that it is not black is the light that its glass lets in.
             let lit = change(&with, &screenshot(name, &["--set", "partial=false"]), [0, 0, 320, 180]);
             assert!(shadowed > 0.9 && lit > 0.3, "{name}: {shadowed}, {lit}");
+        } else if name == "house" {
+            let [dark, flooded] =
+                [&["--inside"][..], &["--inside", "--no-sky"]].map(|flags| screenshot(name, flags));
+            assert!(
+                shadowed > 0.002 && change(&dark, &flooded, [0, 0, 320, 180]) > 0.8,
+                "{name}: {shadowed}"
+            );
         } else {
             assert!((0.002..0.6).contains(&shadowed), "{name}: {shadowed}");
         }

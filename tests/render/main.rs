@@ -45,6 +45,7 @@ mod renderers;
 mod saved_scenes;
 mod short_cut;
 mod skins;
+mod sky;
 mod smooth;
 mod soft;
 mod staleness;

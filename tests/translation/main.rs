@@ -70,8 +70,18 @@ fn every_variant_translates_to_hlsl_and_msl() {
 fn assert_complete(variants: &[Variant]) {
     let of =
         |file: &'static str| variants.iter().filter(move |variant| variant.file == format!("{file}.wesl"));
-    let ours =
-        ["plain", "tiles", "partial", "pack_glass", "pyramid", "material", "catcher", "mask", "survey"];
+    let ours = [
+        "plain",
+        "tiles",
+        "partial",
+        "pack_glass",
+        "pyramid",
+        "probes",
+        "material",
+        "catcher",
+        "mask",
+        "survey",
+    ];
     let pictures = cfg!(feature = "egui").then_some("depth_picture");
     let callers = ["probe", "lamp_probe", "skin", "deferred_lighting", "volumetric_fog"];
     for file in ours.into_iter().chain(pictures).chain(callers) {
@@ -82,7 +92,7 @@ fn assert_complete(variants: &[Variant]) {
     }
     assert!(of("plain").any(|variant| variant.defs.contains(&"SKINNED".into())), "no skin was drawn");
     for file in ["pbr", "deferred_lighting"] {
-        for lookup in ["sun_at_surface", "lamp_for_lighting", "weight_of_patch"] {
+        for lookup in ["sun_at_surface", "lamp_for_lighting", "weight_of_patch", "in_level"] {
             assert!(of(file).any(|variant| variant.has_function(lookup)), "{file}.wesl never had {lookup}");
         }
     }
@@ -148,5 +158,7 @@ fn use_every_option(rig: &mut Rig) {
     rig.spawn((RectLight::default(), LampShadows::default(), Transform::from_translation(LAMP)));
     add_cube(rig, glass::gauze(0.5));
     add_cube(rig, Extended { base: glass::gauze(0.5), extension: Nothing {} });
+    rig.insert(rig.camera, SkyShadows::default());
     rig.picture();
+    rig.settle(10);
 }

@@ -2,6 +2,7 @@
 
 pub mod chapel;
 mod city;
+pub mod cottage;
 mod hills;
 pub mod leaves;
 pub mod night;

@@ -103,6 +103,10 @@ impl LightUniform<'_, '_> {
         }
     }
 
+    pub(super) fn write_second_rect_light(&self, camera: Entity, values: [Vec4; 4]) {
+        self.write_at(camera, RECT_LIGHTS_OFFSET + RECT_LIGHT_SIZE, bytes_of(&values));
+    }
+
     /// In the alpha of their colours. Every camera lists the same ones, in the order of this query.
     pub(super) fn mark_rect_lights(&self, marks: &[(Entity, f32)]) {
         for (index, light) in self.rect_lights.iter().take(MAX_RECT_LIGHTS).enumerate() {

@@ -92,6 +92,11 @@ impl LightTable<'_, '_> {
         self.clustered.write(&marks, tail);
     }
 
+    /// It takes the place of a rect light, since the uniform lists none on a device that has compute shaders.
+    pub fn write_sky(&self, camera: Entity, record: [Vec4; 4]) {
+        self.uniform.write_second_rect_light(camera, record);
+    }
+
     /// For a camera that shows none of our shadows.
     pub fn switch_lamps_off(&self, camera: Entity) {
         self.uniform.switch_lamps_off(camera);

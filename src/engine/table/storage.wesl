@@ -82,6 +82,12 @@ fn first_slot_of_rect(rect: u32) -> u32 {
     return select(0u, lamp_slot_in(mark_of_rect(rect)), is_our_rect(rect));
 }
 
+// All zeros for a camera whose sky has no shadows.
+fn sky_record() -> mat4x4<f32> {
+    let entry = &lights.rect_lights[1];
+    return mat4x4((*entry).color, vec4((*entry).position, (*entry).width), vec4((*entry).right, (*entry).height), vec4((*entry).up, (*entry).range));
+}
+
 fn lamp_slot(slot: u32) -> array<vec4<f32>, 5> {
     let entry = &clustered_lights.data[slot];
     return array(

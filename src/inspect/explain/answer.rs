@@ -52,6 +52,8 @@ pub struct PointAnswer {
     pub position: Vec3,
     /// The suns, and then the 16 lamps that are brightest here.
     pub lights: Vec<LightAnswer>,
+    /// The share of the sky that it sees, before the `minimum` is added. `None` unless the sky shades it.
+    pub sky: Option<f32>,
     /// A mesh's bounding box stood in for it, since its vertices are only on the GPU.
     pub is_estimate: bool,
 }

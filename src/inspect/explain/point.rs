@@ -26,6 +26,7 @@ use crate::{
 
 /// More would be too long a list to read.
 const MOST_LAMPS: usize = 16;
+const SKY_RAYS: u32 = 512;
 
 type AnyLight = (Source, &'static InheritedVisibility, Option<&'static RenderLayers>, Has<ReplacedShadows>);
 type AnyCamera = (&'static Camera, &'static GlobalTransform, Option<&'static RenderLayers>);
@@ -82,7 +83,15 @@ impl Lighting<'_, '_> {
             receives: scene.receives(&parts).is_ok(),
         };
 
-        let mut point = PointAnswer { position, lights: Vec::new(), is_estimate: hit.is_estimate };
+        let sky = (surface.receives && scene.lights.skies.contains_key(&camera)).then(|| {
+            scene.tracer.sky_share(
+                position + surface.normal * surface.error,
+                Some(surface.normal),
+                SKY_RAYS,
+                (layers, &[]),
+            )
+        });
+        let mut point = PointAnswer { position, sky, lights: Vec::new(), is_estimate: hit.is_estimate };
         for (light, is_bevys) in self.lights_at(position, layers) {
             let mut answer = LightAnswer {
                 light,

@@ -42,6 +42,9 @@ impl ExplainTab<'_, '_> {
             if point.is_estimate {
                 ui.weak("An estimate: a bounding box stands in for a mesh that is only on the GPU.");
             }
+            if let Some(sky) = point.sky {
+                ui.label(format!("It sees {:.0}% of the sky that it would see in the open.", sky * 100.0));
+            }
             if point.lights.is_empty() {
                 ui.label("No light reaches it.");
             }

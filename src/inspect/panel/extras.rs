@@ -9,8 +9,9 @@ use bevy_egui::{
 use super::widgets::{log_slider, optional};
 use crate::{
     engine::RevealShadowOnly,
+    inspect::ShadowStats,
     lookup::{ShadowCatcher, ShadowMask},
-    settings::CameraShadows,
+    settings::{CameraShadows, SkyShadows},
 };
 
 #[derive(SystemParam)]
@@ -20,6 +21,8 @@ pub(super) struct Extras<'w, 's> {
     reveal: Option<Res<'w, RevealShadowOnly>>,
     masks: Query<'w, 's, (&'static ShadowMask, &'static Camera)>,
     cameras: Query<'w, 's, &'static CameraShadows>,
+    skies: Query<'w, 's, &'static SkyShadows>,
+    stats: Res<'w, ShadowStats>,
     textures: ResMut<'w, bevy_egui::EguiUserTextures>,
 }
 
@@ -27,6 +30,7 @@ impl Extras<'_, '_> {
     pub fn show(&mut self, ui: &mut Ui, camera: Option<Entity>) {
         if let Some(camera) = camera {
             self.camera_settings(ui, camera);
+            self.sky(ui, camera);
             self.mask(ui, camera);
             ui.separator();
         }
@@ -79,6 +83,27 @@ impl Extras<'_, '_> {
         );
         if settings != before {
             self.commands.entity(camera).try_insert(settings);
+        }
+    }
+
+    fn sky(&mut self, ui: &mut Ui, camera: Entity) {
+        let before = self.skies.get(camera).ok().map(|sky| sky.minimum);
+        let mut minimum = before;
+        let tip = "Off: ambient light shines through every wall.\nOn: rooms are dark inside.";
+        if let Some(minimum) =
+            optional(ui, ("shadows of the sky", tip), &mut minimum, SkyShadows::default().minimum)
+        {
+            ui.add(egui::Slider::new(minimum, 0.0..=1.0).text("minimum"))
+                .on_hover_text("The share of the light that stays where no sky is seen. Set it to 0 to see the probes alone.");
+        }
+        if let Some(sky) = self.stats.skies.iter().find(|sky| sky.camera == camera) {
+            let state = if sky.is_complete { "complete" } else { "being updated" };
+            ui.weak(format!("The nearest probes are {} apart, and {state}.", sky.spacing));
+        }
+        match minimum {
+            _ if minimum.map(f32::to_bits) == before.map(f32::to_bits) => {}
+            Some(minimum) => _ = self.commands.entity(camera).try_insert(SkyShadows { minimum }),
+            None => _ = self.commands.entity(camera).try_remove::<SkyShadows>(),
         }
     }
 

@@ -81,7 +81,7 @@ impl Panel<'_, '_> {
             for (option, tip) in [
                 (Tab::Sun, "A sun's settings and maps."),
                 (Tab::Lamps, "The lamps' budget and atlas, and each one's maps and settings."),
-                (Tab::Camera, "A camera's settings and mask, and the shadow catchers."),
+                (Tab::Camera, "A camera's settings, sky and mask, and the shadow catchers."),
                 (Tab::Explain, "Click the scene to find out why it is shaded as it is."),
                 (Tab::Cost, "Time, memory and redraws."),
             ] {

@@ -19,7 +19,7 @@ pub(crate) struct Survey {
     /// No mesh was missing from that frame because its shaders were still compiling.
     pub is_complete: bool,
     /// The view depth of the middling surface.
-    median_depth: f64,
+    pub median_depth: f64,
     /// A surface within one cell, as its nearest and farthest point in view space.
     spans: Vec<[DVec3; 2]>,
 }

@@ -1,0 +1,137 @@
+// Finds how much of the sky a surface sees, from the probes that are on its own side of every wall.
+// Not public: use `bevy_gnomon::sky`.
+
+import package::{
+    annex::{annex, annex_sampler},
+    probe_texels::{FIRST_LABELS, SPACES, Tiles, corner_of_tile},
+    storage::sky_record,
+    voxel_grid::LEVELS,
+};
+import bevy_pbr::render::mesh_view_bindings::view;
+
+// As `GRID_SHIFT` in `cells.rs`.
+const GRID_SHIFT = 0.0031;
+// A level gives way to the next over this outer share of its reach.
+const BLEND = 0.12;
+const NO_ANSWER = -1.0;
+
+// What Bevy's ambient light and the camera's environment map are multiplied by, at this pixel.
+var<private> share: f32 = 1.0;
+
+// How the four numbers of a probe make the share for one normal.
+struct Facing {
+    sector: f32,
+    weights: vec4<f32>,
+}
+
+fn facing_of(normal: vec3<f32>) -> Facing {
+    // How far the normal is past each of the first three directions, and so past the opposite ones.
+    let turned = vec3(1.1547005, 0.5773503, -0.5773503) * normal.z - vec3(0.0, 1.0, 1.0) * normal.x;
+    let past = turned * select(1.0, -1.0, turned.x < 0.0);
+    let sector = select(0.0, 3.0, turned.x < 0.0) + step(0.0, past.y) + step(0.0, past.z);
+    let shares = select(select(past.xz, vec2(-past.z, past.y), past.z < 0.0), vec2(-past.y, past.x), past.y < 0.0);
+    let level = length(normal.xz);
+    // Those directions come first which the surface itself hides least. A level one sees half as much sky.
+    let upright = normal.y * abs(normal.y);
+    let weights = vec4(max(vec2(upright, -upright), vec2(0.0)), shares * (0.5 * level));
+    // What a probe would have if only the surface itself stood in its way.
+    let beside = select(1.0 + normal.y * normal.y, level, normal.y < 0.0) + (shares + 0.5 * shares.yx) * select(level, 1.0, normal.y < 0.0);
+    return Facing(sector, weights * (2.0 / dot(weights, vec4(vec2(1.0 + abs(normal.y)), beside))));
+}
+
+// A point, in cells, and the probes round it.
+struct Place {
+    point: vec3<f32>,
+    // Where its cell is stored.
+    stored: vec3<f32>,
+    // A bit for each probe that it can reach. 0 in a solid voxel.
+    reached: u32,
+}
+
+fn byte_of(tiles: Tiles, slot: f32, plane: f32, stored: vec3<f32>, index: u32) -> u32 {
+    let texel = textureLoad(annex, vec2<i32>(corner_of_tile(tiles, slot, plane, stored.y) + stored.xz), 0);
+    let pair = select(texel.xy, texel.zw, index > 1u);
+    return u32(select(pair.x, pair.y, (index & 1u) == 1u) * 255.0 + 0.5);
+}
+
+fn place_at(tiles: Tiles, slot: f32, point: vec3<f32>) -> Place {
+    let size = vec3(tiles.width, tiles.height, tiles.width);
+    let cell = floor(point);
+    let stored = cell - floor((cell + 0.5) * (1.0 / size)) * size;
+    let voxel = (point - cell) * 3.9999;
+    let label = (byte_of(tiles, slot, f32(FIRST_LABELS) + floor(voxel.y), stored, u32(voxel.z)) >> (u32(voxel.x) * 2u)) & 3u;
+    return Place(point, stored, byte_of(tiles, slot, f32(SPACES), stored, label));
+}
+
+// `surface` is in cells, and `normal` is on the side of the eye.
+fn in_level(tiles: Tiles, slot: f32, surface: vec3<f32>, normal: vec3<f32>, position: vec3<f32>, facing: Facing) -> f32 {
+    // Just clear of every voxel that the surface touches.
+    let start = surface + normal * (0.26 * (abs(normal.x) + abs(normal.y) + abs(normal.z)));
+    var place = place_at(tiles, slot, start);
+    if place.reached == 0u {
+        // In a corner that is still a wall's voxel. The way to the eye leads out on the right side of it.
+        let to_eye = select(view.world_position - position, view.world_from_view[2].xyz, view.clip_from_view[3].w == 1.0);
+        let outwards = vec3(normalize(to_eye.xz + 1e-6), sign(to_eye.y)).xzy;
+        for (var distance = 0.25; distance <= 2.0 && place.reached == 0u; distance *= 2.0) {
+            place = place_at(tiles, slot, start + outwards * vec3(distance, 0.26, distance));
+        }
+        if place.reached == 0u {
+            return NO_ANSWER;
+        }
+    }
+    // The probes are taken in four pairs along x, each of which the sampler blends. These vectors have one number for each.
+    let cell = floor(place.point);
+    let within = clamp(place.point - cell, vec3(0.001), vec3(0.999));
+    let nearness = vec2(1.0 - within.y, within.y).xyxy * vec2(1.0 - within.z, within.z).xxyy;
+    // A probe behind the surface can be reached round its edge, but sees another sky.
+    let steep = 4.0 * normal;
+    let heights = dot(cell + 0.125 - surface, steep) + 0.5 + vec4(0.0, steep.y, steep.z, steep.y + steep.z);
+    let low = select(vec4(0.0), (saturate(heights) + 0.01) * (1.0 - within.x), (vec4(place.reached) & vec4(1u, 4u, 16u, 64u)) != vec4(0u));
+    let high = select(vec4(0.0), (saturate(heights + steep.x) + 0.01) * within.x, (vec4(place.reached) & vec4(2u, 8u, 32u, 128u)) != vec4(0u));
+    let weights = (low + high) * nearness;
+    let next = select(place.stored.yz + 1.0, vec2(0.0), place.stored.yz + 1.5 > vec2(tiles.height, tiles.width));
+    let lower = corner_of_tile(tiles, slot, facing.sector, place.stored.y);
+    let upper = corner_of_tile(tiles, slot, facing.sector, next.x);
+    let texel = 1.0 / vec2<f32>(textureDimensions(annex));
+    let u = (vec2(lower.x, upper.x).xyxy + (place.stored.x + 0.5) + high / (low + high + 1e-12)) * texel.x;
+    let v = (vec2(lower.y, upper.y).xyxy + (vec2(place.stored.z, next.y) + 0.5).xxyy) * texel.y;
+    let roots = mat4x4(
+        textureSampleLevel(annex, annex_sampler, vec2(u.x, v.x), 0.0),
+        textureSampleLevel(annex, annex_sampler, vec2(u.y, v.y), 0.0),
+        textureSampleLevel(annex, annex_sampler, vec2(u.z, v.z), 0.0),
+        textureSampleLevel(annex, annex_sampler, vec2(u.w, v.w), 0.0),
+    ) * weights;
+    let total = dot(weights, vec4(1.0));
+    return min(dot(roots * roots, facing.weights) / (total * total), 1.0);
+}
+
+// `normal` is the mesh's own, on the side of the eye. `shading` may be a normal map's.
+fn sky_at(position: vec3<f32>, normal: vec3<f32>, shading: vec3<f32>) -> f32 {
+    @if(!(GNOMON_SKY && DFG_LUT && AVAILABLE_STORAGE_BUFFER_BINDINGS__GE_3)) {
+        return 1.0;
+    } @else {
+        // `write_sky_records` says what it holds.
+        let record = sky_record();
+        let tiles = Tiles(record[1].x, record[1].y, record[1].z, record[1].w);
+        let facing = facing_of(shading);
+        let offsets = abs(position - record[0].xyz) * record[2].xyx;
+        let distance = max(offsets.x, max(offsets.y, offsets.z));
+        var seen = 0.0;
+        var undecided = 1.0;
+        for (var rank = max(ceil(log2(distance)), 0.0); rank < record[2].z && undecided > 0.0; rank += 1.0) {
+            let density = exp2(-rank);
+            let weight = f32((u32(record[3].x) >> (4u * u32(rank))) & 15u) / 15.0 * saturate((1.0 - distance * density) / BLEND);
+            if weight > 0.0 {
+                let slot = record[2].w + rank - select(0.0, f32(LEVELS), record[2].w + rank >= f32(LEVELS));
+                var answer = in_level(tiles, slot, (position - GRID_SHIFT) * (record[0].w * density), normal, position, facing);
+                if answer == NO_ANSWER {
+                    // A space that is too narrow for a probe is taken to be dark, unless a finer level knows better.
+                    answer = seen / max(1.0 - undecided, 1e-6);
+                }
+                seen += undecided * weight * answer;
+                undecided *= select(1.0 - weight, 0.0, weight > 0.999);
+            }
+        }
+        return mix(record[3].y, 1.0, seen + undecided);
+    }
+}
