@@ -36,7 +36,9 @@ fn index_of(size: vec3<i32>, level: Level, cell: vec3<i32>) -> u32 {
     return u32(((level.corner.w * size.y + stored.y) * size.z + stored.z) * size.x + stored.x);
 }
 
-// A cell has two words for its solid voxels, and two for those that hold a pane. This is a voxel's word and its bit.
+// A cell has two words for its solid voxels, which an opaque surface touches, and two for those that stop rays. A ray is
+// stopped wholly by a solid one whose middle is nearest to the surface, and in part by a pane. The other solid voxels
+// would only make things wider. This is a voxel's word and its bit.
 fn bit_of(voxel: vec3<i32>) -> vec2<u32> {
     let within = vec3<u32>(voxel & vec3(3));
     return vec2(within.y >> 1u, 1u << ((within.y & 1u) * 16u + within.z * 4u + within.x));

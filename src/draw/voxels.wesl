@@ -38,9 +38,13 @@ fn mark(position: vec3<f32>, axis: u32, side: f32, passed: vec3<f32>) {
             let cell = index_of(job.size.xyz, job.levels[job.size.w], job.first.xyz + (voxel >> vec3(2u)));
             let bit = bit_of(voxel);
             let is_pane = stopped < 0.996;
-            atomicOr(&words[cell * 4u + bit.x + 2u * u32(is_pane)], bit.y);
             if is_pane {
                 atomicMax(&opacities[cell], u32(round(stopped * 255.0)));
+            } else {
+                atomicOr(&words[cell * 4u + bit.x], bit.y);
+            }
+            if is_pane || along == floor(depth) {
+                atomicOr(&words[cell * 4u + bit.x + 2u], bit.y);
             }
         }
     }

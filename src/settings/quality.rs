@@ -4,8 +4,8 @@ use bevy::prelude::*;
 
 use super::setters;
 
-/// One setting for a game's options menu. It scales the maps of every sun and lamp, and never
-/// rewrites a component.
+/// One setting for a game's options menu. It scales the maps of every sun and lamp, and the sky's
+/// probes and rays. It never rewrites a component.
 ///
 /// ```
 /// # use bevy::prelude::*;

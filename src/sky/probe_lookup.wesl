@@ -12,7 +12,7 @@ import bevy_pbr::render::mesh_view_bindings::view;
 // As `GRID_SHIFT` in `cells.rs`.
 const GRID_SHIFT = 0.0031;
 // A level gives way to the next over this outer share of its reach.
-const BLEND = 0.12;
+const BLEND = 0.08;
 const NO_ANSWER = -1.0;
 
 // What Bevy's ambient light and the camera's environment map are multiplied by, at this pixel.
@@ -65,19 +65,19 @@ fn place_at(tiles: Tiles, slot: f32, point: vec3<f32>) -> Place {
 
 // `surface` is in cells, and `normal` is on the side of the eye.
 fn in_level(tiles: Tiles, slot: f32, surface: vec3<f32>, normal: vec3<f32>, position: vec3<f32>, facing: Facing) -> f32 {
-    // Just clear of every voxel that the surface touches.
-    let start = surface + normal * (0.26 * (abs(normal.x) + abs(normal.y) + abs(normal.z)));
+    let to_eye = normalize(select(view.world_position - position, view.world_from_view[2].xyz, view.clip_from_view[3].w == 1.0));
+    // Just clear of every voxel that the surface touches, and on the eye's side of a wall that meets it here.
+    let start = surface + normal * (0.26 * (abs(normal.x) + abs(normal.y) + abs(normal.z))) + to_eye * 0.02;
     var place = place_at(tiles, slot, start);
+    // In a corner that is still a wall's voxel. No wall crosses the way to the eye. If that runs close along one, a
+    // step up or down and a level way out will do.
+    for (var attempt = 0u; attempt < 8u && place.reached == 0u; attempt++) {
+        let distance = 0.25 * f32(1u << (attempt & 3u));
+        let outwards = vec3(normalize(to_eye.xz + 1e-6) * distance, 0.26 * sign(to_eye.y)).xzy;
+        place = place_at(tiles, slot, select(start + outwards, surface + to_eye * distance, attempt < 4u));
+    }
     if place.reached == 0u {
-        // In a corner that is still a wall's voxel. The way to the eye leads out on the right side of it.
-        let to_eye = select(view.world_position - position, view.world_from_view[2].xyz, view.clip_from_view[3].w == 1.0);
-        let outwards = vec3(normalize(to_eye.xz + 1e-6), sign(to_eye.y)).xzy;
-        for (var distance = 0.25; distance <= 2.0 && place.reached == 0u; distance *= 2.0) {
-            place = place_at(tiles, slot, start + outwards * vec3(distance, 0.26, distance));
-        }
-        if place.reached == 0u {
-            return NO_ANSWER;
-        }
+        return NO_ANSWER;
     }
     // The probes are taken in four pairs along x, each of which the sampler blends. These vectors have one number for each.
     let cell = floor(place.point);

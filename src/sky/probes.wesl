@@ -201,9 +201,17 @@ fn origin_of(cell: vec3<i32>) -> vec3<f32> {
     return vec3<f32>(voxel) + 0.5;
 }
 
+// Those of a voxel's cell, and all solid outside the window.
+fn words_at(level: Level, voxel: vec3<i32>) -> vec4<u32> {
+    if any(voxel < vec3(0)) || any(voxel >= job.size.xyz * 4) {
+        return vec4(0xffffffffu);
+    }
+    return voxels[index_of(job.size.xyz, level, voxel >> vec3(2u))];
+}
+
 fn is_free(level: Level, voxel: vec3<i32>) -> bool {
-    let is_inside = all(voxel >= vec3(0)) && all(voxel < job.size.xyz * 4);
-    return is_inside && !has_bit(voxels[index_of(job.size.xyz, level, voxel >> vec3(2u))].xy, voxel);
+    let words = words_at(level, voxel);
+    return !has_bit(words.xy & words.zw, voxel);
 }
 
 // The share of the sky's light that arrives along a ray. The ground's light is the sky's, reflected, so a ray that goes
@@ -229,10 +237,11 @@ fn follow(start: vec3<f32>, heading: vec3<f32>) -> f32 {
         if is_outside || length > REACH {
             let next = job.levels[min(rank + 1u, LEVELS - 1u)];
             let shift = level.corner.xyz * 2 - next.corner.xyz * 4;
-            if rank + 1u < LEVELS && next.corner.w >= 0 && (is_outside || is_free(next, (voxel >> vec3(1u)) + shift)) {
+            let coarser = (voxel >> vec3(1u)) + shift;
+            if rank + 1u < LEVELS && next.corner.w >= 0 && (is_outside || !has_bit(words_at(next, coarser).xy, coarser)) {
                 origin = origin * 0.5 + vec3<f32>(shift);
                 heights = heights * 0.5 + f32(shift.y);
-                voxel = (voxel >> vec3(1u)) + shift;
+                voxel = coarser;
                 last_free = (last_free >> vec3(1u)) + shift;
                 length *= 0.5;
                 level = next;
@@ -250,7 +259,7 @@ fn follow(start: vec3<f32>, heading: vec3<f32>) -> f32 {
         in_pane = false;
         if any(words != vec4(0u)) {
             span = 0;
-            if has_bit(words.xy, voxel) {
+            if has_bit(words.xy & words.zw, voxel) {
                 if direction.y > 0.0 {
                     let entry = select(vec3(0.0), origin + direction * length - vec3<f32>(voxel) - 0.5, voxel == last_free);
                     let out = max(abs(entry.x), max(abs(entry.y), abs(entry.z)));

@@ -152,3 +152,16 @@ fn a_running_sun_survives_saving_and_loading() {
         rig.picture().assert_same(&before, "after loading");
     }
 }
+
+#[test]
+fn a_sky_survives_saving_and_loading() {
+    let (mut rig, settings) = (Rig::base(), SkyShadows::default().with_minimum(0.3));
+    let mut world = World::new();
+    let camera = world.spawn(settings.clone()).id();
+    let registry = rig.world().resource::<AppTypeRegistry>().clone();
+    let scene = DynamicWorldBuilder::from_world(&world, &registry.read()).extract_entity(camera).build();
+    let text = scene.serialize(&registry.read()).unwrap();
+    assert!(text.contains("bevy_gnomon::SkyShadows"), "{text}");
+    let camera = load(&mut rig, &text)[0];
+    assert_eq!(rig.world().get(camera), Some(&settings));
+}

@@ -164,10 +164,7 @@ fn a_dome_round_the_level_keeps_no_sky_out_and_a_ceiling_with_one_side_does() {
     let mut rig = plain();
     rig.look(Vec3::new(0.0, 1.5, 3.0), Vec3::ZERO);
     let dome = rig.add_mesh(Sphere::new(18.0), Vec3::ZERO);
-    rig.set_material(
-        dome,
-        StandardMaterial { cull_mode: Some(Face::Front), unlit: true, ..matte() },
-    );
+    rig.set_material(dome, StandardMaterial { cull_mode: Some(Face::Front), unlit: true, ..matte() });
     assert!(shadows(&mut rig).at(Vec3::ZERO) > 0.95);
     rig.add_mesh(Plane3d::new(Vec3::NEG_Y, Vec2::splat(20.0)), Vec3::Y * 2.0);
     shadows(&mut rig).assert_dark(Vec3::ZERO);
@@ -268,4 +265,15 @@ fn a_bad_minimum_gets_one_warning() {
     rig.insert(rig.camera, SkyShadows::default().with_minimum(f32::NAN));
     assert!(complete(&mut rig).color_at(Vec3::ZERO).green > 0.1);
     rig.assert_one_warning(&["SkyShadows::minimum is NaN", "using 0.1"]);
+}
+
+#[test]
+fn a_shader_can_import_them() {
+    let mut rig = plain();
+    rig.add_mesh(Cuboid::new(30.0, 0.1, 30.0), Vec3::Y * 2.0);
+    rig.look(Vec3::new(0.0, 1.5, 3.0), Vec3::ZERO);
+    rig.set_material(rig.ground, Probe { question: UVec4::splat(30) });
+    assert_eq!(rig.picture().color_at(Vec3::ZERO).red, 1.0);
+    rig.insert(rig.camera, SkyShadows::default().with_minimum(0.25));
+    assert!((complete(&mut rig).color_at(Vec3::ZERO).red - 0.25).abs() < 0.03);
 }

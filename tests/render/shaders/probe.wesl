@@ -22,6 +22,7 @@ fn answer(in: VertexOutput) -> vec3<f32> {
         case 6u: { return sun_color(sun) / 8.0; }
         case 20u: { return sun_light_through_rgb(sun, sun_visibility_rgb(sun, position, in.world_normal, in.position.xy), position); }
         case 21u: { return sun_visibility_rgb_at(sun, position + vec3(0.0, 0.2, 0.0)); }
+        case 30u: { return vec3(bevy_gnomon::sky::sky_visibility(position, in.world_normal)); }
         default: {
             let camera: LightCamera = light_camera_at(sun, position);
             let ndc = (camera.clip_from_world * in.world_position).xyz;
