@@ -9,7 +9,7 @@ use super::{
     cameras::Cameras,
     inspector::Inspector,
     state::{PanelState, Tab},
-    widgets::{Names, name_of},
+    widgets::{Names, Tip, name_of},
 };
 use crate::inspect::{LightAnswer, MeshAnswer, Shading, ShadowAnswer, ShadowQuestion};
 
@@ -87,14 +87,13 @@ impl ExplainTab<'_, '_> {
     fn light(&self, ui: &mut Ui, answer: &LightAnswer, inspector: &mut Inspector, state: &mut PanelState) {
         let is_sun = self.suns.contains(answer.light);
         let mut mesh_link = |ui: &mut Ui, mesh| {
-            if ui.link(name_of(&self.names, mesh)).on_hover_text("Explain this mesh.").clicked() {
+            if ui.link(name_of(&self.names, mesh)).tip("Explain this mesh.").clicked() {
                 inspector.question = Some(ShadowQuestion::Mesh(mesh));
             }
         };
         let mut is_chosen = false;
         ui.horizontal_wrapped(|ui| {
-            is_chosen =
-                ui.link(name_of(&self.names, answer.light)).on_hover_text("Inspect this light.").clicked();
+            is_chosen = ui.link(name_of(&self.names, answer.light)).tip("Inspect this light.").clicked();
             ui.label(match answer.shading {
                 Shading::Lit => "lights it.",
                 Shading::BlockedBy(_) => "is blocked by",
@@ -117,9 +116,8 @@ impl ExplainTab<'_, '_> {
                     "{kind} {}, {} wide: {:.2} texels a pixel",
                     map.index, map.map_size, map.texels_per_pixel
                 );
-                ui.label(text).on_hover_text(
-                    "Along a side.\nBelow 1: edges are blurred.\nAbove 2: more than can be seen.",
-                );
+                ui.label(text)
+                    .tip("Along a side.\nBelow 1: edges are blurred.\nAbove 2: more than can be seen.");
             }
             if !answer.panes.is_empty() {
                 ui.horizontal_wrapped(|ui| {

@@ -4,6 +4,7 @@ use bevy::prelude::*;
 use bevy_egui::egui::{self, Color32, DragValue, StrokeKind, TextureId, Ui};
 
 use super::map_view::Zoom;
+use super::widgets::Tip;
 use crate::inspect::{FaceStats, ShadowStats};
 
 #[derive(Default)]
@@ -89,7 +90,7 @@ impl AtlasView {
                 clicked = pointer.filter(|&at| outline.contains(at)).map(|_| lamp.lamp).or(clicked);
             }
         }
-        picture.on_hover_text(
+        picture.tip(
             "Click a map to choose its lamp. White is near the lamp.\nYellow: the chosen lamp.\nRed: drawn in \
              this frame.\nGreen: cached.\nGrey: out of view, and kept until its room is needed.",
         );

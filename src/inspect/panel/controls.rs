@@ -3,7 +3,7 @@
 use bevy::prelude::*;
 use bevy_egui::egui::{DragValue, Ui};
 
-use super::widgets::{angle, choice, log_slider, optional, slider, variants};
+use super::widgets::{Tip, angle, choice, log_slider, optional, slider, variants};
 use crate::settings::{
     CascadeSelection, FixedBox, MAX_ANGULAR_DIAMETER, MAX_CASCADES, MAX_FILTER_WIDTH, ShadowFilter,
     ShadowFit, Splits, SunShadows,
@@ -12,11 +12,11 @@ use crate::settings::{
 /// The few that most questions need.
 pub(super) fn common(ui: &mut Ui, settings: &mut SunShadows, sun: &mut Transform) {
     if let ShadowFit::FixedBox(fixed) = &mut settings.fit {
-        ui.add(slider(&mut fixed.distance, 0.0..=120.0, "distance")).on_hover_text(
+        ui.add(slider(&mut fixed.distance, 0.0..=120.0, "distance")).tip(
             "How far the light camera stands from its target.\nToo little: what is behind its near plane is \
              never shadowed.\nToo much: the ground falls past the far plane, and shadows vanish.",
         );
-        ui.add(log_slider(&mut fixed.ortho_size, 1.0..=500.0, "ortho size")).on_hover_text(
+        ui.add(log_slider(&mut fixed.ortho_size, 1.0..=500.0, "ortho size")).tip(
             "The width of the light camera's view.\nToo little: shadows are cut off at the box.\nToo much: \
              texels grow, and edges turn blocky.",
         );
@@ -37,7 +37,7 @@ pub(super) fn map_size(ui: &mut Ui, size: &mut Option<u32>, sizes: &[u32]) {
 
 fn epsilon(ui: &mut Ui, settings: &mut SunShadows) {
     if let Some(epsilon) = &mut settings.epsilon {
-        ui.add(log_slider(epsilon, 0.0..=0.1, "epsilon").smallest_positive(1e-5)).on_hover_text(
+        ui.add(log_slider(epsilon, 0.0..=0.1, "epsilon").smallest_positive(1e-5)).tip(
             "Slack in the depth test; 0.001 is 10 cm.\nToo little: surfaces shadow themselves in stripes (acne).\n\
              Too much: shadows come loose from their casters.",
         );
@@ -68,7 +68,7 @@ pub(super) fn fit(ui: &mut Ui, settings: &mut SunShadows) {
         return fixed_box(ui, fixed);
     }
     ui.add(slider(&mut settings.cascades, 1..=MAX_CASCADES, "cascades"))
-        .on_hover_text("Maps for each camera. Glass, fog and cuts may add more, up to 8, while they need them.\nToo few: near shadows are blurred.\nToo many: memory and passes, for little gain.");
+        .tip("Maps for each camera. Glass, fog and cuts may add more, up to 8, while they need them.\nToo few: near shadows are blurred.\nToo many: memory and passes, for little gain.");
     splits(ui, settings);
     let tip = "Which cascade shades a point.\nMap: the finest that holds it, which is sharper.\nInterval: by \
                depth alone, with straight borders.";
@@ -78,33 +78,30 @@ pub(super) fn fit(ui: &mut Ui, settings: &mut SunShadows) {
         &mut settings.selection,
         [CascadeSelection::Map, CascadeSelection::Interval],
     );
-    ui.add(slider(&mut settings.blend, 0.0..=0.5, "blend")).on_hover_text(
+    ui.add(slider(&mut settings.blend, 0.0..=0.5, "blend")).tip(
         "The band where a cascade fades into the next.\nToo little: a seam.\nToo much: texels are wasted, and \
          more pixels read two maps.",
     );
     let tip = "Off: shadows reach as far as the camera sees.\nOn: they fade out, and the rest get sharper.";
     if let Some(distance) = optional(ui, ("limit the distance", tip), &mut settings.max_distance, 100.0) {
-        ui.add(log_slider(distance, 0.1..=10_000.0, "max distance")).on_hover_text(
-            "Too little: shadows end in plain view.\nToo much: far casters cost time and texels.",
-        );
+        ui.add(log_slider(distance, 0.1..=10_000.0, "max distance"))
+            .tip("Too little: shadows end in plain view.\nToo much: far casters cost time and texels.");
     }
 }
 
 fn fixed_box(ui: &mut Ui, fixed: &mut FixedBox) {
     ui.horizontal(|ui| {
         for coordinate in fixed.target.as_mut() {
-            ui.add(DragValue::new(coordinate).speed(0.1)).on_hover_text(
+            ui.add(DragValue::new(coordinate).speed(0.1)).tip(
                 "What the light camera looks at.\nToo far to either side: shadows fall outside the box.",
             );
         }
         ui.label("target");
     });
-    ui.add(log_slider(&mut fixed.near, 0.01..=100.0, "near")).on_hover_text(
-        "Where the box starts.\nToo little: epsilon spans more.\nToo much: high things get no shadow.",
-    );
-    ui.add(log_slider(&mut fixed.far, 1.0..=1000.0, "far")).on_hover_text(
-        "Where the box ends.\nToo little: the ground gets no shadow.\nToo much: epsilon spans more.",
-    );
+    ui.add(log_slider(&mut fixed.near, 0.01..=100.0, "near"))
+        .tip("Where the box starts.\nToo little: epsilon spans more.\nToo much: high things get no shadow.");
+    ui.add(log_slider(&mut fixed.far, 1.0..=1000.0, "far"))
+        .tip("Where the box ends.\nToo little: the ground gets no shadow.\nToo much: epsilon spans more.");
 }
 
 fn splits(ui: &mut Ui, settings: &mut SunShadows) {
@@ -120,7 +117,7 @@ fn splits(ui: &mut Ui, settings: &mut SunShadows) {
     variants(ui, ("splits", tip), &mut settings.splits, schemes);
     match &mut settings.splits {
         Splits::Practical(lambda) => {
-            ui.add(slider(lambda, 0.0..=1.0, "lambda")).on_hover_text(tip);
+            ui.add(slider(lambda, 0.0..=1.0, "lambda")).tip(tip);
         }
         Splits::Manual(depths) => {
             let count = settings.cascades.clamp(1, MAX_CASCADES) as usize - 1;
@@ -131,7 +128,7 @@ fn splits(ui: &mut Ui, settings: &mut SunShadows) {
             for index in 0..count {
                 let dragged = ui
                     .add(log_slider(&mut depths[index], 0.1..=10_000.0, &format!("split {}", index + 1)))
-                    .on_hover_text("Too near: the next cascade is stretched.\nToo far: this one is.");
+                    .tip("Too near: the next cascade is stretched.\nToo far: this one is.");
                 if dragged.changed() {
                     let low = index.checked_sub(1).map_or(0.0, |before| depths[before] * 1.01);
                     let high = depths.get(index + 1).map_or(f32::MAX, |after| after / 1.01);
@@ -147,34 +144,32 @@ pub(super) fn filter(ui: &mut Ui, filter: &mut ShadowFilter) {
     let tip = "How edges are smoothed.\nToo little: steps.\nToo much: thin shadows fade, and each pixel costs more.";
     variants(ui, ("filter", tip), filter, [ShadowFilter::Hard, ShadowFilter::Bilinear, ShadowFilter::Pcf(3)]);
     if let ShadowFilter::Pcf(width) = filter {
-        ui.add(slider(width, 3..=MAX_FILTER_WIDTH, "width")).on_hover_text(tip);
+        ui.add(slider(width, 3..=MAX_FILTER_WIDTH, "width")).tip(tip);
     }
 }
 
 pub(super) fn strength(ui: &mut Ui, strength: &mut f32) {
-    ui.add(slider(strength, 0.0..=1.0, "strength")).on_hover_text(
-        "Too little: things seem to float.\nToo much, with no ambient light: shadows are pitch black.",
-    );
+    ui.add(slider(strength, 0.0..=1.0, "strength"))
+        .tip("Too little: things seem to float.\nToo much, with no ambient light: shadows are pitch black.");
 }
 
 pub(super) fn two_sided(ui: &mut Ui, two_sided: &mut bool) {
-    ui.checkbox(two_sided, "two-sided").on_hover_text(
+    ui.checkbox(two_sided, "two-sided").tip(
         "Off: light passes through the back of a one-sided wall or ground.\nOn: every triangle casts, for more \
          to draw.",
     );
 }
 
 pub(super) fn keep(ui: &mut Ui, cache: &mut bool) {
-    ui.checkbox(cache, "cache").on_hover_text(
-        "Off: every caster is drawn in every frame.\nOn: only what changed, for some more memory.",
-    );
+    ui.checkbox(cache, "cache")
+        .tip("Off: every caster is drawn in every frame.\nOn: only what changed, for some more memory.");
 }
 
 pub(super) fn tint(ui: &mut Ui, tint: &mut Color) {
     ui.horizontal(|ui| {
         let mut linear = tint.to_linear().to_f32_array_no_alpha();
         let tip = "The colour that shadows let through.\nBlack: plain shadows.\nToo bright: they vanish.";
-        if ui.color_edit_button_rgb(&mut linear).on_hover_text(tip).changed() {
+        if ui.color_edit_button_rgb(&mut linear).tip(tip).changed() {
             *tint = LinearRgba::from_f32_array_no_alpha(linear).into();
         }
         ui.label("tint");
@@ -183,7 +178,7 @@ pub(super) fn tint(ui: &mut Ui, tint: &mut Color) {
 
 pub(super) fn partial(ui: &mut Ui, partial: &mut bool) {
     ui.checkbox(partial, "partial shadows")
-        .on_hover_text("Off: glass casts a solid shadow.\nOn: it passes the light that its material says.");
+        .tip("Off: glass casts a solid shadow.\nOn: it passes the light that its material says.");
 }
 
 pub(super) fn look(ui: &mut Ui, settings: &mut SunShadows) {

@@ -11,7 +11,7 @@ use super::{
     gpu_time,
     inspector::Inspector,
     switch::Switch,
-    widgets::{color32, mebibytes},
+    widgets::{Tip, color32, mebibytes},
 };
 use crate::{
     inspect::{CascadeStats, LampStats, ShadowStats},
@@ -130,7 +130,7 @@ pub(super) fn show(
             ui.colored_label(color32(cascade_color(cascade.index)), cascade.index.to_string());
             ui.label(format!("{:.1}", cascade.far));
             ui.label(cascade.casters_drawn.to_string());
-            ui.label(refresh.brief()).on_hover_text(refresh.sentence());
+            ui.label(refresh.brief()).tip(refresh.sentence());
             ui.end_row();
         }
     });

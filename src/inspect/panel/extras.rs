@@ -6,7 +6,7 @@ use bevy_egui::{
     egui::{self, Ui},
 };
 
-use super::widgets::{log_slider, optional};
+use super::widgets::{Tip, log_slider, optional};
 use crate::{
     engine::RevealShadowOnly,
     inspect::ShadowStats,
@@ -42,7 +42,7 @@ impl Extras<'_, '_> {
                 .unwrap_or_default();
             ui.horizontal(|ui| {
                 let tip = "The colour of a catcher's full shadow.\nToo clear: things seem to float.\nToo opaque: the shadow is a hole.";
-                if ui.color_edit_button_rgba_unmultiplied(&mut color).on_hover_text(tip).changed()
+                if ui.color_edit_button_rgba_unmultiplied(&mut color).tip(tip).changed()
                     && let Some(mut catcher) = self.catchers.get_mut(id)
                 {
                     catcher.color = LinearRgba::from_f32_array(color).into();
@@ -51,11 +51,7 @@ impl Extras<'_, '_> {
             });
         }
         let mut reveal = self.reveal.is_some();
-        if ui
-            .checkbox(&mut reveal, "reveal shadow-only meshes")
-            .on_hover_text("Shows what casts unseen.")
-            .changed()
-        {
+        if ui.checkbox(&mut reveal, "reveal shadow-only meshes").tip("Shows what casts unseen.").changed() {
             if reveal {
                 self.commands.insert_resource(RevealShadowOnly)
             } else {
@@ -68,17 +64,16 @@ impl Extras<'_, '_> {
         let before = self.cameras.get(camera).cloned().unwrap_or_default();
         let mut settings = before.clone();
         ui.checkbox(&mut settings.enabled, "shadows in this camera")
-            .on_hover_text("Off: it shows none of our shadows, and no map is drawn for it.");
-        ui.add(log_slider(&mut settings.scale, 0.05..=4.0, "scale")).on_hover_text(
+            .tip("Off: it shows none of our shadows, and no map is drawn for it.");
+        ui.add(log_slider(&mut settings.scale, 0.05..=4.0, "scale")).tip(
             "A factor on the width of the maps that it asks for.\nToo little: blurred edges.\nToo much: memory and time.",
         );
         let tip = "Off: each light's own limit holds.\nOn: shadows fade out there, or sooner.";
         if let Some(distance) = optional(ui, ("limit the distance", tip), &mut settings.max_distance, 100.0) {
-            ui.add(log_slider(distance, 0.1..=10_000.0, "max distance")).on_hover_text(
-                "Too little: shadows end in plain view.\nToo much: far casters cost time and texels.",
-            );
+            ui.add(log_slider(distance, 0.1..=10_000.0, "max distance"))
+                .tip("Too little: shadows end in plain view.\nToo much: far casters cost time and texels.");
         }
-        ui.checkbox(&mut settings.own_layers_only, "own layers only").on_hover_text(
+        ui.checkbox(&mut settings.own_layers_only, "own layers only").tip(
             "Off: all casters on a sun's RenderLayers cast.\nOn: only those that this camera could see.",
         );
         if settings != before {
@@ -94,7 +89,7 @@ impl Extras<'_, '_> {
             optional(ui, ("shadows of the sky", tip), &mut minimum, SkyShadows::default().minimum)
         {
             ui.add(egui::Slider::new(minimum, 0.0..=1.0).text("minimum"))
-                .on_hover_text("The share of the light that stays where no sky is seen. Set it to 0 to see the probes alone.");
+                .tip("The share of the light that stays where no sky is seen. Set it to 0 to see the probes alone.");
         }
         if let Some(sky) = self.stats.skies.iter().find(|sky| sky.camera == camera) {
             let state = if sky.is_complete { "complete" } else { "being updated" };
@@ -111,7 +106,7 @@ impl Extras<'_, '_> {
         let mask = self.masks.get(entity).ok();
         let mut on = mask.is_some();
         let tip = "An image of the suns' visibility, one in each channel. It costs a full-screen pass.";
-        if ui.checkbox(&mut on, "shadow mask").on_hover_text(tip).changed() {
+        if ui.checkbox(&mut on, "shadow mask").tip(tip).changed() {
             let mut camera = self.commands.entity(entity);
             if on {
                 camera.insert(ShadowMask::default())

@@ -15,7 +15,7 @@ use super::{
     inspector::Inspector,
     map_view::MapPictures,
     switch::Switched,
-    widgets::{Names, adopted_note, copy_button, log_slider, mebibytes, name_of, optional, slider},
+    widgets::{Names, Tip, adopted_note, copy_button, log_slider, mebibytes, name_of, optional, slider},
 };
 use crate::{
     inspect::{LampStats, ShadowStats},
@@ -104,13 +104,13 @@ impl LampTab<'_, '_> {
         ui.horizontal(|ui| {
             ui.spacing_mut().slider_width = 70.0;
             let control = slider(&mut budget.mebibytes, 1..=1024, "budget").logarithmic(true);
-            ui.add(control).on_hover_text(
+            ui.add(control).tip(
                 "The LampBudget, in MiB: for all lamps' maps, glass and cache.\nToo little: far and dim lamps \
                  blur, and then lose their shadows.\nToo much: memory, if the lamps can use it.",
             );
             let bar = ProgressBar::new(used / allowed.max(1e-3)).desired_width(112.0);
             ui.add(bar.text(format!("{used:.0} of {allowed:.0} MiB")))
-                .on_hover_text("What the lamps use of their budget, as the quality scales it.");
+                .tip("What the lamps use of their budget, as the quality scales it.");
         });
         self.budget.set_if_neq(budget);
     }
@@ -128,15 +128,14 @@ impl LampTab<'_, '_> {
             inspector.lamp.filter(|&lamp| self.lamps.contains(lamp)).or(lamps.first().map(|lamp| lamp.0));
         let order = &mut self.memory.order;
         ui.horizontal(|ui| {
-            ui.label(format!("{} lamps", lamps.len())).on_hover_text(format!(
+            ui.label(format!("{} lamps", lamps.len())).tip(format!(
                 "{} are in view, and {} have faded shadows.",
                 stats.values().filter(|lamp| lamp.faces.iter().any(|face| face.in_view)).count(),
                 stats.values().filter(|lamp| lamp.fade < 1.0).count(),
             ));
-            ui.selectable_value(order, Order::Nearest, "nearest").on_hover_text("To the camera.");
-            ui.selectable_value(order, Order::Largest, "largest").on_hover_text("By their largest map.");
-            ui.selectable_value(order, Order::Busiest, "busiest")
-                .on_hover_text("By the casters drawn in this frame.");
+            ui.selectable_value(order, Order::Nearest, "nearest").tip("To the camera.");
+            ui.selectable_value(order, Order::Largest, "largest").tip("By their largest map.");
+            ui.selectable_value(order, Order::Busiest, "busiest").tip("By the casters drawn in this frame.");
         });
         lamps.sort_by_cached_key(|(lamp, _)| {
             Reverse(stats.get(lamp).map_or(0, |lamp| match order {
@@ -194,7 +193,7 @@ impl LampTab<'_, '_> {
                 let state = if face.in_view { "In view" } else { "Out of view" };
                 let tip =
                     format!("{state}, with {} casters drawn. Click to see this map.", face.casters_drawn);
-                if ui.small_button(format!("{side} {}", face.map_size)).on_hover_text(tip).clicked() {
+                if ui.small_button(format!("{side} {}", face.map_size)).tip(tip).clicked() {
                     atlas.turn_to(face, &self.stats, true);
                 }
             }
@@ -212,9 +211,9 @@ impl LampTab<'_, '_> {
                 ("torch", LampShadows::torch(), "The last lamp to lose texels when the budget is short."),
             ] {
                 let preset = LampShadows { ignored: before.ignored.clone(), ..preset };
-                ui.selectable_value(&mut settings, preset, name).on_hover_text(tip);
+                ui.selectable_value(&mut settings, preset, name).tip(tip);
             }
-            if ui.button("Reset").on_hover_text("Back to the settings that the game gave it.").clicked() {
+            if ui.button("Reset").tip("Back to the settings that the game gave it.").clicked() {
                 settings = self.memory.originals.get(&lamp).unwrap_or(&before).clone();
             }
             copy_button(ui, || settings.to_rust());
@@ -242,7 +241,7 @@ fn lamp_controls(ui: &mut Ui, settings: &mut LampShadows, rect: Option<Mut<RectL
     controls::filter(ui, &mut settings.filter);
     let mut size = |value: &mut f32, least: f32, label| {
         let tip = "The size of the light.\nToo little: every shadow is razor sharp.\nToo much: shadows wash out, and cost more.";
-        ui.add(log_slider(value, least..=10.0, label).smallest_positive(0.005)).on_hover_text(tip).changed()
+        ui.add(log_slider(value, least..=10.0, label).smallest_positive(0.005)).tip(tip).changed()
     };
     if let Some(mut rect) = rect {
         let RectLight { mut width, mut height, .. } = *rect;
@@ -253,17 +252,16 @@ fn lamp_controls(ui: &mut Ui, settings: &mut LampShadows, rect: Option<Mut<RectL
         size(&mut settings.radius, 0.0, "radius");
     }
     controls::strength(ui, &mut settings.strength);
-    ui.add(log_slider(&mut settings.priority, 0.001..=1000.0, "priority")).on_hover_text(
+    ui.add(log_slider(&mut settings.priority, 0.001..=1000.0, "priority")).tip(
         "Its claim when the budget is short.\nToo little: it is the first to blur.\nToo much: nearer lamps blur for it.",
     );
     let tip = "Off: it has shadows from however far it is seen.\nOn: they fade out, and free their maps.";
     if let Some(distance) = optional(ui, ("fade with distance", tip), &mut settings.fade_distance, 50.0) {
-        ui.add(log_slider(distance, 0.1..=10_000.0, "fade distance")).on_hover_text(
-            "Too little: shadows fade in plain view.\nToo much: far lamps cost time and memory.",
-        );
+        ui.add(log_slider(distance, 0.1..=10_000.0, "fade distance"))
+            .tip("Too little: shadows fade in plain view.\nToo much: far lamps cost time and memory.");
     }
     ui.horizontal(|ui| {
-        ui.checkbox(&mut settings.enabled, "ours").on_hover_text("Off: Bevy draws this lamp's shadows.");
+        ui.checkbox(&mut settings.enabled, "ours").tip("Off: Bevy draws this lamp's shadows.");
         controls::keep(ui, &mut settings.cache);
         controls::two_sided(ui, &mut settings.two_sided);
     });

@@ -3,7 +3,7 @@
 use bevy::prelude::*;
 use bevy_egui::egui::{self, Sense, TextureId, Ui};
 
-use super::widgets::log_slider;
+use super::widgets::{Tip, log_slider};
 use crate::inspect::CascadeStats;
 
 #[derive(Resource)]
@@ -43,7 +43,7 @@ impl Zoom {
             ui.add(egui::Image::new((texture, egui::Vec2::splat(side))).sense(Sense::click_and_drag()));
         let dragged = picture.drag_delta() / side / self.factor;
         ui.add(log_slider(&mut self.factor, 1.0..=64.0, "zoom"))
-            .on_hover_text("Drag the picture to move.\nLittle: all of it.\nMuch: single texels.");
+            .tip("Drag the picture to move.\nLittle: all of it.\nMuch: single texels.");
         let margin = Vec2::splat(0.5 / self.factor.max(1.0));
         self.center = (self.center - Vec2::new(dragged.x, dragged.y)).clamp(margin, 1.0 - margin);
         picture
@@ -71,15 +71,13 @@ impl MapView {
         };
         self.is_open = true;
         ui.horizontal_wrapped(|ui| {
-            ui.selectable_value(&mut self.through_camera, false, "depth").on_hover_text(
-                "What the map holds. White is near the sun. Tiles that no pixel needs are left empty.",
-            );
+            ui.selectable_value(&mut self.through_camera, false, "depth")
+                .tip("What the map holds. White is near the sun. Tiles that no pixel needs are left empty.");
             ui.selectable_value(&mut self.through_camera, true, "light camera")
-                .on_hover_text("The scene as the light camera sees it. It can see no shadow.");
+                .tip("The scene as the light camera sees it. It can see no shadow.");
             for index in (0..cascades.len()).filter(|_| cascades.len() > 1) {
-                ui.selectable_value(&mut self.cascade, index, index.to_string()).on_hover_text(
-                    "The map; 0 is the finest. Those past the cascades are for glass, fog and cuts.",
-                );
+                ui.selectable_value(&mut self.cascade, index, index.to_string())
+                    .tip("The map; 0 is the finest. Those past the cascades are for glass, fog and cuts.");
             }
         });
         let Some(texture) = (if self.through_camera { Some(pictures.scene.1) } else { pictures.depth })

@@ -12,7 +12,7 @@ use super::{
     map_view::MapPictures,
     state::PanelState,
     switch::Switched,
-    widgets::{adopted_note, color32, copy_button},
+    widgets::{Tip, adopted_note, color32, copy_button},
 };
 use crate::{
     inspect::CascadeStats,
@@ -102,10 +102,10 @@ fn flaws(ui: &mut Ui, settings: &mut SunShadows, sound_epsilon: &mut Option<f32>
     ui.horizontal(|ui| {
         ui.label("Show");
         for (epsilon, name, tip) in flaws {
-            ui.selectable_value(&mut settings.epsilon, Some(epsilon), name).on_hover_text(tip);
+            ui.selectable_value(&mut settings.epsilon, Some(epsilon), name).tip(tip);
         }
         let back = ui.add_enabled(settings.epsilon != *sound_epsilon, Button::new("Go back"));
-        if back.on_hover_text("Back to the epsilon that was set before.").clicked() {
+        if back.tip("Back to the epsilon that was set before.").clicked() {
             settings.epsilon = *sound_epsilon;
         }
     });
@@ -121,15 +121,11 @@ fn presets(ui: &mut Ui, settings: &mut SunShadows, pose: &mut Transform, origina
     ui.label("Presets for this sun alone:");
     ui.horizontal(|ui| {
         for ((name, preset), tip) in SunShadows::presets().into_iter().zip(tips) {
-            if ui.selectable_label(*settings == preset, name).on_hover_text(tip).clicked() {
+            if ui.selectable_label(*settings == preset, name).tip(tip).clicked() {
                 *settings = preset;
             }
         }
-        if ui
-            .button("Reset")
-            .on_hover_text("Back to the settings and the sun that the game began with.")
-            .clicked()
-        {
+        if ui.button("Reset").tip("Back to the settings and the sun that the game began with.").clicked() {
             (*settings, pose.rotation) = original.clone();
         }
         copy_button(ui, || settings.to_rust());
@@ -148,7 +144,7 @@ fn debug_view(ui: &mut Ui, settings: &mut SunShadows, maps: usize) {
                 "Red: too few, so edges are blurred.\nBlue: more than can be seen.",
             ),
         ] {
-            ui.selectable_value(&mut settings.debug, view, name).on_hover_text(tip);
+            ui.selectable_value(&mut settings.debug, view, name).tip(tip);
         }
     });
     let legend: Vec<(String, Color)> = match settings.debug {
@@ -175,12 +171,11 @@ fn debug_view(ui: &mut Ui, settings: &mut SunShadows, maps: usize) {
 
 fn gizmo_switches(ui: &mut Ui, state: &mut PanelState, settings: &SunShadows) {
     let mut boxes = state.boxes.unwrap_or(settings.fixed_box().is_some());
-    if ui.checkbox(&mut boxes, "light cameras' boxes").on_hover_text("What each map covers.").changed() {
+    if ui.checkbox(&mut boxes, "light cameras' boxes").tip("What each map covers.").changed() {
         state.boxes = Some(boxes);
     }
-    ui.checkbox(&mut state.frozen, "freeze the fit").on_hover_text(
-        "The boxes stay as they are, and are drawn with the frustum. Move the camera to look at them.",
-    );
+    ui.checkbox(&mut state.frozen, "freeze the fit")
+        .tip("The boxes stay as they are, and are drawn with the frustum. Move the camera to look at them.");
     ui.checkbox(&mut state.casters, "cached and redrawn casters")
-        .on_hover_text("In the map shown above.\nGreen: cached.\nRed: drawn in this frame.");
+        .tip("In the map shown above.\nGreen: cached.\nRed: drawn in this frame.");
 }

@@ -3,6 +3,7 @@
 use bevy::{ecs::query::QueryData, prelude::*};
 use bevy_egui::egui::{Button, Ui};
 
+use super::widgets::Tip;
 use crate::{
     engine::ReplacedShadows,
     settings::{BevyShadows, LampShadows, SunShadows},
@@ -119,13 +120,12 @@ impl Switch {
                 };
                 let button = Button::selectable(self.source == source, format!("{name}\n{frame}\n{gpu}"));
                 // A steady width, so that the buttons stay under the pointer while the times change.
-                if ui.add(button.min_size([64.0, 0.0].into())).on_hover_text(tip).clicked() {
+                if ui.add(button.min_size([64.0, 0.0].into())).tip(tip).clicked() {
                     (self.wanted, self.alternate) = (Some(source), false);
                 }
             }
-            ui.checkbox(&mut self.alternate, "alternate").on_hover_text(format!(
-                "Switch between ours and Bevy's every {FRAMES_FOR_EACH_TURN} frames."
-            ));
+            ui.checkbox(&mut self.alternate, "alternate")
+                .tip(format!("Switch between ours and Bevy's every {FRAMES_FOR_EACH_TURN} frames."));
         });
     }
 }

@@ -14,7 +14,7 @@ use super::{
     state::{PanelState, Tab},
     sun_tab::SunTab,
     switch::Switch,
-    widgets::{Names, choice, name_of},
+    widgets::{Names, Tip, choice, name_of},
 };
 use crate::{inspect::ShadowStats, settings::ShadowQuality};
 
@@ -60,9 +60,9 @@ impl Panel<'_, '_> {
     fn choose_quality(&mut self, ui: &mut Ui) {
         let mut quality = *self.quality;
         ui.horizontal(|ui| {
-            ui.label("Quality").on_hover_text("For all lights at once, as an options menu would set it.");
+            ui.label("Quality").tip("For all lights at once, as an options menu would set it.");
             for &level in ShadowQuality::LEVELS {
-                ui.selectable_value(&mut quality, level, format!("{level:?}")).on_hover_text(format!(
+                ui.selectable_value(&mut quality, level, format!("{level:?}")).tip(format!(
                     "The ShadowQuality resource: every map at {} times the width that its light asks for.",
                     level.scale()
                 ));
@@ -86,7 +86,7 @@ impl Panel<'_, '_> {
                 (Tab::Cost, "Time, memory and redraws."),
             ] {
                 let button = ui.selectable_label(tab.unwrap_or(Tab::Sun) == option, format!("{option:?}"));
-                if button.on_hover_text(tip).clicked() {
+                if button.tip(tip).clicked() {
                     *tab = Some(option);
                 }
             }

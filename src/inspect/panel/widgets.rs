@@ -3,7 +3,26 @@
 use std::ops::RangeInclusive;
 
 use bevy::{color::ColorToPacked, prelude::*};
-use bevy_egui::egui::{self, Color32, Slider, SliderClamping, Ui, emath::Numeric};
+use bevy_egui::egui::{
+    self, Color32, RectAlign, Response, RichText, Slider, SliderClamping, Tooltip, Ui, WidgetText,
+    emath::Numeric,
+};
+
+pub(super) trait Tip {
+    /// Shows a tooltip beside the panel, where it covers no other control.
+    fn tip(self, text: impl Into<WidgetText>) -> Self;
+}
+
+impl Tip for Response {
+    fn tip(self, text: impl Into<WidgetText>) -> Self {
+        let panel = self.ctx.memory(|memory| memory.area_rect(self.layer_id.id)).unwrap_or(self.rect);
+        let mut tooltip = Tooltip::for_enabled(&self);
+        let row = egui::Rect::from_x_y_ranges(panel.x_range(), self.rect.y_range());
+        tooltip.popup = tooltip.popup.anchor(row).align(RectAlign::RIGHT_START);
+        tooltip.show(|ui| ui.add(egui::Label::new(text).wrap()));
+        self
+    }
+}
 
 /// A slider that leaves a value outside its range alone until it is dragged.
 pub(super) fn slider<'a, T: Numeric>(value: &'a mut T, range: RangeInclusive<T>, label: &str) -> Slider<'a> {
@@ -24,7 +43,7 @@ pub(super) fn angle(
     tip: &str,
 ) -> bool {
     let mut degrees = radians.to_degrees();
-    let changed = ui.add(slider(&mut degrees, range, label).suffix("°")).on_hover_text(tip).changed();
+    let changed = ui.add(slider(&mut degrees, range, label).suffix("°")).tip(tip).changed();
     if changed {
         *radians = degrees.to_radians();
     }
@@ -46,7 +65,7 @@ pub(super) fn choice<T>(
             }
         }
     });
-    menu.response.on_hover_text(tip);
+    menu.response.tip(tip);
     chosen
 }
 
@@ -71,7 +90,7 @@ pub(super) fn optional<'a, T>(
     initial: T,
 ) -> Option<&'a mut T> {
     let mut on = value.is_some();
-    if ui.checkbox(&mut on, label).on_hover_text(tip).changed() {
+    if ui.checkbox(&mut on, label).tip(tip).changed() {
         *value = on.then_some(initial);
     }
     value.as_mut()
@@ -79,7 +98,7 @@ pub(super) fn optional<'a, T>(
 
 pub(super) fn copy_button(ui: &mut Ui, rust: impl Fn() -> String) {
     let button =
-        ui.button("Copy").on_hover_ui(|ui| _ = ui.monospace(format!("// Copies this Rust:\n{}", rust())));
+        ui.button("Copy").tip(RichText::new(format!("// Copies this Rust:\n{}", rust())).monospace());
     if button.clicked() {
         ui.ctx().copy_text(rust());
     }
