@@ -4,17 +4,16 @@ use std::{alloc::Layout, any::TypeId, marker::PhantomData};
 
 use bevy::{
     ecs::{
-        archetype::Archetype,
-        component::{ComponentId, ComponentInfo, Components},
+        component::{ComponentInfo, Components},
         entity::EntityHashMap,
         entity_disabling::Disabled,
+        system::SystemParam,
     },
     pbr::{ExtendedMaterial, MaterialExtension},
-    platform::collections::HashSet,
     prelude::*,
 };
 
-use super::{scene::MeterScene, surface::Surface, upkeep::Watched};
+use super::{scene::MeterScene, surface::Surface};
 
 use crate::room::shed_room;
 
@@ -57,20 +56,6 @@ impl Metered for StandardMaterial {
 impl<E: MaterialExtension> Metered for ExtendedMaterial<StandardMaterial, E> {
     fn base(&self) -> Option<&StandardMaterial> {
         Some(&self.base)
-    }
-}
-
-/// The components that may be a `MeshMaterial3d` of some type. Bevy draws no mesh that has none.
-#[derive(Default)]
-pub(super) struct MaterialComponents {
-    /// `None` on a server that has no materials at all, where every mesh blocks.
-    ids: Option<HashSet<ComponentId>>,
-    looked_at: usize,
-}
-
-impl MaterialComponents {
-    pub fn may_be_in(&self, archetype: &Archetype) -> bool {
-        self.ids.as_ref().is_none_or(|ids| archetype.components().iter().any(|id| ids.contains(id)))
     }
 }
 
@@ -131,4 +116,29 @@ fn update<M: Metered>(
     removed.read().for_each(|entity| _ = meshes.remove(&entity));
     meshes.extend(changed.iter().map(|(entity, material)| (entity, material.id().untyped())));
     shed_room!(meshes);
+}
+
+/// A type of asset, which a server may not have.
+#[derive(SystemParam)]
+pub(super) struct Watched<'w, 's, A: Asset> {
+    assets: Option<Res<'w, Assets<A>>>,
+    events: Option<MessageReader<'w, 's, AssetEvent<A>>>,
+}
+
+impl<A: Asset> Watched<'_, '_, A> {
+    pub fn ids(&self) -> impl Iterator<Item = AssetId<A>> {
+        self.assets.iter().flat_map(|assets| assets.ids())
+    }
+
+    pub fn get(&self, id: impl Into<AssetId<A>>) -> Option<&A> {
+        self.assets.as_ref()?.get(id)
+    }
+
+    pub fn take_edited(&mut self) -> Vec<AssetId<A>> {
+        let edited = |event: &AssetEvent<A>| match *event {
+            AssetEvent::LoadedWithDependencies { .. } | AssetEvent::Unused { .. } => None,
+            AssetEvent::Added { id } | AssetEvent::Modified { id } | AssetEvent::Removed { id } => Some(id),
+        };
+        self.events.iter_mut().flat_map(|events| events.read()).filter_map(edited).collect()
+    }
 }

@@ -8,16 +8,13 @@ use std::{
 use bevy::{
     asset::UntypedAssetId,
     camera::visibility::RenderLayers,
-    ecs::entity::EntityHashMap,
+    ecs::{archetype::Archetype, component::ComponentId, entity::EntityHashMap},
     image::ImageSamplerDescriptor,
     platform::collections::{HashMap, HashSet},
     prelude::*,
 };
 
-use super::{
-    instance::Instance, lights::Light, materials::MaterialComponents, runs::Runs, shape::Shape,
-    surface::Surface,
-};
+use super::{instance::Instance, lights::Light, runs::Runs, shape::Shape, surface::Surface};
 use crate::settings::Adoption;
 
 /// Empty until something asks.
@@ -51,5 +48,19 @@ impl MeterScene {
 
     pub fn is_first_report(&self, asset: impl Into<UntypedAssetId>) -> bool {
         self.reported.lock().is_ok_and(|mut reported| reported.insert(asset.into()))
+    }
+}
+
+/// The components that may be a `MeshMaterial3d` of some type. Bevy draws no mesh that has none.
+#[derive(Default)]
+pub(super) struct MaterialComponents {
+    /// `None` on a server that has no materials at all, where every mesh blocks.
+    pub ids: Option<HashSet<ComponentId>>,
+    pub looked_at: usize,
+}
+
+impl MaterialComponents {
+    pub fn may_be_in(&self, archetype: &Archetype) -> bool {
+        self.ids.as_ref().is_none_or(|ids| archetype.components().iter().any(|id| ids.contains(id)))
     }
 }

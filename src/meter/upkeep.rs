@@ -21,7 +21,7 @@ use bevy::{
 use super::{
     instance::Instance,
     lights::{LightParts, LightPartsItem},
-    materials::{MaterialTypes, find_material_components},
+    materials::{MaterialTypes, Watched, find_material_components},
     scene::MeterScene,
     shape::Shape,
 };
@@ -80,31 +80,6 @@ fn update(
         let active = cameras.iter().filter(|(camera, _)| camera.is_active);
         active.fold(RenderLayers::none(), |all, (_, layers)| all.union(layers.unwrap_or_default()))
     });
-}
-
-/// A type of asset, which a server may not have.
-#[derive(SystemParam)]
-pub(super) struct Watched<'w, 's, A: Asset> {
-    assets: Option<Res<'w, Assets<A>>>,
-    events: Option<MessageReader<'w, 's, AssetEvent<A>>>,
-}
-
-impl<A: Asset> Watched<'_, '_, A> {
-    pub fn ids(&self) -> impl Iterator<Item = AssetId<A>> {
-        self.assets.iter().flat_map(|assets| assets.ids())
-    }
-
-    pub fn get(&self, id: impl Into<AssetId<A>>) -> Option<&A> {
-        self.assets.as_ref()?.get(id)
-    }
-
-    pub fn take_edited(&mut self) -> Vec<AssetId<A>> {
-        let edited = |event: &AssetEvent<A>| match *event {
-            AssetEvent::LoadedWithDependencies { .. } | AssetEvent::Unused { .. } => None,
-            AssetEvent::Added { id } | AssetEvent::Modified { id } | AssetEvent::Removed { id } => Some(id),
-        };
-        self.events.iter_mut().flat_map(|events| events.read()).filter_map(edited).collect()
-    }
 }
 
 #[derive(SystemParam)]
