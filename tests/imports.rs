@@ -1,5 +1,5 @@
-//! The top-level modules import one way only, in the order that `docs/architecture.md` gives. The files
-//! of the inspector's panel import one way too.
+//! The top-level modules import one way only, in the order that `docs/architecture.md` gives. Within the
+//! largest of them, the files import one way too.
 
 use std::{
     collections::{BTreeMap, BTreeSet},
@@ -72,17 +72,33 @@ fn each_module_imports_only_those_before_it() {
 }
 
 #[test]
-fn the_files_of_the_panel_import_one_way() {
-    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("src/inspect/panel");
-    let mut unplaced = BTreeMap::new();
+fn the_files_of_a_module_import_one_way() {
+    ["draw", "engine", "inspect/panel", "lamps", "meter", "sky"].into_iter().for_each(assert_no_circle);
+}
+
+fn assert_no_circle(module: &str) {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("src").join(module);
+    let mut files = BTreeMap::new();
     for path in fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()) {
         let (name, code) = (path.file_stem().unwrap().to_str().unwrap().to_owned(), code_of(&path));
         // In a file's tests, `super` is the file itself.
-        let code = code.split("#[cfg(test)]").next().unwrap();
-        if name != "mod" && !code.is_empty() {
-            unplaced.insert(name, &imports_of(code, "super::") | &imports_of(code, "panel::"));
-        }
+        let code = code.split("#[cfg(test)]").next().unwrap().to_owned();
+        files.extend((!code.is_empty()).then(|| (name, if path.is_dir() { String::new() } else { code })));
     }
+    // A name that `mod.rs` takes from a file counts as that file.
+    let root = files.remove("mod").unwrap();
+    let file_of = |name: &String| {
+        let exports = |file: &&String| imports_of(&root, &format!("use {file}::")).contains(name);
+        files.keys().find(|file| *file == name || exports(file)).cloned()
+    };
+    let imports = |code: &str| {
+        let names = &imports_of(code, "super::") | &imports_of(code, "panel::");
+        BTreeSet::from_iter(names.iter().filter_map(|name| {
+            assert!(file_of(name).is_some() || module != "inspect/panel", "`{name}` comes from `mod.rs`");
+            file_of(name)
+        }))
+    };
+    let mut unplaced = BTreeMap::from_iter(files.iter().map(|(name, code)| (name.clone(), imports(code))));
     assert!(unplaced.values().any(|imports| !imports.is_empty()), "no import was found");
     let mut placed = BTreeSet::new();
     while let Some((name, _)) = unplaced.iter().find(|(_, imports)| imports.is_subset(&placed)) {
@@ -90,7 +106,7 @@ fn the_files_of_the_panel_import_one_way() {
         unplaced.remove(&name);
         placed.insert(name);
     }
-    assert!(unplaced.is_empty(), "these import from `mod.rs`, or from a circle: {unplaced:#?}");
+    assert!(unplaced.is_empty(), "in `{module}`, these import from a circle: {unplaced:#?}");
 }
 
 #[test]

@@ -46,6 +46,11 @@ fn shadows_remain_and_the_shaders_translate_to_glsl() {
     );
     assert_eq!(share(&rig.shadows().on_ground(open_ground), |v| v >= 0.95), 1.0);
 
+    rig.insert(rig.camera, SkyShadows::default());
+    rig.assert_base_is_right();
+    let lines = log::take_ours(Level::INFO);
+    assert!(matches!(&lines[..], [only] if only.contains("sky's shadows need compute")), "{lines:?}");
+
     let (before, cube) = (rig.shadows(), rig.cube);
     assert_eq!(rig.stats().casters_drawn(), 0, "a still scene is cached even here");
     for (height, visibility) in [(2.5, 1.0), (0.5, 0.0), (2.5, 1.0)] {
@@ -153,7 +158,7 @@ fn translate_to_glsl(rig: &mut Rig) {
             );
         }
     }
-    for name in ["pbr", "plain", "tiles", "partial", "material", "catcher", "probe", "lamp_probe"] {
+    for name in ["pbr", "plain", "paint", "tiles", "partial", "material", "catcher", "probe", "lamp_probe"] {
         assert!(
             variants.iter().any(|variant| variant.file == format!("{name}.wesl")),
             "{name} was never used"

@@ -212,15 +212,22 @@ impl Batch {
             CasterMotion::Static => false,
             CasterMotion::Moving => true,
         };
+        let is_foliage = self.material.as_ref().is_some_and(|it| it.is_displaced && it.cuts_out)
+            && !(traits.has_skin || self.findings.is_writable || self.findings.opacity.is_glass());
         let role = Role {
             casts,
             receives: traits.may_receive && !self.findings.unlit,
             opacity: self.findings.opacity,
             transparent: self.findings.transparent,
             animated: animated && casts,
+            sways: casts
+                && is_foliage
+                && traits.motion == CasterMotion::Automatic
+                && fit != BoundsFit::Unknown,
             fit: if casts { fit } else { BoundsFit::Tight },
         };
-        Caster { version: self.version, role, ..caster }
+        let vertices = self.material.as_ref().filter(|_| casts).map_or(0, |material| material.vertices);
+        Caster { version: self.version, vertices, role, ..caster }
     }
 }
 

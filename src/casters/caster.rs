@@ -66,10 +66,16 @@ pub(crate) struct Role {
     pub transparent: bool,
     /// Its shadow can change with nothing to tell us so.
     pub animated: bool,
+    /// It is animated, and is a cut-out that only its vertex shader moves. Such foliage rests in trees of its own.
+    pub sways: bool,
     pub fit: BoundsFit,
 }
 
 impl Role {
+    pub fn may_rest(self) -> bool {
+        !self.animated || self.sways
+    }
+
     pub fn is_glass(self) -> bool {
         self.casts && self.opacity.is_glass()
     }
@@ -88,6 +94,8 @@ pub(crate) struct Caster {
     pub batch: Option<BatchId>,
     /// Counts the edits to the batch's assets.
     pub version: u32,
+    /// Of its mesh. They stand for what it costs to draw.
+    pub vertices: u32,
     pub traits: MeshTraits,
     pub role: Role,
 }
@@ -103,6 +111,7 @@ impl Caster {
             range: None,
             batch: None,
             version: 0,
+            vertices: 0,
             traits: default(),
             role: default(),
         }

@@ -6,6 +6,7 @@
 mod batches;
 mod box_index;
 mod caster;
+mod census;
 mod extract;
 mod filter;
 mod levels;
@@ -21,11 +22,12 @@ mod unseen;
 
 pub(crate) use batches::{Batch, BatchId, Batches, DrawMethod, update_casters};
 pub(crate) use caster::{Caster, CasterDraw, Damage};
+pub(crate) use census::Census;
 pub(crate) use extract::{MeshChanges, extract_meshes, scan_meshes};
 pub(crate) use filter::CasterFilter;
 pub(crate) use levels::ShownLevels;
 pub(crate) use movers::Located;
 pub(crate) use scene_bounds::SceneBounds;
-pub(crate) use table::Casters;
+pub(crate) use table::{Casters, Foliage};
 pub(crate) use threads::in_batches;
 pub(crate) use unseen::{Unseen, ViewChanges};

@@ -88,6 +88,7 @@ pub(super) struct Track {
     pub changed_in: u64,
     casts: bool,
     animated: bool,
+    may_rest: bool,
 }
 
 #[derive(Default)]
@@ -118,8 +119,8 @@ impl Movers {
 
     /// It must not be listed already.
     pub fn insert(&mut self, caster: Caster, before: WorldBox, frame: u64) {
-        let (casts, animated) = (caster.role.casts, caster.role.animated);
-        self.tracks.push(Track { swept: caster.reach(), changed_in: frame, casts, animated });
+        let (casts, animated, may_rest) = (caster.role.casts, caster.role.animated, caster.role.may_rest());
+        self.tracks.push(Track { swept: caster.reach(), changed_in: frame, casts, animated, may_rest });
         self.entities.push(caster.entity);
         self.table.insert(caster.entity, Mover { caster, before });
         self.is_indexed = false;
@@ -177,7 +178,7 @@ impl Movers {
 
     /// Those that have been still for long enough to be cached.
     pub fn rested(&self, frame: u64) -> impl Iterator<Item = Entity> {
-        let is_rested = move |track: &Track| !track.animated && frame - track.changed_in >= REST_FRAMES;
+        let is_rested = move |track: &Track| track.may_rest && frame - track.changed_in >= REST_FRAMES;
         let places = self.tracks.iter().enumerate().filter(move |(_, track)| is_rested(track));
         places.map(|(place, _)| self.table[place].caster.entity)
     }

@@ -9,6 +9,7 @@ use bevy::{
 use super::{
     Caster, CasterDraw, CasterFilter, Damage,
     box_index::BoxIndex,
+    census::Census,
     movers::{Located, Movers},
     tree::{Member, Trees},
 };
@@ -17,6 +18,14 @@ use crate::room::shed_room;
 
 /// More would be a hitch, when a whole level has been moved and then left alone.
 const MOST_SETTLED_IN_A_FRAME: usize = 2048;
+
+/// What a search of the resting casters does about those that sway.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Foliage {
+    Included,
+    Excluded,
+    Only,
+}
 
 #[derive(Resource, Default)]
 pub(crate) struct Casters {
@@ -35,7 +44,7 @@ pub(crate) struct Casters {
     pub(super) vanished: Vec<WorldBox>,
     /// Where fixtures came or went in this frame, but for the movers that have become ones.
     fixtures: Vec<WorldBox>,
-    resting_count: usize,
+    census: Census,
     changed: bool,
     frame: u64,
 }
@@ -68,7 +77,7 @@ impl Casters {
         let old =
             self.take(caster.entity).filter(|old| !old.role.transparent && old.hides_more_than(&caster));
         self.vanished.extend(old.map(|old| old.bounds));
-        let is_moving = moved || caster.role.animated;
+        let is_moving = moved || !caster.role.may_rest();
         self.add(caster, is_moving.then_some(before));
     }
 
@@ -109,7 +118,7 @@ impl Casters {
     fn take(&mut self, entity: Entity) -> Option<Caster> {
         let resting = self.resting.remove(&entity).inspect(|caster| {
             self.trees.remove(caster);
-            self.resting_count -= usize::from(caster.role.casts);
+            self.census.count(caster, -1);
         });
         let was_resting = resting.is_some();
         let was_fixture = was_resting || self.movers.was_fixture(entity, self.frame);
@@ -133,7 +142,7 @@ impl Casters {
         } else {
             self.fixtures.extend(caster.role.casts.then_some(caster.bounds));
             self.trees.insert(&caster);
-            self.resting_count += usize::from(caster.role.casts);
+            self.census.count(&caster, 1);
             self.resting.insert(caster.entity, caster);
         }
     }
@@ -189,8 +198,9 @@ impl Casters {
         self.resting.len() + self.movers.count()
     }
 
-    pub fn resting_count(&self) -> usize {
-        self.resting_count
+    /// Of those at rest.
+    pub fn census(&self) -> &Census {
+        &self.census
     }
 
     /// The casters that have a visibility range.
@@ -226,8 +236,7 @@ impl Casters {
 
     /// The fixtures whose bounds pass a test, which must hold for any box round those.
     pub fn fixtures(&self, filter: &CasterFilter, test: impl Fn(WorldBox) -> bool + Copy) -> Vec<CasterDraw> {
-        let mut found =
-            self.resting(filter, |group| if test(group) { Overlap::Part } else { Overlap::None }, test);
+        let mut found = self.resting_where((filter, Foliage::Included), test);
         let still = self.movers.find(test).filter(|(_, track)| track.is_fixture(self.frame));
         let still = still
             .map(|(mover, _)| &mover.caster)
@@ -253,7 +262,7 @@ impl Casters {
     /// The resting casters in a region that count as opaque. `overlap` judges a group's box, and `touches` one caster's.
     pub fn resting(
         &self,
-        filter: &CasterFilter,
+        (filter, foliage): (&CasterFilter, Foliage),
         overlap: impl Fn(WorldBox) -> Overlap,
         touches: impl Fn(WorldBox) -> bool,
     ) -> Vec<CasterDraw> {
@@ -268,9 +277,19 @@ impl Casters {
             };
             found.extend(members.iter().filter(wanted).map(|member| member.draw));
         };
+        let unwanted = |sways| if sways { Foliage::Excluded } else { Foliage::Only };
         self.trees
-            .roots(|layers| filter.has_layers(layers))
+            .roots_of(|layers, sways| foliage != unwanted(sways) && filter.has_layers(layers))
             .for_each(|root| root.walk(false, &overlap, &mut visit));
         found
+    }
+
+    /// The same by one test, which must also pass any box around a caster that it passes.
+    pub fn resting_where(
+        &self,
+        wanted: (&CasterFilter, Foliage),
+        test: impl Fn(WorldBox) -> bool + Copy,
+    ) -> Vec<CasterDraw> {
+        self.resting(wanted, |group| if test(group) { Overlap::Part } else { Overlap::None }, test)
     }
 }

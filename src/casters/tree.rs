@@ -183,8 +183,9 @@ impl Node {
 
 #[derive(Default)]
 pub(super) struct Trees {
-    /// By size class and place. The largest come first, since they let a search for bounds pass over the rest.
-    trees: BTreeMap<(Reverse<i32>, [i64; 3]), Vec<(RenderLayers, Node)>>,
+    /// By size class and place, and then by layers and by whether they sway. The largest come first, since they let
+    /// a search for bounds pass over the rest.
+    trees: BTreeMap<(Reverse<i32>, [i64; 3]), Vec<((RenderLayers, bool), Node)>>,
     loose: bool,
 }
 
@@ -196,8 +197,9 @@ impl Trees {
         let place = (caster.bounds.center.as_dvec3() / width + 1.0 / 3.0).floor();
         let min = (place - 1.0 / 3.0) * width;
         let trees = self.trees.entry((Reverse(size_class), place.as_i64vec3().into())).or_default();
-        let index = trees.iter().position(|(layers, _)| *layers == caster.layers).unwrap_or_else(|| {
-            trees.push((caster.layers.clone(), default()));
+        let kind = (caster.layers.clone(), caster.role.sways);
+        let index = trees.iter().position(|(other, _)| *other == kind).unwrap_or_else(|| {
+            trees.push((kind, default()));
             trees.len() - 1
         });
         (&mut trees[index].1, Bounds { min, max: min + width })
@@ -239,7 +241,12 @@ impl Trees {
     }
 
     pub fn roots(&self, wanted: impl Fn(&RenderLayers) -> bool) -> impl Iterator<Item = &Node> {
-        self.trees.values().flatten().filter(move |(layers, _)| wanted(layers)).map(|(_, root)| root)
+        self.roots_of(move |layers, _| wanted(layers))
+    }
+
+    /// `wanted` is told the layers of a tree's members, and whether they sway.
+    pub fn roots_of(&self, wanted: impl Fn(&RenderLayers, bool) -> bool) -> impl Iterator<Item = &Node> {
+        self.trees.values().flatten().filter(move |(kind, _)| wanted(&kind.0, kind.1)).map(|(_, root)| root)
     }
 }
 

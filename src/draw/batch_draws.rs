@@ -41,7 +41,7 @@ pub(super) struct DrawVariant {
     pub passes: &'static [CasterPass],
 }
 
-/// See `Paint` in `plain.wesl`.
+/// See `Paint` in `paint.wesl`.
 type PaintUniform = [[f32; 4]; 2];
 
 #[derive(Resource, Default)]
@@ -114,7 +114,8 @@ impl BatchDrawFinder<'_> {
         };
         let DrawVariant { perspective, mut passes, .. } = variant;
         // A ceiling keeps the sky out even if it has one side only.
-        let cull_mode = cull_mode.filter(|_| !matches!(passes[0], CasterPass::Voxels(_)) || batch.may_be_backdrop());
+        let cull_mode =
+            cull_mode.filter(|_| !matches!(passes[0], CasterPass::Voxels(_)) || batch.may_be_backdrop());
         if passes == [CasterPass::OpaqueParts] && batch.opacity() == Opacity::Opaque {
             passes = &[CasterPass::Whole];
         }

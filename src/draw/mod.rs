@@ -45,6 +45,7 @@ pub(crate) use windows::GlassQuads;
 pub(crate) fn plugin(app: &mut App) {
     // Loaded now, so that a light that comes later need not wait for it.
     load_shader_library!(app, "plain.wesl");
+    load_shader_library!(app, "paint.wesl");
     embedded_asset!(app, "tiles.wesl");
     embedded_asset!(app, "pyramid.wesl");
     embedded_asset!(app, "pack_glass.wesl");

@@ -66,7 +66,8 @@ pub(super) struct PlainKey {
 pub(crate) struct PlainPipelines {
     pub(super) paint_layout: BindGroupLayoutDescriptor,
     joints_layout: BindGroupLayoutDescriptor,
-    shader: Handle<Shader>,
+    vertex_shader: Handle<Shader>,
+    fragment_shader: Handle<Shader>,
     near_plane: f32,
     queued: HashMap<PlainKey, CachedRenderPipelineId>,
 }
@@ -84,7 +85,8 @@ impl FromWorld for PlainPipelines {
         Self {
             paint_layout: BindGroupLayoutDescriptor::new("gnomon_paint", &entries),
             joints_layout: BindGroupLayoutDescriptor::new("gnomon_joints", &joints),
-            shader: load_embedded_asset!(world, "plain.wesl"),
+            vertex_shader: load_embedded_asset!(&*world, "plain.wesl"),
+            fragment_shader: load_embedded_asset!(&*world, "paint.wesl"),
             near_plane: world.resource::<Capabilities>().near_plane,
             queued: default(),
         }
@@ -153,12 +155,12 @@ impl PlainPipelines {
             label: Some("gnomon_plain_caster".into()),
             layout: groups.into_iter().filter(|(used, _)| *used).map(|(_, layout)| layout.clone()).collect(),
             fragment: (painted || clamps).then(|| FragmentState {
-                shader: self.shader.clone(),
+                shader: self.fragment_shader.clone(),
                 shader_defs: shader_defs.clone(),
                 ..default()
             }),
             vertex: VertexState {
-                shader: self.shader.clone(),
+                shader: self.vertex_shader.clone(),
                 shader_defs,
                 buffers: vec![vertices, instances.buffer_layout()],
                 ..default()

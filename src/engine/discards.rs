@@ -18,7 +18,7 @@ use wgpu::naga::{
     valid::{Capabilities, ValidationFlags, Validator},
 };
 
-use super::{library::as_bevy_caches_it, materials::PipelineKey};
+use super::{library::as_bevy_caches_it, material_info::PipelineKey};
 
 #[derive(Resource)]
 pub(crate) struct DiscardTrials {

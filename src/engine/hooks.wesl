@@ -125,7 +125,7 @@ fn surface_directional_shadow(light: u32, position: vec4<f32>, normal: vec3<f32>
         @if(MAY_DISCARD)
         return cascades::sun_at_cut_out(light, position.xyz, normal, pixel, -view_z);
         @else
-        return cascades::sun_at_pixel(light, position.xyz, normal, pixel, -view_z);
+        return cascades::sun_at_surface(light, surface::pixel_receiver(position.xyz, normal, pixel), -view_z);
     }
     return vec3(stock_fetch_directional_shadow(light, position, normal, view_z, pixel));
 }

@@ -14,7 +14,7 @@ use bevy::{
 
 use super::{
     CasterPass, MaterialInfo, StalledPipelines,
-    materials::PipelineKey,
+    material_info::PipelineKey,
     transmittance::{DrawBehindFirstPanes, GlassShaders},
 };
 

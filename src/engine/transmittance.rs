@@ -17,7 +17,7 @@ use bevy::{
     shader::Source,
 };
 
-use super::{MaterialInfo, add_libraries, materials::is_standard_cut_out};
+use super::{MaterialInfo, add_libraries, material_info::is_standard_cut_out};
 use crate::standard::Opacity;
 
 /// Defined while a caster is drawn for the light that it passes.

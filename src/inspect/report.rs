@@ -77,7 +77,7 @@ pub(super) fn send_stats(
                 is_complete: sky.is_at_rest(),
             })
             .collect(),
-        casters_cached: casters.resting_count(),
+        casters_cached: casters.census().casters as usize,
         cpu_time: scan_time + work_time,
         scan_time,
         memory: textures.bytes()

@@ -19,8 +19,10 @@ const DENSITY: f64 = 1.8;
 /// Up to this size a face asks for double. That costs little, and large texels let light under walls.
 const SMALL_FACE: f64 = 512.0;
 /// A lamp's faces share about this many texels for each pixel of the picture, by how much of it each one shades.
-/// None gets less than the size below for that, and so a far lamp is left alone.
-const TEXELS_FOR_A_PIXEL: f64 = 8.0;
+const TEXELS_FOR_A_PIXEL: f64 = 16.0;
+/// A game that switches to our shadows has planned its memory for Bevy's cube. Its lamps share this many such faces.
+const STOCK_FACES: f64 = 7.0;
+/// No face gets less than this by such sharing, and so a far lamp is left alone.
 const LARGE_FACE: f64 = 768.0;
 /// Under pressure, a face that shades nothing in view has this much of its lamp's importance.
 const LEAST_WORTH: f64 = 0.4;
@@ -181,6 +183,8 @@ impl Demand {
             let shares = LazyCell::new(|| lamp_viewer.shares(lamp, layout));
             let scale = lamp_viewer.quality * f64::from(lamp_viewer.viewer.settings.scale);
             let texels = f64::from(shape.viewport.element_product()) * TEXELS_FOR_A_PIXEL;
+            let texels =
+                lamp.stock_face_size.map_or(texels, |size| texels.min(STOCK_FACES * f64::from(size).powi(2)));
             for face in 0..layout.count() {
                 if let Some(mut size) = lamp_viewer.size_for(lamp, layout, face) {
                     let mut worth = 1.0;

@@ -142,7 +142,11 @@ impl LampMaps {
                     needed: if in_view { Tiling::new(size).all() } else { default() },
                     filter: filter.clone(),
                     own_damage: own_damage.clone(),
-                    style: DrawStyle { two_sided: settings.two_sided, near_planes: lamp.near_planes },
+                    style: DrawStyle {
+                        two_sided: settings.two_sided,
+                        near_planes: lamp.near_planes,
+                        sway_period: 1,
+                    },
                     light_size: settings.radius,
                     use_cache: settings.cache,
                     drawn_by: demand.first_camera[index].unwrap_or(Entity::PLACEHOLDER),

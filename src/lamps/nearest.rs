@@ -5,7 +5,7 @@ use std::cell::Cell;
 use bevy::math::Vec3A;
 
 use crate::{
-    casters::{CasterFilter, Casters},
+    casters::{CasterFilter, Casters, Foliage},
     geometry::{Overlap, WorldBox},
     lights::Lamp,
 };
@@ -32,7 +32,7 @@ pub(super) fn nearest_caster(lamp: &Lamp, casters: &Casters) -> f32 {
         CasterFilter { layers: lamp.layers.clone(), ignored: lamp.ignored.clone(), ..Default::default() };
     let overlap = |bounds| if is_nearer(bounds) { Overlap::Part } else { Overlap::None };
     // No caster is wanted, only a look at each.
-    casters.resting(&filter, overlap, |bounds| {
+    casters.resting((&filter, Foliage::Included), overlap, |bounds| {
         take_in(bounds);
         false
     });

@@ -49,6 +49,8 @@ pub(crate) struct Lamp {
     pub range: f32,
     pub cone: Option<Cone>,
     pub part: Option<RectPart>,
+    /// For a light that has no settings of ours: the size of the faces that the game chose for Bevy's shadows.
+    pub stock_face_size: Option<u32>,
     pub near_planes: NearPlanes,
     /// In lumens.
     pub brightness: f32,
@@ -206,6 +208,7 @@ pub(crate) fn extract_lights(
             range,
             cone,
             part: None,
+            stock_face_size: source.lamp.is_none().then_some(lights.stock_face_size),
             near_planes,
             brightness: (color.max_element() * intensity).max(0.0),
             is_shown: visibility.get(),

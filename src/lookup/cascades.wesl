@@ -10,7 +10,7 @@ import package::{
     screen::{half_view_height, view_depth},
     soft::{count_sectors, end_walk, is_unknown, is_walking, new_search, new_walk, seen_share, take_step, tap, tap_beyond},
     storage::first_slot_of_sun,
-    surface::{Receiver, is_flat, is_ready_for_light, is_turned_away, pixel_receiver, receiver_in_air, toward_light},
+    surface::{Receiver, is_turned_away, pixel_receiver, receiver_in_air, toward_light},
 };
 import bevy_pbr::render::mesh_view_bindings::lights;
 
@@ -19,8 +19,6 @@ const MOST_CASCADES = u32(constants::GNOMON_MOST_CASCADES);
 const FADE = 0.1;
 // Texels at each edge of a map that only the narrow filter's own reach falls on.
 const MARGIN = f32(constants::GNOMON_CASCADE_MARGIN_HALVES) / 2.0;
-// What `short_cut` says of a pixel that needs the whole lookup.
-const NO_ANSWER = vec3(-1.0);
 // A cut-out's surface may shade it from this many texels away, which is as far as the filter's corners reach.
 const CUT_OUT_REACH = 2.2;
 // It has this much more slack, for leaves and grass whose normals are bent away from their faces.
@@ -239,11 +237,7 @@ fn in_one_map(slot: u32, sun: SunRecord, found: Found, receiver: Receiver, depth
         let widest = min(longest_ray(sun, receiver.position) * sun.spread, dot(sun.widest_blur, vec2(1.0, depth)));
         glass_blur = blur_of(sun.filter_width, scale, per_unit, widest, sun.spread);
     }
-    var light_through = vec3(lit);
-    if lit > 0.0 {
-        light_through *= through_glass(cascade.map, probe, glass_blur);
-    }
-    return vec4(light_through, weight);
+    return vec4(through_glass(cascade.map, probe, glass_blur, lit), weight);
 }
 
 // The share of the sun that reaches a receiver at a view depth. `blur`, if above 0, replaces the
@@ -308,53 +302,6 @@ fn sun_at_surface(light: u32, receiver: Receiver, depth: f32) -> vec3<f32> {
     return look_up(light, receiver, depth, true);
 }
 
-// Whether a light has a narrow filter, the automatic bias and no size, and its lookup is compiled in.
-fn is_ordinary(light: u32) -> bool {
-    let slot = slot_to_read(light);
-    let sun = sun_of(slot);
-    return slot == first_slot_of_sun(light) && sun.filter_width <= 3u && sun.epsilon < 0.0 && sun.spread == 0.0;
-}
-
-fn filtered_through_glass(sun: SunRecord, cascade: CascadeRecord, probe: Probe, depth: f32) -> vec3<f32> {
-    var lit = vec3(filtered(probe, sun.filter_width, vec2(1.0)));
-    if lit.x > 0.0 {
-        lit *= through_glass(cascade.map, probe, blur_of(3u, vec2(1.0), 1.0 / units_of(cascade), 0.0, 0.0));
-    }
-    return weakened(sun, lit, depth);
-}
-
-// The steps of `look_up` for the commonest pixel: a flat face, well inside one cascade of an ordinary sun.
-// Having them apart spares it the set-up for curves and blends.
-fn short_cut(light: u32, position: vec3<f32>, normal: vec3<f32>, pixel: vec2<f32>, depth: f32) -> vec3<f32> {
-    if !is_ordinary(light) || !is_flat(normal) {
-        return NO_ANSWER;
-    }
-    let slot = slot_to_read(light);
-    let sun = sun_of(slot);
-    let to_sun = lights.directional_lights[light].direction_to_light;
-    let receiver = pixel_receiver(position, normal, pixel);
-    if is_turned_away(receiver, to_sun) {
-        return weakened(sun, vec3(0.0), depth);
-    } else if !is_ready_for_light(receiver, to_sun, false) {
-        return NO_ANSWER;
-    }
-    let found = find_cascade(slot, sun, receiver.position, depth, 0u);
-    if found.index >= sun.cascade_count || weight_of(sun, found, vec2(0.0), depth) < 1.0 {
-        return NO_ANSWER;
-    }
-    let cascade = cascade_of(slot, found.index);
-    return filtered_through_glass(sun, cascade, probe_for(sun, cascade, receiver, found.point, 1.5), depth);
-}
-
-// For Bevy's lighting: the surface that this pixel shows.
-fn sun_at_pixel(light: u32, position: vec3<f32>, normal: vec3<f32>, pixel: vec2<f32>, depth: f32) -> vec3<f32> {
-    let lit = short_cut(light, position, normal, pixel, depth);
-    if lit.x >= 0.0 {
-        return lit;
-    }
-    return sun_at_surface(light, pixel_receiver(position, normal, pixel), depth);
-}
-
 // The GPU cannot skip the hidden pixels of a material that discards, as leaves do, so it runs many lookups for each
 // pixel. They take no plane and blend no cascades, and the ragged edges hide that.
 fn sun_at_cut_out(light: u32, position: vec3<f32>, normal: vec3<f32>, pixel: vec2<f32>, depth: f32) -> vec3<f32> {
@@ -363,7 +310,7 @@ fn sun_at_cut_out(light: u32, position: vec3<f32>, normal: vec3<f32>, pixel: vec
     let to_sun = lights.directional_lights[light].direction_to_light;
     let receiver = pixel_receiver(position, normal, pixel);
     @if(GNOMON_OPTIONS || GNOMON_SOFT)
-    if !is_ordinary(light) {
+    if sun.filter_width > 3u || sun.epsilon >= 0.0 || sun.spread > 0.0 {
         return sun_at_surface(light, receiver, depth);
     }
     // Bevy turns the normal round on the back of a mesh only if that has no tangents.
@@ -385,7 +332,8 @@ fn sun_at_cut_out(light: u32, position: vec3<f32>, normal: vec3<f32>, pixel: vec
     let texel_depth = max(cascade.texel_depth.x, cascade.texel_depth.y);
     let bias = (CUT_OUT_SLACK + CUT_OUT_REACH * inverse_cosine) * texel_depth + 2.0 * receiver.error * inverse_cosine * length(cascade.rows[2].xyz);
     let probe = plain_probe(texel_in(cascade, found.point.xy), found.point.z + bias, i32(cascade.map.layer), sun.texel, 0.0);
-    return filtered_through_glass(sun, cascade, probe, depth);
+    let blur = blur_of(3u, vec2(1.0), 1.0 / units_of(cascade), 0.0, 0.0);
+    return weakened(sun, through_glass(cascade.map, probe, blur, filtered(probe, sun.filter_width, vec2(1.0))), depth);
 }
 
 // For a disc round a point on a surface. One triangle's plane will not do for so wide a disc: each

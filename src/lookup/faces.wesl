@@ -192,9 +192,6 @@ fn visibility(slot: u32, lamp: LampRecord, emitter: Emitter, receiver: Receiver,
     if lamp.radius > 0.0 {
         lit = soften(slot, lamp, emitter, face, probe, offset, receiver.normal, lit);
     }
-    if lit == 0.0 {
-        return vec3(0.0);
-    }
     let per_unit = vec3(vec2(face.record.zoom), NEAR / z) / z;
     var blur = blur_of(lamp.filter_width, vec2(1.0), per_unit, 2.0 * lamp.radius, lamp.radius / z);
     if emitter.is_square && lamp.radius > 0.0 {
@@ -205,7 +202,7 @@ fn visibility(slot: u32, lamp: LampRecord, emitter: Emitter, receiver: Receiver,
         let sides = mat2x3(select(emitter.up, emitter.right, is_wide), select(emitter.right, emitter.up, is_wide));
         blur.sides = vec4(sides[0] * across, sides[1] * across) / lamp.radius;
     }
-    return lit * through_glass(face.record.map, probe, blur);
+    return through_glass(face.record.map, probe, blur, lit);
 }
 
 // Applies the lamp's strength and tint.

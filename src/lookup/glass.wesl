@@ -36,9 +36,10 @@ fn blur_of(filter_width: u32, scale: vec2<f32>, per_unit: vec3<f32>, radius: f32
     return Blur(max(of_filter, most * f32(spread == 0.0)), spread * per_unit.xy / per_unit.z, most, vec4(0.0), min(per_unit.x, per_unit.y));
 }
 
+// `lit` is the share of the light that the opaque casters let by.
 @if(!GNOMON_GLASS || !(DFG_LUT || GNOMON_COMPARE_ONLY)) {
-fn through_glass(map: MapRecord, probe: Probe, blur: Blur) -> vec3<f32> {
-    return vec3(1.0);
+fn through_glass(map: MapRecord, probe: Probe, blur: Blur, lit: f32) -> vec3<f32> {
+    return vec3(lit);
 }
 
 fn through_glass_in_fog(map: MapRecord, position: vec2<f32>, depth: f32) -> vec3<f32> {
@@ -46,9 +47,9 @@ fn through_glass_in_fog(map: MapRecord, position: vec2<f32>, depth: f32) -> vec3
 }
 } @elif(GNOMON_COMPARE_ONLY) {
 // The panes are dithered, and any 4x4 texels hold their share of grey.
-fn through_glass(map: MapRecord, probe: Probe, blur: Blur) -> vec3<f32> {
+fn through_glass(map: MapRecord, probe: Probe, blur: Blur, lit: f32) -> vec3<f32> {
     if map.glass == 0u {
-        return vec3(1.0);
+        return vec3(lit);
     }
     let glass_layer = map.glass - 1u;
     var dithered = probe;
@@ -61,12 +62,12 @@ fn through_glass(map: MapRecord, probe: Probe, blur: Blur) -> vec3<f32> {
         dithered.position += cells * f32(textureDimensions(directional_shadow_textures).x / across);
     }
     dithered.layer = i32(glass_layer);
-    return vec3(rectangle(dithered, vec2(4.0)));
+    return vec3(lit * rectangle(dithered, vec2(4.0)));
 }
 
 fn through_glass_in_fog(map: MapRecord, position: vec2<f32>, depth: f32) -> vec3<f32> {
     let texel = 1.0 / vec2<f32>(textureDimensions(directional_shadow_textures));
-    return through_glass(map, plain_probe(position, depth, 0, texel, 0.0), Blur());
+    return through_glass(map, plain_probe(position, depth, 0, texel, 0.0), Blur(), 1.0);
 }
 } @else {
 // A map's glass. Its texels are counted from the map's corner, and may be wider than the map's own.
@@ -77,6 +78,9 @@ struct Glass {
     scale: f32,
     // In these texels.
     tile_size: f32,
+    // The point that is asked about, and where its tile's page lies. That has a y of 0 if there is none.
+    point: vec2<f32>,
+    page: vec2<f32>,
 }
 
 // A tile's entry in the page table: the column and the row of its page, or 0, and in two bits the glass's halvings.
@@ -84,25 +88,36 @@ fn entry_at(table: vec2<u32>, tile: vec2<f32>) -> u32 {
     return pack4x8unorm(textureLoad(annex, table + vec2(u32(tile.y * 32.0 + tile.x), 0u), 0));
 }
 
-fn glass_of(map: MapRecord) -> Glass {
+fn page_in(entry: u32) -> vec2<f32> {
+    return vec2<f32>(vec2(entry & 0xfffu, (entry >> 12u) & 0xffffu));
+}
+
+// `position` is in the map's layer.
+fn glass_of(map: MapRecord, position: vec2<f32>) -> Glass {
     let table = vec2((map.glass - 1u) % 4u * 1024u, (map.glass - 1u) / 4u);
-    let scale = f32(1u << (entry_at(table, vec2(0.0)) >> 30u));
     // As `tile_size` in `maps/tiles.rs` has it.
-    return Glass(map, table, scale, ceil(map.half_size / 64.0) * 4.0 / scale);
+    let tile_size = ceil(map.half_size / 64.0) * 4.0;
+    let point = position - map.middle + map.half_size;
+    let entry = entry_at(table, floor(point / tile_size));
+    let scale = f32(1u << (entry >> 30u));
+    return Glass(map, table, scale, tile_size / scale, point / scale, page_in(entry));
 }
 
-// Where a position in the map's layer lies in its glass.
-fn in_glass(glass: Glass, position: vec2<f32>) -> vec2<f32> {
-    return (position - glass.map.middle + glass.map.half_size) / glass.scale;
+// Where a position in a tile lies in the first plane, kept half a texel inside. y is 0 if the tile has no page.
+fn on_page(glass: Glass, page: vec2<f32>, within: vec2<f32>) -> vec2<f32> {
+    return select(page + clamp(within, vec2(0.5), vec2(glass.tile_size - 0.5)), vec2(0.0), page.y == 0.0);
 }
 
-// Where a position in the glass lies in the first plane, kept half a texel inside its tile. y is 0 if that has no page.
+// The same for an offset from the point, which is kept to the point's own tile.
+fn beside_point(glass: Glass, offset: vec2<f32>) -> vec2<f32> {
+    return on_page(glass, glass.page, fract(glass.point / glass.tile_size) * glass.tile_size + offset);
+}
+
+// The same for any position in the glass.
 fn in_annex(glass: Glass, position: vec2<f32>) -> vec2<f32> {
     let inside = clamp(position, vec2(0.5), vec2(2.0 * glass.map.half_size / glass.scale - 0.5));
     let tile = floor(inside / glass.tile_size);
-    let entry = entry_at(glass.table, tile);
-    let page = vec2<f32>(vec2(entry & 0xfffu, (entry >> 12u) & 0xffffu));
-    return select(page + clamp(inside - tile * glass.tile_size, vec2(0.5), vec2(glass.tile_size - 0.5)), vec2(0.0), page.y == 0.0);
+    return on_page(glass, page_in(entry_at(glass.table, tile)), inside - tile * glass.tile_size);
 }
 
 fn plane_at(place: vec2<f32>, plane: u32) -> vec4<f32> {
@@ -112,12 +127,6 @@ fn plane_at(place: vec2<f32>, plane: u32) -> vec4<f32> {
 // The depth of the first pane, or 0.
 fn first_at(place: vec2<f32>) -> f32 {
     return select(bitcast<f32>(pack4x8unorm(plane_at(place, 0u))), 0.0, place.y == 0.0);
-}
-
-// Whether the four texels round a position hold a pane. A depth has some of its highest bits set.
-fn has_pane(glass: Glass, position: vec2<f32>) -> bool {
-    let place = in_annex(glass, position);
-    return place.y > 0.0 && textureSampleLevel(annex, annex_sampler, place / vec2<f32>(textureDimensions(annex)), 0.0).a > 0.0;
 }
 
 // What the panes in one texel pass to a depth that lies behind the first of them. Behind the second it is
@@ -135,8 +144,7 @@ fn behind_first_pane(place: vec2<f32>, first: f32, depth: f32) -> vec3<f32> {
 
 fn through_glass_in_fog(map: MapRecord, position: vec2<f32>, depth: f32) -> vec3<f32> {
     if map.glass != 0u {
-        let glass = glass_of(map);
-        let place = in_annex(glass, in_glass(glass, position));
+        let place = beside_point(glass_of(map, position), vec2(0.0));
         let first = first_at(place);
         if first > depth {
             return behind_first_pane(place, first, depth);
@@ -204,9 +212,8 @@ fn pane_below(glass: Glass, texel: vec2<f32>, highest: f32) -> vec2<f32> {
 
 // How much nearer the light a receiver is taken to be, so that a decal does not shade the floor it is painted on.
 // A pane that stands on that floor does, right to its foot.
-fn over_decals(glass: Glass, probe: Probe, blur: Blur) -> f32 {
+fn over_decals(glass: Glass, probe: Probe, slack: f32) -> f32 {
     let texel_depth = max(probe.texel_depth.x, probe.texel_depth.y);
-    let slack = decal_slack(blur.texels_per_unit, texel_depth, probe.slope);
     let texel = texel_near(glass, probe, vec2(0.0));
     let highest = probe.depth + 2.0 * slack;
     let pane = pane_below(glass, texel, highest);
@@ -222,22 +229,53 @@ fn over_decals(glass: Glass, probe: Probe, blur: Blur) -> f32 {
     return slack;
 }
 
-// By four looks across a footprint, whose half sides are `axes`.
-fn is_under_no_pane(glass: Glass, position: vec2<f32>, axes: mat2x2<f32>) -> bool {
-    let a = axes * vec2(0.25, 0.75);
-    let b = axes * vec2(0.75, -0.25);
-    return !(has_pane(glass, position + a) || has_pane(glass, position - a) || has_pane(glass, position + b) || has_pane(glass, position - b));
+// The mean of one plane at the point, or at four places across a footprint whose half sides are `axes`.
+fn mean_of_plane(glass: Glass, axes: mat2x2<f32>, is_wide: bool, plane: u32) -> vec4<f32> {
+    let texel = 1.0 / vec2<f32>(textureDimensions(annex));
+    let shift = vec2(f32(plane * (ANNEX_WIDTH / 3u)), 0.0);
+    if !is_wide {
+        return textureSampleLevel(annex, annex_sampler, (beside_point(glass, vec2(0.0)) + shift) * texel, 0.0);
+    }
+    var direction = vec2(0.25, 0.75);
+    var sum = vec4(0.0);
+    for (var look = 0; look < 4; look++) {
+        sum += textureSampleLevel(annex, annex_sampler, (beside_point(glass, axes * direction) + shift) * texel, 0.0);
+        direction = vec2(direction.y, -direction.x);
+    }
+    return sum / 4.0;
 }
 
-fn through_glass(map: MapRecord, receiver: Probe, in_map: Blur) -> vec3<f32> {
-    if map.glass == 0u {
+// Most points lie under no pane, or well inside one, and the sampler can blend those. Negative for any other.
+fn plainly_passed(glass: Glass, probe: Probe, axes: mat2x2<f32>, is_wide: bool, slack: f32) -> vec3<f32> {
+    // A depth's highest byte is much the same all over a pane, and is 0 beside it.
+    let covered = mean_of_plane(glass, axes, is_wide, 0u).a;
+    if covered == 0.0 {
         return vec3(1.0);
     }
-    let glass = glass_of(map);
+    let own = plane_at(beside_point(glass, vec2(0.0)), 0u);
+    let height = bitcast<f32>(pack4x8unorm(own)) - probe.depth;
+    let is_inside = abs(covered - own.a) < 1.0 / 255.0;
+    if is_inside && height > 2.0 * slack {
+        // Where an opaque caster hides the pane, only the first pane's colour is known.
+        let all_panes = mean_of_plane(glass, axes, is_wide, 1u);
+        let color = min(color_of(all_panes), color_of(mean_of_plane(glass, axes, is_wide, 2u)));
+        return select(color, vec3(-1.0), has_several_panes(all_panes));
+    }
+    return vec3(select(-1.0, 1.0, is_inside && height < 0.0));
+}
+
+fn through_glass(map: MapRecord, receiver: Probe, in_map: Blur, lit: f32) -> vec3<f32> {
+    if map.glass == 0u || lit == 0.0 {
+        return vec3(lit);
+    }
+    let glass = glass_of(map, receiver.position);
+    if glass.page.y == 0.0 && in_map.least.x + in_map.most.x == 0.0 {
+        return vec3(lit);
+    }
     let shrink = 1.0 / glass.scale;
     let blur = Blur(in_map.least * shrink, in_map.growth * shrink, in_map.most * shrink, in_map.sides, in_map.texels_per_unit * shrink);
     var probe = receiver;
-    probe.position = in_glass(glass, receiver.position);
+    probe.position = glass.point;
     probe.depth += (glass.scale - 1.0) * (max(probe.texel_depth.x, probe.texel_depth.y) + 0.5 * (abs(probe.slope.x) + abs(probe.slope.y)));
     probe.slope *= glass.scale;
     probe.texel_depth *= glass.scale;
@@ -263,38 +301,42 @@ fn through_glass(map: MapRecord, receiver: Probe, in_map: Blur) -> vec3<f32> {
             most_taps = max(FOOTPRINT_TAPS, min(ceil(widest * 8.0), DISC_TAPS));
             widest = min(footprint, probe.room);
             axes = mat2x2(probe.right, probe.down) * (0.5 * widest / footprint);
-            if widest > NARROWEST_DISC && most_taps == FOOTPRINT_TAPS && is_under_no_pane(glass, probe.position, axes) {
-                return vec3(1.0);
-            }
         }
     }
 
-    // Most points lie under no pane, which one look can tell.
-    if widest <= NARROWEST_DISC && !has_pane(glass, probe.position) {
-        return vec3(1.0);
+    let slack = decal_slack(blur.texels_per_unit, max(probe.texel_depth.x, probe.texel_depth.y), probe.slope);
+    if widest <= NARROWEST_DISC || most_taps == FOOTPRINT_TAPS {
+        if glass.page.y == 0.0 {
+            return vec3(lit);
+        }
+        let passed = plainly_passed(glass, probe, axes, widest > NARROWEST_DISC, slack);
+        if passed.x >= 0.0 {
+            return lit * passed;
+        }
     }
-    probe.depth += over_decals(glass, probe, blur);
+    probe.depth += over_decals(glass, probe, slack);
 
+    let is_wide = widest > NARROWEST_DISC;
+    let taps = select(4.0, min(ceil(widest * 8.0), most_taps), is_wide);
+    var direction = vec2(1.0, 0.0);
     var sum = vec4(0.0);
-    if widest > NARROWEST_DISC {
-        let taps = min(ceil(widest * 8.0), most_taps);
-        var direction = vec2(1.0, 0.0);
-        for (var i = 0.5; i < taps; i += 1.0) {
-            var offset = axes * direction * sqrt(i / taps);
-            if is_square {
-                // A tube has next to no width, so the taps are spread over the filter's too.
-                let spread = fract(i * vec3(0.618034, 0.7548777, 0.5698403)) * 2.0 - 1.0;
-                offset = axes * vec2(2.0 * i / taps - 1.0, spread.x) + spread.yz * max(blur.least, vec2(0.8));
-            }
-            sum += tap(glass, probe, offset);
-            direction = SPIRAL * direction;
+    for (var i = 0.5; i < taps; i += 1.0) {
+        var offset = axes * direction * sqrt(i / taps);
+        var weight = 1.0;
+        if !is_wide {
+            let is_past = vec2(fract(0.5 * i) > 0.5, i > 2.0);
+            let share = fract(probe.position - 0.5);
+            let shares = select(1.0 - share, share, is_past);
+            offset = select(vec2(-0.5), vec2(0.5), is_past);
+            weight = shares.x * shares.y;
+        } else if is_square {
+            // A tube has next to no width, so the taps are spread over the filter's too.
+            let spread = fract(i * vec3(0.618034, 0.7548777, 0.5698403)) * 2.0 - 1.0;
+            offset = axes * vec2(2.0 * i / taps - 1.0, spread.x) + spread.yz * max(blur.least, vec2(0.8));
         }
-        return sum.rgb / sum.a;
+        sum += weight * tap(glass, probe, offset);
+        direction = SPIRAL * direction;
     }
-    let share = fract(probe.position - 0.5);
-    let top = mix(tap(glass, probe, vec2(-0.5, -0.5)), tap(glass, probe, vec2(0.5, -0.5)), share.x);
-    let bottom = mix(tap(glass, probe, vec2(-0.5, 0.5)), tap(glass, probe, vec2(0.5, 0.5)), share.x);
-    sum = mix(top, bottom, share.y);
-    return sum.rgb / sum.a;
+    return lit * sum.rgb / sum.a;
 }
 }

@@ -130,9 +130,16 @@ struct LightCamera {
     clip_from_world: mat4x4<f32>,
     // The sun's epsilon, in this camera's NDC depth. Negative if the bias is automatic.
     epsilon: f32,
-    // Private.
-    sun: u32,
+    // The rest is private.
     cascade: u32,
+    strength: f32,
+    layer: i32,
+    // In texels.
+    map_size: f32,
+    filter_width: f32,
+    corner: vec2<f32>,
+    // One over the size of its layer.
+    texel: vec2<f32>,
 }
 
 // The light camera that sees a point best.
@@ -143,7 +150,6 @@ fn light_camera_at(sun: u32, world_position: vec3<f32>) -> LightCamera {
     if !storage::is_our_sun(sun) {
         return camera;
     }
-    camera.sun = sun;
     camera.cascade = cascades::find_cascade(storage::first_slot_of_sun(sun), data, world_position, screen::view_depth(world_position), 0u).index;
     camera.exists = camera.cascade < data.cascade_count;
     if !camera.exists {
@@ -159,18 +165,25 @@ fn light_camera_at(sun: u32, world_position: vec3<f32>) -> LightCamera {
         vec4((vec4(-data.eye, 1.0) * cascade.rows) * scale, 1.0),
     );
     camera.epsilon = select(-1.0, data.epsilon / cascades::units_of(cascade).z, data.epsilon >= 0.0);
+    camera.strength = data.strength;
+    camera.layer = i32(cascade.map.layer);
+    camera.map_size = 2.0 * cascade.map.half_size;
+    camera.filter_width = f32(data.filter_width);
+    camera.corner = cascade.map.middle - cascade.map.half_size;
+    camera.texel = data.texel;
     return camera;
+}
+
+// Private. Where a point of the map, in texels, lies in the texture that all maps share.
+fn atlas_uv(camera: LightCamera, texel: vec2<f32>) -> vec2<f32> {
+    return (camera.corner + clamp(texel, vec2(0.5), vec2(camera.map_size - 0.5))) * camera.texel;
 }
 
 // 1 if `depth` is at least the depth stored at `uv`, and 0 if not, smoothed by the sun's filter
 // and weakened by its strength.
 fn compare_with_map(camera: LightCamera, uv: vec2<f32>, depth: f32) -> f32 {
-    let data = cascades::sun_of(storage::first_slot_of_sun(camera.sun));
-    let cascade = cascades::cascade_of(storage::first_slot_of_sun(camera.sun), camera.cascade);
-    let reach = f32(data.filter_width) / 2.0;
-    let half_size = cascade.map.half_size;
-    let farthest = vec2(max(half_size - reach, 0.0));
-    let texel = clamp((uv * 2.0 - 1.0) * half_size, -farthest, farthest) + cascade.map.middle;
-    let probe = filters::plain_probe(texel, depth, i32(cascade.map.layer), data.texel, reach);
-    return mix(1.0, filters::filtered(probe, data.filter_width, vec2(1.0)), data.strength);
+    let reach = min(camera.filter_width, camera.map_size) / 2.0;
+    let texel = camera.corner + clamp(uv * camera.map_size, vec2(reach), vec2(camera.map_size - reach));
+    let probe = filters::plain_probe(texel, depth, camera.layer, camera.texel, reach);
+    return mix(1.0, filters::filtered(probe, u32(camera.filter_width), vec2(1.0)), camera.strength);
 }

@@ -4,6 +4,8 @@
 //! over a tile, the tile is saved to the *static cache*, from where it is restored once the mover has
 //! moved on. Only a tile whose resting casters have changed is cleared and drawn again.
 
+use std::cell::RefCell;
+
 use bevy::math::{IVec2, Vec3Swizzles};
 
 use super::{
@@ -12,12 +14,17 @@ use super::{
     pages::{FreePages, SavedTiles},
 };
 use crate::{
-    casters::{CasterFilter, Casters, Damage, Located},
-    geometry::{LightCamera, OrthoCamera},
+    casters::{CasterFilter, Casters, Census, Damage, Foliage, Located},
+    geometry::{LightCamera, OrthoCamera, Overlap},
 };
 
 /// A scrolling map borrows pages for one frame, but only below this one. What does not fit is drawn again.
 const PAGES_FOR_SCROLLING: u32 = 1280;
+/// Movers may cover this many texels and have them saved. Past that, the resting casters are drawn again instead if
+/// all of them together cost less than the copies, which spares memory too. The others are costs in texels.
+const ALWAYS_SAVED: i64 = 1 << 19;
+const TEXELS_FOR_A_VERTEX: i64 = 64;
+const TEXELS_FOR_A_CASTER: i64 = 16_384;
 
 #[derive(Default)]
 pub(super) struct MapCache {
@@ -75,7 +82,10 @@ impl MapCache {
         let regrouped =
             regrouped.filter_map(|mesh| Some(Damage::of(casters.get(mesh)?, casters.is_resting(mesh))));
         let regrouped = Vec::from_iter(regrouped);
-        let reset = self.follow(request, tiling, free, &mut job);
+        // Maps whose periods differ never fall due together.
+        let period = u64::from(request.style.sway_period);
+        let has_swayed = period > 1 && casters.frame() % period == period / 2;
+        let reset = self.follow((request, has_swayed), tiling, free, &mut job);
         // After two resets in a row, as under a carried torch, a third is likely: saving is wasted.
         let saves = request.use_cache && !(reset && self.was_reset);
         self.was_reset = reset;
@@ -118,7 +128,8 @@ impl MapCache {
             // A caster is drawn whole. Where it spills onto a right tile, it is there already.
             let overlap = |bounds| footprints.overlap(bounds, &redraw);
             let touches = |bounds| redraw.touches(footprints.of(bounds));
-            let casters = casters.resting(&request.filter, overlap, touches);
+            let foliage = if period > 1 { Foliage::Included } else { Foliage::Excluded };
+            let casters = casters.resting((&request.filter, foliage), overlap, touches);
             job.resting = DrawList { casters, scissor: redraw.bounding_rect() };
         }
         if let Some(glass) = &mut self.glass {
@@ -128,8 +139,11 @@ impl MapCache {
         self.current |= job.stale;
         self.resting_only |= job.stale;
 
-        let covered = self.add_movers(request, &movers, &footprints, &mut job);
-        if saves {
+        let covered = self.add_movers(request, (casters, &movers), &footprints, &mut job);
+        let Census { casters: resting, vertices, .. } = *casters.census();
+        let worth_redrawing =
+            ALWAYS_SAVED.max(vertices * TEXELS_FOR_A_VERTEX + resting * TEXELS_FOR_A_CASTER);
+        if saves && i64::from(covered.count() * tiling.tile_size.pow(2)) <= worth_redrawing {
             let early = if job.wipe { Tiles::default() } else { covered & resting_only_before };
             let mut save = |tiles| self.saved.save(tiles, tiling.tile_size, free, u32::MAX);
             job.save_first.extend(save(early));
@@ -141,13 +155,20 @@ impl MapCache {
     }
 
     /// Carries the cache over to this frame's light camera. True if nothing could be kept.
-    fn follow(&mut self, request: &MapRequest, tiling: Tiling, free: &FreePages, job: &mut MapJob) -> bool {
+    fn follow(
+        &mut self,
+        (request, has_swayed): (&MapRequest, bool),
+        tiling: Tiling,
+        free: &FreePages,
+        job: &mut MapJob,
+    ) -> bool {
         use LightCamera::{Orthographic, Perspective};
         let before = self.drawn_with.replace((request.camera, request.filter.clone(), request.style));
         let before =
             before.filter(|(_, filter, style)| filter.selects_as(&request.filter) && *style == request.style);
         let cause = match (before.map(|(camera, ..)| camera), request.camera) {
             _ if !request.use_cache => RefreshCause::CacheOff,
+            _ if has_swayed => RefreshCause::Casters,
             (Some(old), new) if old == new => return false,
             (Some(Orthographic(old)), Orthographic(new)) if old.space != new.space => RefreshCause::Sun,
             (Some(Orthographic(old)), Orthographic(new)) => match whole_tiles_between(&old, &new, tiling) {
@@ -216,19 +237,32 @@ impl MapCache {
         !(by_resting & request.needed).is_empty()
     }
 
-    /// Lists the movers over the stale tiles, and returns the tiles that they may cover.
+    /// Lists the movers and the uncached foliage over the stale tiles, and returns the tiles that they may cover.
     fn add_movers(
         &mut self,
         request: &MapRequest,
-        movers: &MoversOnMap,
+        (casters, movers): (&Casters, &MoversOnMap),
         footprints: &Footprints,
         job: &mut MapJob,
     ) -> Tiles {
-        let (mut touched, mut unbounded) = (Tiles::default(), false);
-        let all = movers.iter().map(|mover| mover.caster);
-        for caster in all.filter(|caster| request.filter.takes_as_opaque(caster.role.opacity)) {
-            let footprint = footprints.of(caster.reach());
-            if job.stale.touches(footprint) && request.filter.accepts(caster) {
+        let touched = RefCell::new(Tiles::default());
+        if request.style.sway_period <= 1 && casters.census().swaying > 0 {
+            let is_stale = |bounds| job.stale.touches(footprints.of(bounds));
+            let overlap = |bounds| if is_stale(bounds) { Overlap::Part } else { Overlap::None };
+            let touches = |bounds| {
+                touched.borrow_mut().insert(footprints.of(bounds));
+                is_stale(bounds)
+            };
+            job.moving.casters = casters.resting((&request.filter, Foliage::Only), overlap, touches);
+        }
+        let (mut touched, mut unbounded) = (touched.into_inner(), !job.moving.casters.is_empty());
+        let tiling = Tiling::new(request.camera.map_size());
+        for Located { caster, place, .. } in movers {
+            let footprint = place.tiles(tiling);
+            if job.stale.touches(footprint)
+                && request.filter.takes_as_opaque(caster.role.opacity)
+                && request.filter.accepts(caster)
+            {
                 job.moving.casters.extend(caster.draw());
                 touched.insert(footprint);
                 unbounded |= caster.may_leave_bounds();

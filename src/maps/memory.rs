@@ -166,7 +166,7 @@ pub(crate) fn plan_memory(wanted: &Wanted, device: &DeviceLimits) -> MemoryPlan 
 
     let least_texels = (4.0 * (2048.0 * wanted.quality).powi(2)) as u64;
     let [of_sun_glass, of_lamp_glass] = [wanted.suns.texels.max(least_texels) * SUN_GLASS_BYTES, left / 2];
-    let scratch_sides = [of_sun_glass * 3 / 4, of_lamp_glass / 3]
+    let scratch_sides = [of_sun_glass * 3 / 8, of_lamp_glass / 3]
         .map(|bytes| ((bytes / SCRATCH_TEXEL_BYTES).isqrt() as u32).min(layer_size / 2));
     let scratch = u64::from(scratch_sides[1]).pow(2) * SCRATCH_TEXEL_BYTES;
     // An eighth is for the page tables.

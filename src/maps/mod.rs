@@ -55,6 +55,8 @@ pub(crate) struct DrawStyle {
     pub two_sided: bool,
     /// Only a perspective map has any.
     pub near_planes: NearPlanes,
+    /// Above 1, foliage is cached with the resting casters, and all are drawn again once in so many frames.
+    pub sway_period: u32,
 }
 
 /// What a map is to show in this frame.
@@ -175,7 +177,12 @@ impl Maps {
                 Some(spare) => layers.contains_key(region.layer) || layers.len() < spare,
                 None => count < MOST_WITH_GLASS,
             };
-            request.filter.partial &= has_room || !is_wanted;
+            if is_wanted && !has_room {
+                warn_once!(
+                    "there is no room for the glass of so many shadow maps; in some it casts solid shadows"
+                );
+                request.filter.partial = false;
+            }
             cache.glass = (is_wanted && has_room).then(|| cache.glass.take().unwrap_or_default());
             count += usize::from(cache.glass.is_some());
             if cache.glass.is_some() && spare_layers.is_some() {
@@ -190,12 +197,13 @@ impl Maps {
     }
 
     /// Finds every map's job. A pool whose glass outgrows its room is planned again, with glass of half the width.
-    pub fn plan(&mut self, casters: &Casters, plan: &MemoryPlan, longest_side: u32) {
+    /// It gets its full width back when memory is trimmed, if that then fits.
+    pub fn plan(&mut self, casters: &Casters, (plan, trims): (&MemoryPlan, bool), longest_side: u32) {
         let size = self.atlas.layer_size();
         let caches = plan.cache_bytes.map(|bytes| PageGrid::new(size, bytes, longest_side));
         let mut halvings = Pool::ALL.map(|pool| {
             let holds_glass = self.maps.values().any(|map| map.region.pool == pool && map.has_glass());
-            self.glass_pages_of(pool).filter(|_| holds_glass).map_or(0, |(grid, _)| grid.halvings)
+            self.glass_pages_of(pool).filter(|_| holds_glass && !trims).map_or(0, |(grid, _)| grid.halvings)
         });
         // The second attempt changes nothing, since it can have the pages that the first gave up.
         for attempt in 0.. {

@@ -4,8 +4,8 @@ use bevy::prelude::*;
 
 use super::{MapJob, MapRequest};
 use crate::{
-    casters::Casters,
-    geometry::{LightCamera, Overlap, WorldBox},
+    casters::{Casters, Foliage},
+    geometry::{LightCamera, WorldBox},
 };
 
 /// Sorted. It holds all such casters that the job draws, and perhaps others.
@@ -21,9 +21,9 @@ pub(super) fn near_casters(job: &MapJob, request: &MapRequest, casters: &Casters
         (camera.position.as_vec3a(), planes.back * (camera.spread as f32 * 2_f32.sqrt()).hypot(1.0));
     let is_near =
         |bounds: WorldBox| ((bounds.center - lamp).abs() - bounds.half_size).max_element() <= radius;
-    if !job.resting.casters.is_empty() {
-        let overlap = |bounds| if is_near(bounds) { Overlap::Part } else { Overlap::None };
-        near.extend(casters.resting(&request.filter, overlap, is_near).iter().map(|caster| caster.entity));
+    if !(job.resting.casters.is_empty() && job.moving.casters.is_empty()) {
+        let resting = casters.resting_where((&request.filter, Foliage::Included), is_near);
+        near.extend(resting.iter().map(|caster| caster.entity));
     }
     if !job.moving.casters.is_empty() {
         near.extend(casters.moving(is_near).map(|caster| caster.entity));

@@ -100,6 +100,10 @@ impl Tiles {
         *self == Self::default()
     }
 
+    pub fn count(&self) -> u32 {
+        self.0.iter().map(|row| row.count_ones()).sum()
+    }
+
     pub fn bounding_rect(&self) -> URect {
         let columns = self.0.iter().fold(0, |all, row| all | row);
         let first = self.0.iter().position(|&row| row != 0).unwrap_or(0) as u32;

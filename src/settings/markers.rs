@@ -10,7 +10,8 @@ use bevy::prelude::*;
 #[type_path = "bevy_gnomon"]
 #[non_exhaustive]
 pub enum CasterMotion {
-    /// Cached while at rest, unless a skin, a morph or a shader could move it unseen.
+    /// Cached while at rest, unless a skin, a morph or a shader could move it unseen. Distant foliage is
+    /// cached for a few frames at a time.
     #[default]
     Automatic,
     /// Cached even with a skin, a morph or its own shaders. A changed transform, mesh or material

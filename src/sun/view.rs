@@ -28,6 +28,7 @@ pub(crate) struct AimedCascade {
     /// `None` if the atlas has no room.
     pub map: Option<MapId>,
     needed: Tiles,
+    sway_period: u32,
 }
 
 /// What a fit is made from. While this and the casters stay the same, so does the fit.
@@ -233,7 +234,9 @@ impl SunView {
         let needed = needed_tiles(&cameras, &self.fit, &self.settings, frame.is_blurred);
         let aimed = self.fit.cascades.iter().zip(cameras).zip(needed).map(|((cascade, camera), needed)| {
             let map = held(cascade.role).and_then(|held| held.map);
-            AimedCascade { role: cascade.role, camera, far: cascade.far, map, needed }
+            let depth = (cascade.near * cascade.far).sqrt().min(cascade.near * 1.5);
+            let sway_period = frame.casters.census().sway_period(self.viewer.shape.pixel_size_at(depth));
+            AimedCascade { role: cascade.role, camera, far: cascade.far, map, needed, sway_period }
         });
         self.cascades = aimed.collect();
     }
@@ -275,7 +278,11 @@ impl SunView {
                 needed: if self.is_active() { cascade.needed } else { default() },
                 filter: self.filter.clone(),
                 own_damage: self.level_damage.clone(),
-                style: DrawStyle { two_sided: self.settings.two_sided, ..default() },
+                style: DrawStyle {
+                    two_sided: self.settings.two_sided,
+                    sway_period: cascade.sway_period,
+                    ..default()
+                },
                 light_size: (self.settings.angular_diameter / 2.0).tan(),
                 use_cache: self.settings.cache,
                 drawn_by: self.viewer.camera,

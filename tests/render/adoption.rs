@@ -7,7 +7,7 @@ use bevy_gnomon::prelude::*;
 
 use crate::support::{lamps::*, *};
 
-fn rig_that_adopts(adoption: Adoption) -> Rig {
+pub fn rig_that_adopts(adoption: Adoption) -> Rig {
     let plugins = headless::plugins().disable::<LogPlugin>();
     let app = new_app_with(plugins, GnomonPlugin::default().with_adoption(adoption), ());
     Rig::with_app(app, SunShadows::default())

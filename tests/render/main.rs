@@ -19,6 +19,7 @@ mod edges;
 mod effects;
 #[cfg(feature = "egui")]
 mod explain;
+mod foliage;
 mod glass;
 mod glass_cache;
 mod glass_layers;
@@ -43,7 +44,6 @@ mod recompiling;
 mod rect;
 mod renderers;
 mod saved_scenes;
-mod short_cut;
 mod skins;
 mod sky;
 mod smooth;

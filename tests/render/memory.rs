@@ -3,7 +3,10 @@
 use bevy::{camera::Viewport, prelude::*, render::renderer::RenderDevice};
 use bevy_gnomon::prelude::*;
 
-use crate::support::{glass::*, lamps::*, *};
+use crate::{
+    adoption::rig_that_adopts,
+    support::{glass::*, lamps::*, *},
+};
 
 const MIB: f64 = (1 << 20) as f64;
 
@@ -106,19 +109,23 @@ fn a_high_sun_and_fifty_of_bevys_spot_lights_all_cast() {
 
 /// Without shadows of ours, Bevy holds 24 MiB for a point light and 16 for a sun that is not there.
 #[test]
-fn one_point_light_over_a_small_scene_takes_no_more_than_bevys_empty_maps_and_its_cube() {
+fn an_adopted_point_light_takes_no_more_than_bevys_empty_maps_and_its_cube() {
+    let _one_at_a_time = Rig::base();
+    let mut rig = rig_that_adopts(Adoption::All);
     for (lamp, eye) in [
         (Vec3::new(4.0, 8.0, 4.0), Vec3::new(-2.5, 4.5, 9.0)),
         (Vec3::new(8.0, 16.0, 8.0), Vec3::new(0.0, 7.0, 14.0)),
     ] {
-        let (mut rig, light) = lamp_scene(Kind::Point);
+        rig.reset(SunShadows::default());
+        let light = rig.use_lamp(Kind::Point, ());
         rig.despawn(rig.camera);
         rig.camera = rig.add_camera(UVec2::new(1280, 720), view_from(eye));
         rig.insert(light, Transform::from_translation(lamp));
         *rig.bulb(light).range = 100.0;
         rig.insert(rig.cube, CasterMotion::Moving);
         rig.picture();
-        assert!(rig.stats().memory as f64 <= 56.0 * MIB, "{} MiB", rig.stats().memory as f64 / MIB);
+        let held = rig.stats().memory as f64 / MIB;
+        assert!(held > 0.0 && held <= 56.0, "{held} MiB");
     }
 }
 
@@ -144,4 +151,15 @@ fn a_split_screen_gives_back_the_fallback_cascades_of_its_start() {
     let (at_first, [_, reported]) = (rig.stats().memory as f64 / MIB, held(&mut rig));
     let layer = f64::from(rig.stats().layer_size).powi(2) * 4.0 / MIB;
     assert!(reported <= 4.0 * layer && reported < at_first, "{at_first} MiB, and then {reported}");
+}
+
+#[test]
+fn a_wide_mover_over_bare_ground_takes_no_static_cache() {
+    let mut rig = Rig::new(SunShadows::default().with_map_size(2048));
+    let [_, still] = held(&mut rig);
+    let roof = rig.add_mesh(Cuboid::new(100.0, 0.1, 100.0), Vec3::Y * 10.0);
+    rig.insert(roof, (ShadowOnly, CasterMotion::Moving));
+    let [_, covered] = held(&mut rig);
+    assert!(covered < still + 8.0, "{still} MiB, and then {covered}");
+    rig.shadows().assert_dark(L);
 }

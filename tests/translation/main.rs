@@ -72,6 +72,7 @@ fn assert_complete(variants: &[Variant]) {
         |file: &'static str| variants.iter().filter(move |variant| variant.file == format!("{file}.wesl"));
     let ours = [
         "plain",
+        "paint",
         "tiles",
         "partial",
         "pack_glass",

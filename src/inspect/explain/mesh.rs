@@ -65,6 +65,7 @@ fn turns_a_side(
 
 fn is_cached(scene: &Scene, parts: &MeshPartsItem, caster: &Caster) -> Result<(), NotCached> {
     Err(match deformation(scene, caster) {
+        _ if caster.role.sways => NotCached::VertexShader,
         _ if scene.casters.is_resting(caster.entity) => return Ok(()),
         _ if !caster.role.animated => NotCached::MovedLately,
         _ if caster.traits.motion == CasterMotion::Moving => NotCached::MarkedMoving,

@@ -8,9 +8,9 @@ use bevy::{
 
 use super::{inspector::Inspector, state::PanelState};
 use crate::{
-    casters::Casters,
+    casters::{Casters, Foliage},
     inspect::report::Mailbox,
-    maps::{Footprints, Map, Maps, Tiling},
+    maps::{Footprints, Map, Maps},
     sun::{FrozenFit, SunView, SunViews},
 };
 
@@ -112,12 +112,9 @@ fn caster_boxes(map: &Map, casters: &Casters) -> Vec<(Transform, bool)> {
     let Some(request) = map.request.as_ref() else { return Vec::new() };
     let redrawn: EntityHashSet =
         map.job.resting.casters.iter().chain(&map.job.moving.casters).map(|c| c.entity).collect();
-    let (all, footprints) = (Tiling::new(map.region.size).all(), Footprints::new(&request.camera));
-    let resting = casters.resting(
-        &request.filter,
-        |bounds| footprints.overlap(bounds, &all),
-        |bounds| footprints.touches_map(bounds),
-    );
+    let footprints = Footprints::new(&request.camera);
+    let resting =
+        casters.resting_where((&request.filter, Foliage::Included), |bounds| footprints.touches_map(bounds));
     let cached = resting.iter().map(|caster| caster.entity).filter(|entity| !redrawn.contains(entity));
     let boxed = |entity| {
         let bounds = casters.get(entity)?.bounds;

@@ -11,7 +11,6 @@ use bevy::{
 
 const CALLER: Handle<Shader> = uuid_handle!("5b1d7c52-8a34-4e6f-b0c9-3f2e9d4a7b01");
 const HALVED: Handle<Shader> = uuid_handle!("5b1d7c52-8a34-4e6f-b0c9-3f2e9d4a7b02");
-const SHORT_CUT: Handle<Shader> = uuid_handle!("5b1d7c52-8a34-4e6f-b0c9-3f2e9d4a7b23");
 pub const TARDY: Handle<Shader> = uuid_handle!("5b1d7c52-8a34-4e6f-b0c9-3f2e9d4a7b03");
 pub const LOST: Handle<Shader> = uuid_handle!("5b1d7c52-8a34-4e6f-b0c9-3f2e9d4a7b21");
 const AWKWARD: Handle<Shader> = uuid_handle!("5b1d7c52-8a34-4e6f-b0c9-3f2e9d4a7b22");
@@ -19,7 +18,6 @@ const AWKWARD: Handle<Shader> = uuid_handle!("5b1d7c52-8a34-4e6f-b0c9-3f2e9d4a7b
 pub fn plugin(app: &mut App) {
     app.add_plugins((
         MaterialPlugin::<Caller>::default(),
-        MaterialPlugin::<ShortCut>::default(),
         MaterialPlugin::<Halved>::default(),
         MaterialPlugin::<Tardy>::default(),
         MaterialPlugin::<Lost>::default(),
@@ -31,9 +29,6 @@ pub fn plugin(app: &mut App) {
         .unwrap();
     shaders
         .insert(&CALLER, Shader::from_wesl(include_str!("../shaders/caller.wesl"), "caller.wesl"))
-        .unwrap();
-    shaders
-        .insert(&SHORT_CUT, Shader::from_wesl(include_str!("../shaders/short_cut.wesl"), "short_cut.wesl"))
         .unwrap();
     shaders
         .insert(&HALVED, Shader::from_wesl(include_str!("../shaders/halved.wesl"), "halved.wesl"))
@@ -59,16 +54,6 @@ impl Caller {
 impl Material for Caller {
     fn fragment_shader() -> ShaderRef {
         CALLER.into()
-    }
-}
-
-/// See `short_cut.wesl`.
-#[derive(Asset, AsBindGroup, TypePath, Clone)]
-pub struct ShortCut {}
-
-impl Material for ShortCut {
-    fn fragment_shader() -> ShaderRef {
-        SHORT_CUT.into()
     }
 }
 

@@ -18,6 +18,7 @@ use super::Rig;
 const LIFT: Handle<Shader> = uuid_handle!("0c2f6f0e-52b5-4d0c-9f5a-1d7b2a8e6c01");
 pub const LATE: Handle<Shader> = uuid_handle!("0c2f6f0e-52b5-4d0c-9f5a-1d7b2a8e6c03");
 const PROBE: Handle<Shader> = uuid_handle!("0c2f6f0e-52b5-4d0c-9f5a-1d7b2a8e6c02");
+const WIND: Handle<Shader> = uuid_handle!("0c2f6f0e-52b5-4d0c-9f5a-1d7b2a8e6c15");
 const LAMP_PROBE: Handle<Shader> = uuid_handle!("0c2f6f0e-52b5-4d0c-9f5a-1d7b2a8e6c04");
 
 /// Almost black. Pure black behind glass makes Bevy divide 0 by 0, and the glass goes black too.
@@ -26,6 +27,7 @@ pub const BEHIND_GLASS: LinearRgba = LinearRgba::rgb(0.002, 0.002, 0.002);
 pub fn plugin(app: &mut App) {
     app.add_plugins((
         MaterialPlugin::<Lifted>::default(),
+        MaterialPlugin::<Swaying>::default(),
         MaterialPlugin::<Extended>::default(),
         MaterialPlugin::<Probe>::default(),
         MaterialPlugin::<LampProbe>::default(),
@@ -35,6 +37,8 @@ pub fn plugin(app: &mut App) {
     let mut shaders = app.world_mut().resource_mut::<Assets<Shader>>();
     shaders.insert(&LIFT, Shader::from_wesl(include_str!("../shaders/lift.wesl"), "lift.wesl")).unwrap();
     shaders.insert(&PROBE, Shader::from_wesl(include_str!("../shaders/probe.wesl"), "probe.wesl")).unwrap();
+    let wind = Shader::from_wesl(include_str!("../../../benches/support/wind.wesl"), "wind.wesl");
+    shaders.insert(&WIND, wind).unwrap();
     let lamp_probe = Shader::from_wesl(include_str!("../shaders/lamp_probe.wesl"), "lamp_probe.wesl");
     shaders.insert(&LAMP_PROBE, lamp_probe).unwrap();
 }
@@ -59,6 +63,22 @@ pub struct Nothing {}
 impl MaterialExtension for Nothing {}
 
 pub type Extended = ExtendedMaterial<StandardMaterial, Nothing>;
+
+/// Sways a mesh along x by 0.12, at up to 0.006 a frame.
+#[derive(Asset, AsBindGroup, TypePath, Clone)]
+pub struct Wind {}
+
+impl MaterialExtension for Wind {
+    fn vertex_shader() -> ShaderRef {
+        WIND.into()
+    }
+
+    fn prepass_vertex_shader() -> ShaderRef {
+        WIND.into()
+    }
+}
+
+pub type Swaying = ExtendedMaterial<StandardMaterial, Wind>;
 
 /// Its vertex shader raises the mesh by `lift.y`, and by `lift.x` more in odd frames.
 #[derive(Asset, AsBindGroup, TypePath, Clone)]
