@@ -12,7 +12,9 @@ import package::{
 fn reaches(light: u32, position: vec3<f32>) -> bool {
     let rect = rect_light(light);
     let offset = position - rect.position;
-    return dot(offset, offset) < rect.range * rect.range && dot(offset, cross(rect.up, rect.right)) > 0.0;
+    // Bevy's lighting turns the ceiling that the light lies in black, wherever rounding puts it in front.
+    let is_in_front = dot(offset, cross(rect.up, rect.right)) > 1e-3 * min(rect.width, rect.height);
+    return dot(offset, offset) < rect.range * rect.range && is_in_front;
 }
 
 // `beyond` is the answer for a point that the light does not reach.

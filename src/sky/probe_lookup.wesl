@@ -66,8 +66,8 @@ fn place_at(tiles: Tiles, slot: f32, point: vec3<f32>) -> Place {
 // `surface` is in cells, and `normal` is on the side of the eye.
 fn in_level(tiles: Tiles, slot: f32, surface: vec3<f32>, normal: vec3<f32>, position: vec3<f32>, facing: Facing) -> f32 {
     let to_eye = normalize(select(view.world_position - position, view.world_from_view[2].xyz, view.clip_from_view[3].w == 1.0));
-    // Just clear of every voxel that the surface touches, and on the eye's side of a wall that meets it here.
-    let start = surface + normal * (0.26 * (abs(normal.x) + abs(normal.y) + abs(normal.z))) + to_eye * 0.02;
+    // Just clear of every voxel that the surface touches. The tip of a corner can reach half a voxel into a free one.
+    let start = surface + normal * (0.26 * (abs(normal.x) + abs(normal.y) + abs(normal.z))) + to_eye * 0.125;
     var place = place_at(tiles, slot, start);
     // In a corner that is still a wall's voxel. No wall crosses the way to the eye. If that runs close along one, a
     // step up or down and a level way out will do.

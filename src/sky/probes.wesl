@@ -303,7 +303,8 @@ fn follow(start: vec3<f32>, heading: vec3<f32>) -> f32 {
 // For each of a probe's eight shares: the light that arrives, and all that could.
 var<workgroup> sums: array<atomic<u32>, 16>;
 var<workgroup> count: u32;
-var<workgroup> shared_origin: vec3<f32>;
+// In w, the rays that each thread follows downwards.
+var<workgroup> shared_origin: vec4<f32>;
 
 // One of some directions that cover the upper half of a sphere evenly.
 fn upward(index: u32, total: u32) -> vec3<f32> {
@@ -312,7 +313,7 @@ fn upward(index: u32, total: u32) -> vec3<f32> {
     return vec3(cos(angle), 0.0, sin(angle)) * sqrt(1.0 - y * y) + vec3(0.0, y, 0.0);
 }
 
-// A workgroup traces one probe at a time. Each thread follows a few rays up, and one down.
+// A workgroup traces one probe at a time. Each thread follows a few rays up, and some down.
 @compute @workgroup_size(THREADS)
 fn trace(@builtin(workgroup_id) group: vec3<u32>, @builtin(num_workgroups) groups: vec3<u32>, @builtin(local_invocation_index) thread: u32) {
     if thread == 0u {
@@ -323,7 +324,13 @@ fn trace(@builtin(workgroup_id) group: vec3<u32>, @builtin(num_workgroups) group
     for (var place = group.x; place < total; place += groups.x) {
         let cell = vec3<i32>((vec3(list.cells[place]) >> vec3(0u, 8u, 16u)) & vec3(255u));
         if thread == 0u {
-            shared_origin = origin_of(cell);
+            let origin = origin_of(cell);
+            // Only a ceiling shows what a probe sees below it, and too few rays would blotch that.
+            var is_roofed = false;
+            for (var up = 1; up <= 6; up++) {
+                is_roofed = is_roofed || is_solid(vec3<i32>(origin) + vec3(0, up, 0));
+            }
+            shared_origin = vec4(origin, select(1.0, 1.5 * f32(rays), is_roofed));
         }
         if thread < 16u {
             atomicStore(&sums[thread], 0u);
@@ -331,12 +338,13 @@ fn trace(@builtin(workgroup_id) group: vec3<u32>, @builtin(num_workgroups) group
         let origin = workgroupUniformLoad(&shared_origin);
         var arrived = mat2x4<f32>();
         var possible = mat2x4<f32>();
-        for (var ray = 0u; ray <= rays; ray++) {
+        let downwards = u32(origin.w);
+        for (var ray = 0u; ray < rays + downwards; ray++) {
             let is_up = ray < rays;
-            let heading = select(-upward(thread, THREADS), upward(ray * THREADS + thread, rays * THREADS), is_up);
+            let heading = select(-upward((ray - rays) * THREADS + thread, downwards * THREADS), upward(ray * THREADS + thread, rays * THREADS), is_up);
             let level = vec3(heading.x, dot(heading.xz, vec2(0.5, 0.8660254)), dot(heading.xz, vec2(-0.5, 0.8660254))) * f32(is_up);
             let facing = mat2x4(max(vec4(heading.y, -heading.y, level.xy), vec4(0.0)), max(vec4(level.z, -level), vec4(0.0)));
-            arrived += facing * follow(origin, heading);
+            arrived += facing * follow(origin.xyz, heading);
             possible += facing;
         }
         for (var index = 0u; index < 8u; index++) {

@@ -177,3 +177,14 @@ fn a_light_with_no_area_gets_one_warning() {
         shadows(&mut rig).assert_dark(Vec3::ZERO).assert_lit(LIT);
     }
 }
+
+#[test]
+fn the_ceiling_that_it_lies_in_is_as_without_it() {
+    let (mut rig, light) = rect_scene(1.2, 0.6);
+    rig.world().insert_resource(GlobalAmbientLight { brightness: 400.0, ..default() });
+    rig.add_mesh(Cuboid::new(30.0, 0.1, 30.0), LAMP + Vec3::Y * 0.05);
+    rig.look(Vec3::new(-1.5, 1.6, 1.3), LAMP);
+    let with = rig.picture();
+    rig.despawn(light);
+    with.assert_same(&rig.picture(), "the ceiling");
+}
