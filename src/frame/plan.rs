@@ -90,7 +90,7 @@ pub(super) fn plan_maps(
     (capabilities, stopwatch): (Res<Capabilities>, Res<Stopwatch>),
 ) {
     let _timed = stopwatch.time_work();
-    maps.plan(&casters, (&memory.plan, memory.trims), capabilities.max_map_size);
+    maps.plan(&casters, &memory.plan, capabilities.max_map_size);
 }
 
 pub(super) fn size_annex(

@@ -197,13 +197,12 @@ impl Maps {
     }
 
     /// Finds every map's job. A pool whose glass outgrows its room is planned again, with glass of half the width.
-    /// It gets its full width back when memory is trimmed, if that then fits.
-    pub fn plan(&mut self, casters: &Casters, (plan, trims): (&MemoryPlan, bool), longest_side: u32) {
+    pub fn plan(&mut self, casters: &Casters, plan: &MemoryPlan, longest_side: u32) {
         let size = self.atlas.layer_size();
         let caches = plan.cache_bytes.map(|bytes| PageGrid::new(size, bytes, longest_side));
         let mut halvings = Pool::ALL.map(|pool| {
             let holds_glass = self.maps.values().any(|map| map.region.pool == pool && map.has_glass());
-            self.glass_pages_of(pool).filter(|_| holds_glass && !trims).map_or(0, |(grid, _)| grid.halvings)
+            self.glass_pages_of(pool).filter(|_| holds_glass).map_or(0, |(grid, _)| grid.halvings)
         });
         // The second attempt changes nothing, since it can have the pages that the first gave up.
         for attempt in 0.. {

@@ -170,11 +170,7 @@ impl Model {
     fn plan(&mut self, cache_bytes: u64) -> MapJob {
         self.casters.end_frame(true);
         self.maps.request(self.id, self.request.clone());
-        self.maps.plan(
-            &self.casters,
-            (&MemoryPlan { cache_bytes: [cache_bytes; 2], ..default() }, false),
-            8192,
-        );
+        self.maps.plan(&self.casters, &MemoryPlan { cache_bytes: [cache_bytes; 2], ..default() }, 8192);
         let (grid, rows) = self.maps.static_cache_of(Pool::Suns).unwrap();
         self.static_cache.retain(|texel, _| texel.y < grid.size_of(rows).y);
         self.maps.get(self.id).unwrap().job.clone()
