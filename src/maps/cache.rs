@@ -256,13 +256,10 @@ impl MapCache {
             job.moving.casters = casters.resting((&request.filter, Foliage::Only), overlap, touches);
         }
         let (mut touched, mut unbounded) = (touched.into_inner(), !job.moving.casters.is_empty());
-        let tiling = Tiling::new(request.camera.map_size());
-        for Located { caster, place, .. } in movers {
-            let footprint = place.tiles(tiling);
-            if job.stale.touches(footprint)
-                && request.filter.takes_as_opaque(caster.role.opacity)
-                && request.filter.accepts(caster)
-            {
+        let all = movers.iter().map(|mover| mover.caster);
+        for caster in all.filter(|caster| request.filter.takes_as_opaque(caster.role.opacity)) {
+            let footprint = footprints.of(caster.reach());
+            if job.stale.touches(footprint) && request.filter.accepts(caster) {
                 job.moving.casters.extend(caster.draw());
                 touched.insert(footprint);
                 unbounded |= caster.may_leave_bounds();

@@ -126,7 +126,8 @@ impl Wanted {
     /// All layers have one size. The lamps raise it to one of which half their budget buys two. If the budget cannot
     /// pay for even one, they lower it until it can.
     fn layer_size(&self, of_suns: u32, device: &DeviceLimits) -> u32 {
-        let pyramid = |size| if self.has_soft_lamp { self.pyramid_bytes(size, 1) as i64 } else { 0 };
+        // A soft sun must have its pyramid. A soft lamp goes without one rather than shrink the sun.
+        let pyramid = |size| if self.has_soft_sun { self.pyramid_bytes(size, 1) as i64 } else { 0 };
         let largest = self.largest_face.min((LARGEST_FACE * self.quality) as u32).min(device.longest_side);
         let halves = std::iter::successors(Some(largest), |size| Some(size / 2));
         let raised = halves
