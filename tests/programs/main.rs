@@ -50,7 +50,12 @@ fn every_example_saves_a_picture_with_shadows_in_it() {
     for entry in std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/examples")).unwrap() {
         let file = entry.unwrap().file_name().into_string().unwrap();
         let Some(name) = file.strip_suffix(".rs") else { continue };
-        let file: &[&str] = if name == "viewer" { &["cube.gltf"] } else { &[] };
+        // A software renderer takes minutes over a sky's probes, so the house has them only once, and few.
+        let file: &[&str] = match name {
+            "viewer" => &["cube.gltf"],
+            "house" => &["--no-sky"],
+            _ => &[],
+        };
         let without = screenshot(name, &[file, &["--set", "strength=0.0"]].concat());
         let with = screenshot(name, file);
         let shadowed = change(&with, &without, [0, 0, 320, 180]);
@@ -60,7 +65,7 @@ fn every_example_saves_a_picture_with_shadows_in_it() {
             assert!(shadowed > 0.9 && lit > 0.3, "{name}: {shadowed}, {lit}");
         } else if name == "house" {
             let [dark, flooded] =
-                [&["--inside"][..], &["--inside", "--no-sky"]].map(|flags| screenshot(name, flags));
+                ["--quality=low", "--no-sky"].map(|flag| screenshot(name, &["--inside", flag]));
             assert!(
                 shadowed > 0.002 && change(&dark, &flooded, [0, 0, 320, 180]) > 0.8,
                 "{name}: {shadowed}"
