@@ -56,7 +56,7 @@ impl Casters {
             .grow_around(resting.fold(Bounds::EMPTY, Bounds::union), |layers| filter.has_layers(layers))
     }
 
-    /// How far along a world axis, of either sign, the casters reach whose box passes a test.
+    /// How far along a direction the casters reach whose box passes a test.
     pub fn farthest_caster(
         &self,
         filter: &CasterFilter,
@@ -66,7 +66,7 @@ impl Casters {
         let mut farthest = f64::MIN;
         let mut visit = |summary: &Summary, is_mesh: bool| {
             let bounds = summary.casters;
-            let reach = bounds.min.dot(along).max(bounds.max.dot(along));
+            let reach = (bounds.min * along).max(bounds.max * along).element_sum();
             let counts = !bounds.is_empty() && reach > farthest && test(WorldBox::around(bounds));
             if counts && is_mesh {
                 farthest = reach;

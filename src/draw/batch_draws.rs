@@ -35,6 +35,10 @@ pub(super) enum BatchDraw {
 #[derive(Clone, Copy, PartialEq)]
 pub(super) struct DrawVariant {
     pub perspective: bool,
+    /// At the near plane, as under any perspective.
+    pub is_clipped: bool,
+    /// For a light with a size, which may gain a back layer at any time.
+    pub is_soft: bool,
     pub two_sided: bool,
     /// Faces to leave out, beyond those that the material culls.
     pub culled: Option<Face>,
@@ -86,6 +90,10 @@ impl BatchDrawFinder<'_> {
                 self.make(batch, DrawVariant { culled, ..variant });
             }
         }
+        if variant.is_soft && !variant.is_clipped {
+            // And this, so that it does not when a sun gains a back layer.
+            self.make(batch, DrawVariant { is_clipped: true, ..variant });
+        }
         self.draws
             .known
             .entry(id)?
@@ -112,7 +120,7 @@ impl BatchDrawFinder<'_> {
             (Some(own), Some(other)) if own != other => return None,
             (own, other) => own.or(other),
         };
-        let DrawVariant { perspective, mut passes, .. } = variant;
+        let DrawVariant { perspective, is_clipped, mut passes, .. } = variant;
         // A ceiling keeps the sky out even if it has one side only.
         let cull_mode =
             cull_mode.filter(|_| !matches!(passes[0], CasterPass::Voxels(_)) || batch.may_be_backdrop());
@@ -127,6 +135,8 @@ impl BatchDrawFinder<'_> {
                 (Some(glass.shape), Some(glass))
             }
             (DrawMethod::Material, _) => {
+                // Bevy's pipelines for the two projections differ only in that.
+                let perspective = is_clipped;
                 let [a, b, c] = passes.map(|pass| {
                     self.materials.method(material, PipelineVariant { perspective, cull_mode, pass })
                 });
@@ -176,6 +186,7 @@ impl BatchDrawFinder<'_> {
             pass: CasterPass::Whole,
             primitive: PrimitiveState { cull_mode, ..material.primitive },
             perspective,
+            is_clipped,
         };
         let pipelines = match glass {
             Some(_) => passes.map(|pass| self.plain.get(PlainKey { pass, ..key.clone() }, &self.cache)),

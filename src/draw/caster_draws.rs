@@ -22,7 +22,7 @@ use crate::{
     casters::{BatchId, CasterDraw},
     engine::{CasterPass, Joints, MaterialDraws, MaterialView, MaterialViews, ViewMatrices},
     geometry::LightCamera,
-    maps::{DrawList, MapRequest, Tiling},
+    maps::{DrawList, DrawStyle, MapRequest, Tiling},
 };
 
 /// Casters, ready to draw in one or more passes.
@@ -135,14 +135,13 @@ impl CasterRecorder<'_, '_> {
         }
 
         let camera = &request.camera;
-        let (perspective, two_sided) = (camera.is_perspective(), request.style.two_sided);
+        let DrawStyle { two_sided, is_clipped, .. } = request.style;
+        let (perspective, is_soft) = (camera.is_perspective(), request.light_size > 0.0);
+        let variant = DrawVariant { perspective, is_clipped, is_soft, two_sided, culled: None, passes };
         let (mut states, mut with_materials) = (Vec::new(), Vec::new());
         for (batch, side) in used {
             let members = &mut by_batch[batch][side];
-            match self
-                .batches
-                .find(batch, DrawVariant { perspective, two_sided, culled: SIDES[side], passes })
-            {
+            match self.batches.find(batch, DrawVariant { culled: SIDES[side], ..variant }) {
                 Some(BatchDraw::Plain(state)) => states.push((state, batch, side)),
                 Some(BatchDraw::Material(methods, mesh)) => {
                     let entities = members.drain(..).map(|place| list.casters[place as usize].entity);

@@ -26,9 +26,9 @@ pub(crate) fn prepare_for_glass(
     let new = access.p0().take_new_glass();
     let (mut finder, passes) = (access.p1(), glass::passes(&capabilities));
     for (id, perspective) in new.into_iter().flat_map(|id| [(id, false), (id, true)]) {
-        awaited
-            .0
-            .extend(finder.compile(id, DrawVariant { perspective, two_sided: false, culled: None, passes }));
+        let (is_clipped, is_soft, two_sided) = (perspective, false, false);
+        let variant = DrawVariant { perspective, is_clipped, is_soft, two_sided, culled: None, passes };
+        awaited.0.extend(finder.compile(id, variant));
     }
     awaited.0.retain(|&id| !compiled.has_pipeline(id, &cache));
     let mut batches = access.p0();

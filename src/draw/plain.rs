@@ -59,6 +59,7 @@ pub(super) struct PlainKey {
     pub pass: CasterPass,
     pub primitive: PrimitiveState,
     pub perspective: bool,
+    pub is_clipped: bool,
 }
 
 /// Never emptied: Bevy cannot free a pipeline, so asking twice would leak one.
@@ -102,7 +103,7 @@ impl PlainPipelines {
         self.queued.insert(key.clone(), id);
         // So the first lamp under a sun, or the first sun, has shadows in its first frame.
         if !matches!(key.pass, CasterPass::Voxels(_)) {
-            self.get(PlainKey { perspective: !key.perspective, ..key }, cache);
+            self.get(PlainKey { perspective: !key.perspective, is_clipped: !key.perspective, ..key }, cache);
         }
         id
     }
@@ -118,10 +119,10 @@ impl PlainPipelines {
     }
 
     fn descriptor(&self, key: PlainKey) -> RenderPipelineDescriptor {
-        let PlainKey { vertices, instances, painted, textured, vertex_colors, pass, primitive, perspective } =
-            key;
+        let PlainKey { vertices, instances, painted, textured, vertex_colors, pass, primitive, .. } = key;
+        let PlainKey { perspective, is_clipped, .. } = key;
         let axis = if let CasterPass::Voxels(axis) = pass { Some(axis) } else { None };
-        let clamps = !perspective && !primitive.unclipped_depth && axis.is_none();
+        let clamps = !is_clipped && !primitive.unclipped_depth && axis.is_none();
         let switches = [
             ("PERSPECTIVE", perspective),
             ("PAINTED", painted),
@@ -166,7 +167,7 @@ impl PlainPipelines {
                 ..default()
             },
             primitive: PrimitiveState {
-                unclipped_depth: primitive.unclipped_depth && !perspective,
+                unclipped_depth: primitive.unclipped_depth && !is_clipped,
                 ..primitive
             },
             depth_stencil: Some(super::passes::depth_state(CompareFunction::GreaterEqual)),

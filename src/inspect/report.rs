@@ -107,7 +107,7 @@ fn cascade_stats(
         bounds: box_transform(&cascade.camera),
         map_size: cascade.camera.map_size,
         far: cascade.far as f32,
-        casters_drawn: map.job.casters_drawn(),
+        casters_drawn: cascade.maps().filter_map(|id| maps.get(id)).map(|map| map.job.casters_drawn()).sum(),
         refresh: map.job.cause,
         place: place_of(map, textures),
     })

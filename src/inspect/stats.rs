@@ -26,7 +26,7 @@ pub struct CascadeStats {
     pub map_size: u32,
     /// The view depth at which its slice ends. Infinite for a fixed box.
     pub far: f32,
-    /// Casters drawn into it.
+    /// Casters drawn into it, and into the second map that a very soft sun may give it.
     pub casters_drawn: usize,
     /// Set if resting casters were among them.
     pub refresh: Option<RefreshCause>,
@@ -49,7 +49,7 @@ pub struct AtlasPlace {
 #[non_exhaustive]
 pub struct FaceStats {
     /// 0 to 5 for a cube's +x, -x, +y, -y, +z and -z. A narrow spot light has only face 0, and a rect
-    /// light has a cube for each of its parts.
+    /// light has a cube for each of its parts. A soft lamp with a caster close by has each face twice.
     pub index: usize,
     /// Where its light camera stands, looking along -z.
     pub pose: Transform,

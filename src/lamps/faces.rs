@@ -1,4 +1,4 @@
-//! How a lamp's directions are divided among perspective maps. `lookup/faces.wesl` has the same cube.
+//! How a lamp's directions are divided among perspective maps. `lookup/cube.wesl` has the same cube.
 
 use bevy::math::{DMat3, DVec3, Vec3, Vec3Swizzles};
 

@@ -32,6 +32,9 @@ use crate::{
 
 /// The most that a shadow fades in one frame when the budget takes it away or gives it back.
 const FADE_STEP: f32 = 0.0625;
+/// A lamp's own maps count for blockers up to this many times as far as its back layer starts. Without that overlap,
+/// light would get in where a wall passes from one to the other.
+pub(crate) const LAYER_OVERLAP: f32 = 1.5;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Face {
@@ -50,6 +53,8 @@ pub(crate) struct LampState {
     history: History,
     /// Known only for a soft lamp in view: no caster that it shines on is nearer than this.
     pub nearest_caster: f32,
+    /// Where its back layer starts, if that is in use.
+    back_start: Option<f32>,
 }
 
 impl LampState {
@@ -98,16 +103,21 @@ impl LampMaps {
         }
         let lamp_viewers: Vec<LampViewer> =
             viewers.shadowed().map(|viewer| LampViewer::new(viewer, casters, lights.scale)).collect();
-        let demand_of = |lamp| {
-            let lamp: &Lamp = lamp;
-            let history = &mut self.lamps.entry(lamp.id()).or_default().history;
-            if history.is_on() && lamp.brightness == 0.0 {
-                self.budget.note_departure();
+        let mut demands: Vec<(&Lamp, Demand)> = Vec::with_capacity(lights.lamps.len());
+        for layers in lights.lamps.chunk_by(|_, next| next.is_back_layer) {
+            let (lamp, demand) = (&layers[0], self.demand_of(&layers[0], &lamp_viewers));
+            let is_soft = lamp.settings.radius > 0.0 && demand.is_seen();
+            let nearest = if is_soft { nearest_caster(lamp, casters) } else { lamp.range };
+            // It shows nothing new unless a caster is nearer than its start.
+            let back_start = layers.get(1).map(|back| back.near_planes.back).filter(|&start| nearest < start);
+            let state = self.lamps.entry(lamp.id()).or_default();
+            if is_soft {
+                (state.nearest_caster, state.back_start) = (nearest, back_start);
             }
-            history.update(lamp.brightness);
-            (lamp, Demand::of(lamp, history.steady_brightness(), &lamp_viewers))
-        };
-        let mut demands: Vec<(&Lamp, Demand)> = lights.lamps.iter().map(demand_of).collect();
+            demands.push((lamp, demand));
+            let viewers = if back_start.is_some() { &lamp_viewers[..] } else { &[] };
+            demands.extend(layers.get(1).map(|back| (back, self.demand_of(back, viewers))));
+        }
         if demands.len() > capabilities.max_lamps {
             demands.sort_by(|a, b| b.1.importance.total_cmp(&a.1.importance));
             demands.truncate(capabilities.max_lamps);
@@ -122,12 +132,8 @@ impl LampMaps {
         self.levels.update(lights, viewers, casters);
         for (lamp, demand) in &demands {
             let (layout, settings) = (FaceLayout::of(lamp), &lamp.settings);
-            if let Some(state) =
-                self.lamps.get_mut(&lamp.id()).filter(|_| settings.radius > 0.0 && demand.is_seen())
-            {
-                state.nearest_caster = nearest_caster(lamp, casters);
-            }
             let filter = self.caster_filter(lamp);
+            let back_start = self.get(lamp).and_then(|state| state.back_start);
             let own_damage =
                 self.levels.of(&lamp.layers).map(|choice| choice.damage.clone()).unwrap_or_default();
             for (index, id, in_view) in self.faces(lamp) {
@@ -145,15 +151,29 @@ impl LampMaps {
                     style: DrawStyle {
                         two_sided: settings.two_sided,
                         near_planes: lamp.near_planes,
+                        is_clipped: true,
                         sway_period: 1,
                     },
                     light_size: settings.radius,
+                    least_soft_depth: back_start
+                        .map_or(0.0, |start| capabilities.near_plane / (LAYER_OVERLAP * start)),
+                    light_normal: lamp.part.and(lamp.cone).map_or(Vec3::ZERO, |cone| cone.axis),
                     use_cache: settings.cache,
                     drawn_by: demand.first_camera[index].unwrap_or(Entity::PLACEHOLDER),
                 };
                 maps.request(id, request);
             }
         }
+    }
+
+    /// Moves the lamp's history on by a frame.
+    fn demand_of(&mut self, lamp: &Lamp, viewers: &[LampViewer]) -> Demand {
+        let history = &mut self.lamps.entry(lamp.id()).or_default().history;
+        if history.is_on() && lamp.brightness == 0.0 {
+            self.budget.note_departure();
+        }
+        history.update(lamp.brightness);
+        Demand::of(lamp, history.steady_brightness(), viewers)
     }
 
     /// Which casters belong in a lamp's maps.

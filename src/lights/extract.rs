@@ -38,7 +38,11 @@ pub(crate) struct Sun {
 /// A light's entity in the main world, which outlives its time off screen, and the number of a part.
 pub(crate) type LampId = (Entity, u8);
 
-/// A point or spot light, or one part of a rect light. A light's parts are listed together.
+/// A back layer starts this many radii from a ball, and from a part of a rect light, which has other parts to look
+/// round things.
+const BACK_LAYER_RADII: [f32; 2] = [8.0, 3.0];
+
+/// A point or spot light, or one part of a rect light. A light's parts are listed together, each before its back layer.
 #[derive(Clone)]
 pub(crate) struct Lamp {
     /// In the render world.
@@ -49,6 +53,8 @@ pub(crate) struct Lamp {
     pub range: f32,
     pub cone: Option<Cone>,
     pub part: Option<RectPart>,
+    /// Its maps leave out the blockers near the light, and so show what lies behind those.
+    pub is_back_layer: bool,
     /// For a light that has no settings of ours: the size of the faces that the game chose for Bevy's shadows.
     pub stock_face_size: Option<u32>,
     pub near_planes: NearPlanes,
@@ -63,7 +69,7 @@ pub(crate) struct Lamp {
 
 impl Lamp {
     pub fn id(&self) -> LampId {
-        (self.main_entity, self.part.map_or(0, |part| part.index))
+        (self.main_entity, self.part.map_or(0, |part| part.index) * 2 + u8::from(self.is_back_layer))
     }
 
     pub fn reach(&self) -> Reach {
@@ -83,6 +89,18 @@ impl Lamp {
             part: Some(part),
             ..self.clone()
         }
+    }
+
+    /// `None` for a lamp with no size, and for one that shines on nothing so far away.
+    fn back_layer(&self) -> Option<Self> {
+        // In steps, so that a flickering radius keeps the cache.
+        let radius = ((self.settings.radius.log2() * 4.0).round() / 4.0).exp2();
+        let start = radius * BACK_LAYER_RADII[usize::from(self.part.is_some())];
+        (start > self.near_planes.back && start < self.range).then(|| Self {
+            is_back_layer: true,
+            near_planes: NearPlanes { front: start, back: start },
+            ..self.clone()
+        })
     }
 }
 
@@ -208,6 +226,7 @@ pub(crate) fn extract_lights(
             range,
             cone,
             part: None,
+            is_back_layer: false,
             stock_face_size: source.lamp.is_none().then_some(lights.stock_face_size),
             near_planes,
             brightness: (color.max_element() * intensity).max(0.0),
@@ -217,9 +236,13 @@ pub(crate) fn extract_lights(
             ),
             layers: layers.unwrap_or_default().clone(),
         };
+        let mut add = |lamp: Lamp| {
+            let back_layer = lamp.back_layer();
+            lights.lamps.extend([lamp].into_iter().chain(back_layer));
+        };
         match kind.3.map(|light| rect::parts_of(light, transform, lamp.settings.radius > 0.0)) {
-            Some(parts) => lights.lamps.extend(parts.into_iter().map(|part| lamp.at_part(part))),
-            None => lights.lamps.push(lamp),
+            Some(parts) => parts.into_iter().for_each(|part| add(lamp.at_part(part))),
+            None => add(lamp),
         }
     }
 }

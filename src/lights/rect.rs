@@ -3,9 +3,11 @@
 
 use bevy::prelude::*;
 
-/// A light is cut in two across its length. One whose shorter side is longer than this, in world units, as a
-/// window's is, looks round furniture that way too, and is cut in four.
+/// A light whose shorter side is longer than this, in world units, as a window's is, is cut in two along its length.
 const WIDE: f32 = 0.8;
+/// It is cut across its length into parts that are about square, but no shorter than this, and no more than the most.
+const SHORTEST_PART: f32 = 0.5;
+const MOST_PARTS: u32 = 8;
 /// Just under a right angle, so that a light which faces along an axis needs no map behind it.
 pub(super) const HEMISPHERE: f32 = 1.56;
 /// The maps stand in front of the light by this share of its size, and by no more than the most. That
@@ -39,8 +41,11 @@ pub(super) fn parts_of(light: &RectLight, pose: &GlobalTransform, is_soft: bool)
     let Some(size) = size_of(light, pose) else { return Vec::new() };
     let (right, up) = (pose.right() * size.x, pose.up() * size.y);
     let middle = pose.translation() + up.cross(right).normalize_or_zero() * stand_off(size.element_product());
-    let is_cut = size.cmpgt(Vec2::splat(WIDE)) | BVec2::new(size.x >= size.y, size.x < size.y);
-    let grid = UVec2::ONE + UVec2::from(is_cut) * u32::from(is_soft);
+    let (short, long) = (size.min_element(), size.max_element());
+    let rows = if short > WIDE { 2 } else { 1 };
+    let columns = ((long / (short.max(SHORTEST_PART) * 1.01)).ceil() as u32).clamp(2, MOST_PARTS / rows);
+    let grid = if size.x >= size.y { UVec2::new(columns, rows) } else { UVec2::new(rows, columns) };
+    let grid = if is_soft { grid } else { UVec2::ONE };
     let part = |index: u32| {
         let share = grid.as_vec2().recip();
         let place = (UVec2::new(index % grid.x, index / grid.x).as_vec2() + 0.5) * share - 0.5;

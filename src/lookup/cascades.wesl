@@ -3,12 +3,14 @@
 
 import package::{
     blur::blurred,
-    edges::{Cone, NARROWEST, area_of, find_edges, highest_edge, is_narrowing, widening_of},
+    cube::Faces,
+    edges::{Cone, NARROWEST, room_in, sum_edges, widening_of},
     filters::{ONE_TAP_LIFT, Probe, bias_for, compare_at_uv, filtered, plain_probe, slope_of, usable_width},
     glass::{blur_of, through_glass, through_glass_in_fog},
+    ray_patch::Rays,
     records::{CASCADE_SLOTS, CascadeRecord, SUN_SLOTS, SunRecord, read_cascade, read_sun},
     screen::{half_view_height, view_depth},
-    soft::{count_sectors, end_walk, is_unknown, is_walking, new_search, new_walk, seen_share, take_step, tap, tap_beyond},
+    soft::seen_share,
     storage::first_slot_of_sun,
     surface::{Receiver, is_turned_away, pixel_receiver, receiver_in_air, toward_light},
 };
@@ -19,6 +21,7 @@ const MOST_CASCADES = u32(constants::GNOMON_MOST_CASCADES);
 const FADE = 0.1;
 // Texels at each edge of a map that only the narrow filter's own reach falls on.
 const MARGIN = f32(constants::GNOMON_CASCADE_MARGIN_HALVES) / 2.0;
+const OVERLAP_TEXELS = f32(constants::GNOMON_LAYER_OVERLAP_TEXELS);
 // A cut-out's surface may shade it from this many texels away, which is as far as the filter's corners reach.
 const CUT_OUT_REACH = 2.2;
 // It has this much more slack, for leaves and grass whose normals are bent away from their faces.
@@ -37,8 +40,10 @@ fn sun_of(slot: u32) -> SunRecord {
         sun.tint = vec3(0.0);
         sun.debug_view = 0u;
     }
-    @if(!(GNOMON_SOFT && DFG_LUT))
-    sun.spread = 0.0;
+    @if(!(GNOMON_SOFT && DFG_LUT)) {
+        sun.spread = 0.0;
+        sun.back_layers = 0u;
+    }
     return sun;
 }
 
@@ -152,7 +157,7 @@ fn longest_ray(sun: SunRecord, world_position: vec3<f32>) -> f32 {
 fn cone_in(sun: SunRecord, cascade: CascadeRecord, texel: vec2<f32>, depth: f32) -> Cone {
     let units = units_of(cascade);
     let width = sun.spread / units.xy;
-    return Cone(vec3(texel, 1.0), vec3(width.x, 0.0, 0.0), vec3(0.0, width.y, 0.0), units.z, depth * units.z, cascade.map);
+    return Cone(vec3(texel, 1.0), vec3(width.x, 0.0, 0.0), vec3(0.0, width.y, 0.0), units.z, depth * units.z, cascade.map, cascade.map.half_size - 1.0);
 }
 
 fn cone_beyond(slot: u32, sun: SunRecord, index: u32, world_position: vec3<f32>) -> Cone {
@@ -161,50 +166,41 @@ fn cone_beyond(slot: u32, sun: SunRecord, index: u32, world_position: vec3<f32>)
     return cone_in(sun, cascade, point.xy * inner_of(cascade), point.z);
 }
 
-// Widens the filter's answer, `sharp`, by the sun's size. A walk that leaves its cascade goes on in the first
-// that holds all of it.
-fn soften(slot: u32, sun: SunRecord, index: u32, probe: Probe, position: vec3<f32>, sharp: f32) -> f32 {
-    let cascade = cascade_of(slot, index);
+// The height up to which a cone lies within its map.
+fn height_held(cone: Cone) -> f32 {
+    return max(room_in(cone) - 1.0, 0.0) / widening_of(cone);
+}
+
+// Widens the filter's answer, `sharp`, by the sun's size. What does not fit in the probe's map is read from the
+// cascades from `next` on.
+fn soften(slot: u32, sun: SunRecord, cascade: CascadeRecord, next: u32, rays: Rays, probe: Probe, position: vec3<f32>, sharp: f32) -> f32 {
     let cone = cone_in(sun, cascade, probe.position - cascade.map.middle, probe.depth);
-    let widening = widening_of(cone);
-    var reach = longest_ray(sun, position);
-    var beyond = 0.0;
-    var outermost = index;
-    for (var goes_on = reach * widening >= NARROWEST; goes_on;) {
-        var area = area_of(cone, reach);
-        let own = highest_edge(cone, area);
-        beyond = 0.0;
-        for (var other = index + 1u; !area.is_complete && other < sun.cascade_count; other++) {
-            let coarser = cone_beyond(slot, sun, other, position);
-            area = area_of(coarser, reach);
-            outermost = other;
-            beyond = max(beyond, highest_edge(coarser, area));
+    let highest = longest_ray(sun, position);
+    let least = NARROWEST / widening_of(cone);
+    var sums = vec3(0.0);
+    var wide = cone;
+    var held = 0.0;
+    for (var index = next; highest > max(held, least); index++) {
+        if room_in(wide) > 0.0 {
+            sums += sum_edges(wide, max(least, 0.5 * held), 0.0);
+            held = max(held, height_held(wide));
         }
-        goes_on = is_narrowing(max(own, beyond), reach, widening);
-        reach = min(max(own, beyond), reach);
-    }
-    if !(reach * widening >= NARROWEST) {
-        return sharp;
-    }
-    let edges = find_edges(cone, reach, widening, beyond);
-    if edges.highest * widening < NARROWEST {
-        return sharp;
-    }
-    var search = new_search(cone, edges, widening, probe, sharp);
-    let sectors = count_sectors(&search, probe, sun.sectors, false);
-    let outer = cone_beyond(slot, sun, outermost, position);
-    for (var sector = 0u; sector < sectors; sector++) {
-        var walk = new_walk(cone, search, sector, sectors, false);
-        while is_walking(walk) {
-            var found = tap(cone, walk);
-            if is_unknown(found) {
-                found = tap_beyond(outer, search, walk, max(cone.right.x / outer.right.x, cone.up.y / outer.up.y));
-            }
-            take_step(&search, &walk, found);
+        if index >= sun.cascade_count || highest <= held {
+            break;
         }
-        end_walk(&search, walk, 1.0);
+        wide = cone_beyond(slot, sun, index, position);
     }
-    return seen_share(search);
+    if !(sums.z > 0.0) {
+        return min(sharp, rays.beneath);
+    }
+    wide = cone;
+    for (var index = next; index < sun.cascade_count && height_held(wide) * sums.z < sums.y; index++) {
+        let coarser = cone_beyond(slot, sun, index, position);
+        if height_held(coarser) > height_held(wide) {
+            wide = coarser;
+        }
+    }
+    return seen_share(cone, wide, rays, probe, sums, sharp);
 }
 }
 
@@ -225,19 +221,44 @@ fn in_one_map(slot: u32, sun: SunRecord, found: Found, receiver: Receiver, depth
         return vec4(0.0);
     }
 
-    let probe = probe_for(sun, cascade, receiver, found.point, f32(sun.filter_width) * 0.5 * sqrt(scale.x * scale.y));
-    var lit = filtered(probe, sun.filter_width, scale);
-    let per_unit = 1.0 / units_of(cascade);
-    var glass_blur = blur_of(sun.filter_width, scale, per_unit, blur, 0.0);
-    if blur > 0.0 {
-        lit = blurred(probe, cascade.map, blur * per_unit, sun.filter_width, lit);
-    } else if sun.spread > 0.0 {
+    let reach = f32(sun.filter_width) * 0.5 * sqrt(scale.x * scale.y);
+    var passed = vec3(1.0);
+    var lit = 1.0;
+    // Once the back layer has been read: the height of its top, and the height from which the other map counts.
+    var top = 0.0;
+    var lowest = 0.0;
+    for (var layer = i32((sun.back_layers >> found.index) & u32(blur == 0.0)); layer >= 0 && lit > 0.0; layer--) {
+        let map = cascade_of(slot, select(found.index, sun.cascade_count + countOneBits(sun.back_layers & ((1u << found.index) - 1u)), layer == 1));
+        let point = vec4(receiver.position - sun.eye, 1.0) * map.rows;
+        if point.z >= 1.0 {
+            continue;
+        }
+        let per_unit = 1.0 / units_of(map);
+        var probe = probe_for(sun, map, receiver, point, reach);
+        var above = probe;
         @if(GNOMON_SOFT && DFG_LUT)
-        lit = soften(slot, sun, found.index, probe, receiver.position, lit);
-        let widest = min(longest_ray(sun, receiver.position) * sun.spread, dot(sun.widest_blur, vec2(1.0, depth)));
-        glass_blur = blur_of(sun.filter_width, scale, per_unit, widest, sun.spread);
+        above.depth += lowest * per_unit.z;
+        let sharp = filtered(above, sun.filter_width, scale);
+        let beneath = lit;
+        lit = min(lit, sharp);
+        var glass_blur = blur_of(sun.filter_width, scale, per_unit, blur, 0.0);
+        if blur > 0.0 {
+            lit = blurred(probe, map.map, blur * per_unit, sun.filter_width, lit);
+        } else if sun.spread > 0.0 {
+            let rays = Rays(Faces(0u, 0u), vec3(0.0), mat2x3<f32>(), false, vec2(0.0), sun.taps, 0.1, lowest, beneath);
+            @if(GNOMON_SOFT && DFG_LUT)
+            lit = soften(slot, sun, map, select(found.index + 1u, sun.cascade_count, layer == 1), rays, probe, receiver.position, sharp);
+            let widest = min(longest_ray(sun, receiver.position) * sun.spread, dot(sun.widest_blur, vec2(1.0, depth)));
+            glass_blur = blur_of(sun.filter_width, scale, per_unit, widest, sun.spread);
+            probe.depth += top * per_unit.z;
+            top = (1.0 - point.z) / per_unit.z;
+            lowest = max(top - OVERLAP_TEXELS * inverseSqrt(per_unit.x * per_unit.y) / sun.spread, 0.0);
+        }
+        if lit > 0.0 {
+            passed *= through_glass(map.map, probe, glass_blur, 1.0);
+        }
     }
-    return vec4(through_glass(cascade.map, probe, glass_blur, lit), weight);
+    return vec4(passed * lit, weight);
 }
 
 // The share of the sun that reaches a receiver at a view depth. `blur`, if above 0, replaces the

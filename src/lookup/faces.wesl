@@ -2,20 +2,19 @@
 // Not public: use `bevy_gnomon::lamp`.
 
 import package::{
-    edges::{Cone, NARROWEST, area_of, find_edges, highest_edge, is_narrowing, widening_of},
+    cube::{Face, Faces, NEAR, cone_beside, cone_in, face_of_cube, sides_crossed},
+    edges::{NARROWEST, sum_edges},
     filters::{ONE_TAP_LIFT, Probe, bias_for, compare_at_uv, filtered, slope_of, usable_width},
-    glass::{blur_of, through_glass, through_glass_in_fog},
+    glass::{Blur, blur_of, through_glass, through_glass_in_fog},
+    ray_patch::Rays,
     records::{FaceRecord, LAMP_SLOTS, LampRecord, read_face, read_lamp},
-    soft::{count_sectors, end_walk, is_unknown, is_walking, new_search, new_walk, seen_share, take_step, tap, tap_beyond},
+    soft::seen_share,
     storage::{cone_factor, first_slot_of_lamp},
     surface::{Receiver, is_turned_away, receiver_by_normal, toward_light},
 };
 import bevy_pbr::render::mesh_view_bindings::clustered_lights;
 
-// A map holds this over the distance along its axis.
-const NEAR = f32(constants::GNOMON_NEAR_MILLIONTHS) * 1e-6;
-// The tangent of the widest angle at which soft shadows look for blockers, as the lamp sees it.
-const WIDEST_SEARCH = 2.0;
+const OVERLAP = f32(constants::GNOMON_LAYER_OVERLAP_PERCENT) / 100.0;
 
 // What no light asks for is made a constant here, so that the code for it is compiled out.
 fn lamp_of(slot: u32) -> LampRecord {
@@ -23,32 +22,24 @@ fn lamp_of(slot: u32) -> LampRecord {
     lamp.filter_width = usable_width(lamp.filter_width);
     @if(!GNOMON_OPTIONS)
     lamp.tint = vec3(0.0);
-    @if(!(GNOMON_SOFT && DFG_LUT))
-    lamp.radius = 0.0;
+    @if(!(GNOMON_SOFT && DFG_LUT)) {
+        lamp.radius = 0.0;
+        lamp.back_start = 0.0;
+    }
     return lamp;
 }
 
-struct Face {
-    // Right, up and forward.
-    axes: mat3x3<f32>,
-    record: FaceRecord,
+// Of the lamp whose record is in `slot`.
+fn faces_of(slot: u32, lamp: LampRecord, of_back_layer: bool) -> Faces {
+    return Faces(slot + LAMP_SLOTS, select(1u, 6u, lamp.is_cube) * u32(of_back_layer));
 }
 
-// The face that holds an offset from the lamp whose record is in `slot`.
-fn face_at(slot: u32, lamp: LampRecord, offset: vec3<f32>) -> Face {
-    var axes = mat3x3(lamp.right, cross(lamp.right, lamp.forward), lamp.forward);
-    var index = 0u;
+// The face that holds an offset from the lamp.
+fn face_at(faces: Faces, lamp: LampRecord, offset: vec3<f32>) -> Face {
     if lamp.is_cube {
-        let size = abs(offset);
-        let along_x = size.x >= max(size.y, size.z);
-        let along_y = !along_x && size.y >= size.z;
-        let axis = vec3<f32>(vec3(along_x, along_y, !along_x && !along_y));
-        let is_negative = dot(axis, offset) < 0.0;
-        let forward = select(axis, -axis, is_negative);
-        axes = mat3x3(-forward.zxy, axis.yzx, forward);
-        index = select(select(4u, 2u, along_y), 0u, along_x) + u32(is_negative);
+        return face_of_cube(faces, offset);
     }
-    return Face(axes, read_face(slot + LAMP_SLOTS, index));
+    return Face(mat3x3(lamp.right, cross(lamp.right, lamp.forward), lamp.forward), read_face(faces.slot, faces.first));
 }
 
 // In texels from the face's middle, and never past its edge.
@@ -102,12 +93,14 @@ struct Emitter {
     right: vec3<f32>,
     up: vec3<f32>,
     is_square: bool,
+    // From 0 to 1, and another for each part of a light.
+    phase: f32,
 }
 
 fn ball_seen_along(offset: vec3<f32>, radius: f32) -> Emitter {
-    // The walks turn round this axis, which is one that few receivers lie on.
+    // The taps turn round this axis, which is one that few receivers lie on.
     let right = normalize(cross(offset, vec3(0.01, 1.0, 0.02)) + vec3(1e-12, 0.0, 0.0));
-    return Emitter(right * radius, normalize(cross(right, offset)) * radius, false);
+    return Emitter(right * radius, normalize(cross(right, offset)) * radius, false, 0.1);
 }
 
 // How much light a small patch of a rectangle gives a surface, in proportion. `offset` runs from one to the other.
@@ -121,77 +114,35 @@ fn weight_of_patch(emitter: Emitter, offset: vec3<f32>, normal: vec3<f32>) -> f3
 }
 
 @if(GNOMON_SOFT && DFG_LUT) {
-fn cone_in(face: Face, emitter: Emitter, offset: vec3<f32>) -> Cone {
-    let scale = vec3(face.record.zoom, -face.record.zoom, 1.0);
-    return Cone(offset * face.axes * scale, emitter.right * face.axes * scale, emitter.up * face.axes * scale, 1.0 / NEAR, 1.0, face.record.map);
-}
-
-// Widens the filter's answer, `sharp`, by the light's size. A walk that leaves its face goes on in the next.
-fn soften(slot: u32, lamp: LampRecord, emitter: Emitter, face: Face, probe: Probe, offset: vec3<f32>, normal: vec3<f32>, sharp: f32) -> f32 {
-    var cone = cone_in(face, emitter, offset);
+// Widens the filter's answer, `sharp`, by the light's size. No blocker is nearer to the lamp than `nearest`.
+fn soften(rays: Rays, lamp: LampRecord, face: Face, probe: Probe, nearest: f32, sharp: f32) -> f32 {
+    let from_plane = select(0.0, abs(dot(rays.offset, normalize(cross(rays.sides[0], rays.sides[1])))), rays.is_square);
+    var cone = cone_in(face, rays.sides, rays.offset);
     cone.origin = vec3(probe.position - cone.map.middle, 1.0) * cone.origin.z;
+    cone.inner = select(cone.map.half_size - 1.0, cone.inner, lamp.is_cube);
     cone.base = probe.depth * cone.origin.z / NEAR;
-    let size = sqrt(max(dot(emitter.right, emitter.right), dot(emitter.up, emitter.up)));
-    // A blocker lies on a ray to some point of the light, so it is at least this far from that point.
-    let nearest = max(lamp.nearest_caster - 1.5 * size, size / WIDEST_SEARCH);
-    let widening = widening_of(cone);
-    var reach = (length(offset) + size) / nearest;
-    var beyond = 0.0;
-    for (var goes_on = reach * widening >= NARROWEST; goes_on;) {
-        let area = area_of(cone, reach);
-        let own = highest_edge(cone, area);
-        beyond = 0.0;
-        for (var side = 0; side < 4 && lamp.is_cube && !area.is_complete; side++) {
-            let toward = select(face.axes[0], face.axes[1], side > 1) * select(1.0, -1.0, (side & 1) == 1);
-            let sway = (abs(dot(emitter.right, toward)) + abs(dot(emitter.up, toward)) + abs(cone.right.z) + abs(cone.up.z)) * reach;
-            if dot(offset, toward) + sway > cone.origin.z {
-                let next = cone_in(face_at(slot, lamp, toward), emitter, offset);
-                beyond = max(beyond, highest_edge(next, area_of(next, reach)));
-            }
+    let round = mat2x3(normalize(rays.sides[0]), normalize(rays.sides[1])) * lamp.radius;
+    let highest = (length(rays.offset) + lamp.radius) / max(nearest - lamp.radius, 1e-6) - 1.0;
+    let least = NARROWEST * cone.origin.z / (face.record.zoom * lamp.radius);
+    var sums = vec3(0.0);
+    var through = cone_in(face, round, rays.offset);
+    for (var crossed = sides_crossed(rays.faces, through, highest); crossed != 0u; crossed &= crossed - 1u) {
+        if (crossed & 1u) == 0u {
+            through = cone_beside(rays.faces, rays.offset, round, crossed);
         }
-        goes_on = is_narrowing(max(own, beyond), reach, widening);
-        reach = min(max(own, beyond), reach);
-    }
-    if !(reach * widening >= NARROWEST) {
-        return sharp;
-    }
-    let edges = find_edges(cone, reach, widening, beyond);
-    if edges.highest * widening < NARROWEST {
-        return sharp;
-    }
-    var search = new_search(cone, edges, widening, probe, sharp);
-    let sectors = count_sectors(&search, probe, lamp.sectors, emitter.is_square);
-    for (var sector = 0u; sector < sectors; sector++) {
-        var walk = new_walk(cone, search, sector, sectors, emitter.is_square);
-        while is_walking(walk) {
-            var found = tap(cone, walk);
-            if is_unknown(found) && lamp.is_cube {
-                let next = face_at(slot, lamp, offset + mat2x3(emitter.right, emitter.up) * walk.rim * walk.at);
-                found = tap_beyond(cone_in(next, emitter, offset), search, walk, 2.0 * face.record.zoom / max(next.record.zoom, 1.0));
-            }
-            take_step(&search, &walk, found);
+        if through.map.half_size > 0.0 {
+            sums += sum_edges(through, least, from_plane);
         }
-        // A sector's light comes from two thirds of the way to its rim, on average.
-        let patch_offset = offset - mat2x3(emitter.right, emitter.up) * walk.rim * 0.67;
-        end_walk(&search, walk, select(1.0, weight_of_patch(emitter, patch_offset, normal), emitter.is_square));
     }
-    return seen_share(search);
+    if !(sums.z > 0.0) {
+        return min(sharp, rays.beneath);
+    }
+    return seen_share(cone, cone, rays, probe, sums, sharp);
 }
 }
 
-fn visibility(slot: u32, lamp: LampRecord, emitter: Emitter, receiver: Receiver, origin: vec3<f32>) -> vec3<f32> {
-    let offset = receiver.position - origin;
-    let face = face_at(slot, lamp, offset);
+fn glass_blur(lamp: LampRecord, emitter: Emitter, face: Face, offset: vec3<f32>) -> Blur {
     let z = dot(offset, face.axes[2]);
-    if face.record.zoom == 0.0 || z <= NEAR {
-        return vec3(1.0);
-    }
-    let probe = probe_for(lamp, face, receiver, offset);
-    var lit = filtered(probe, lamp.filter_width, vec2(1.0));
-    @if(GNOMON_SOFT && DFG_LUT)
-    if lamp.radius > 0.0 {
-        lit = soften(slot, lamp, emitter, face, probe, offset, receiver.normal, lit);
-    }
     let per_unit = vec3(vec2(face.record.zoom), NEAR / z) / z;
     var blur = blur_of(lamp.filter_width, vec2(1.0), per_unit, 2.0 * lamp.radius, lamp.radius / z);
     if emitter.is_square && lamp.radius > 0.0 {
@@ -202,7 +153,47 @@ fn visibility(slot: u32, lamp: LampRecord, emitter: Emitter, receiver: Receiver,
         let sides = mat2x3(select(emitter.up, emitter.right, is_wide), select(emitter.right, emitter.up, is_wide));
         blur.sides = vec4(sides[0] * across, sides[1] * across) / lamp.radius;
     }
-    return through_glass(face.record.map, probe, blur, lit);
+    return blur;
+}
+
+fn visibility(slot: u32, lamp: LampRecord, emitter: Emitter, receiver: Receiver, origin: vec3<f32>) -> vec3<f32> {
+    let offset = receiver.position - origin;
+    var passed = vec3(1.0);
+    var lit = 1.0;
+    // Where the back layer starts, once it has been read.
+    var read_from = 1e30;
+    for (var layer = i32(lamp.back_start > 0.0); layer >= 0 && lit > 0.0; layer--) {
+        let faces = faces_of(slot, lamp, layer == 1);
+        let face = face_at(faces, lamp, offset);
+        let z = dot(offset, face.axes[2]);
+        let start = select(NEAR, lamp.back_start, layer == 1);
+        if face.record.zoom == 0.0 || z <= start {
+            continue;
+        }
+        var probe = probe_for(lamp, face, receiver, offset);
+        var above = probe;
+        @if(GNOMON_SOFT && DFG_LUT)
+        above.depth = max(probe.depth, NEAR / (OVERLAP * read_from));
+        let sharp = filtered(above, lamp.filter_width, vec2(1.0));
+        let beneath = lit;
+        lit = min(lit, sharp);
+        @if(GNOMON_SOFT && DFG_LUT) {
+            if lamp.radius > 0.0 {
+                let sides = mat2x3(emitter.right, emitter.up);
+                let lowest = (above.depth - probe.depth) * z / NEAR;
+                let falloff = select(vec2(0.0), 4.0 * offset * sides / dot(offset, offset), emitter.is_square);
+                let rays = Rays(Faces(faces.slot * u32(lamp.is_cube), faces.first), offset, sides, emitter.is_square, falloff, lamp.taps, emitter.phase, lowest, beneath);
+                lit = soften(rays, lamp, face, probe, max(lamp.nearest_caster, start), sharp);
+            }
+            probe.depth = max(probe.depth, NEAR / read_from);
+            read_from = start;
+        }
+        @if(GNOMON_GLASS)
+        if lit > 0.0 {
+            passed *= through_glass(face.record.map, probe, glass_blur(lamp, emitter, face, offset), 1.0);
+        }
+    }
+    return passed * lit;
 }
 
 // Applies the lamp's strength and tint.
@@ -263,7 +254,7 @@ fn lamp_by_one_tap(light: u32, position: vec3<f32>, normal: vec3<f32>) -> vec3<f
         return vec3(1.0);
     }
     let lamp = lamp_of(slot);
-    let face = face_at(slot, lamp, offset);
+    let face = face_at(faces_of(slot, lamp, false), lamp, offset);
     let z = dot(offset, face.axes[2]);
     if face.record.zoom == 0.0 || z <= NEAR {
         return vec3(1.0);

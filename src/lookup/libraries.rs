@@ -15,10 +15,11 @@ use crate::{
         COMPILES_IN_THE_FRAME, Capabilities, EngineSystems, GLASS_PART, LibraryDefs, MOST_CASCADES,
         ShadowedLights, add_libraries, add_library, load_storage_library,
     },
+    lamps::LAYER_OVERLAP,
     lights::{ActiveLamp, ActiveSun},
     maps::Maps,
     settings::{CascadeSelection, ShadowDebug},
-    sun::WIDEST_PENUMBRA,
+    sun::{OVERLAP_TEXELS, WIDEST_PENUMBRA},
 };
 
 const LAMPS: &str = "GNOMON_LAMPS";
@@ -28,6 +29,8 @@ const STOCK_FILTERS: &str = "GNOMON_STOCK_FILTERS";
 /// Waits for the device, because GL cannot even compile a read of raw depth.
 pub(crate) fn load_libraries(app: &mut App, capabilities: Capabilities) {
     let numbers = [
+        ("GNOMON_LAYER_OVERLAP_PERCENT", (LAYER_OVERLAP * 100.0) as u32),
+        ("GNOMON_LAYER_OVERLAP_TEXELS", OVERLAP_TEXELS as u32),
         ("GNOMON_WIDEST_PENUMBRA_PERCENT", (WIDEST_PENUMBRA * 100.0) as u32),
         ("GNOMON_LAYERS_ACROSS", Capabilities::LAYERS_ACROSS),
         ("GNOMON_CASCADE_MARGIN_HALVES", (MARGIN * 2.0) as u32),
@@ -52,11 +55,13 @@ pub(crate) fn load_libraries(app: &mut App, capabilities: Capabilities) {
         app,
         "blur.wesl",
         "cascades.wesl",
+        "cube.wesl",
         "edges.wesl",
         "faces.wesl",
         "filters.wesl",
         "glass.wesl",
         "lamp.wesl",
+        "ray_patch.wesl",
         "rect.wesl",
         "rect_parts.wesl",
         "screen.wesl",

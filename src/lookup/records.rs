@@ -43,8 +43,8 @@ records! {
         longest_ray: Vec4,
         /// The tangent of the sun's angular radius.
         spread: f32,
-        /// Into how many a soft shadow cuts the sun.
-        sectors: u32,
+        /// The most that a soft shadow takes over a penumbra.
+        taps: f32,
         /// What a wide filter takes for one texel, or 0: a length, and a length for each unit of view depth.
         typical_texel: Vec2,
         /// The widest penumbra of glass, in the same way.
@@ -53,6 +53,8 @@ records! {
         slice_ends: [Vec4; 2],
         /// The view depth at which Bevy's own shadows would end.
         stock_distance: f32,
+        /// A bit for each cascade that has a back layer. Their records follow the cascades'.
+        back_layers: u32,
     }
 
     struct CascadeRecord {
@@ -67,9 +69,11 @@ records! {
     struct LampRecord {
         strength: f32,
         filter_width: u32,
-        /// Above 0 for soft shadows, which cut the light into this many sectors.
+        /// Above 0 for soft shadows, which take up to this many taps over a penumbra.
         radius: f32,
-        sectors: u32,
+        taps: f32,
+        /// Above 0 if the faces of a back layer follow the others. It starts at this depth.
+        back_start: f32,
         /// No caster is nearer to it, which limits how far soft shadows must search.
         nearest_caster: f32,
         /// Six faces follow, along the world's axes. Otherwise one does, with the axes below.
@@ -132,9 +136,10 @@ impl Places<'_> {
     }
 }
 
-/// How many sectors a soft shadow cuts a light into: `at_high` at the default quality, and always a multiple of 4.
-pub(super) fn sectors(at_high: u32, quality: f32) -> u32 {
-    ((at_high as f32 * quality) as u32 / 4).max(1) * 4
+/// The most taps over the widest penumbra of a light, which its parts share.
+pub(super) fn taps(quality: f32, parts: usize) -> f32 {
+    let share = if parts > 1 { 3.0 / (parts as f32 + 3.0) } else { 1.0 };
+    ((16.0 + 32.0 * quality) * share).ceil()
 }
 
 pub(super) fn library() -> String {

@@ -26,10 +26,12 @@ fn rect_lookup(light: u32, receiver: Receiver, shades_itself: bool, beyond: f32)
         if slot != 0u && !reaches(light, receiver.position) {
             return vec3(beyond);
         }
+        var phase = 0.3;
         while slot != 0u {
             let part = read_part(slot);
             let lamp = lamp_of(slot + PART_SLOTS);
-            let emitter = Emitter(part.half_right, part.half_up, true);
+            let emitter = Emitter(part.half_right, part.half_up, true, phase);
+            phase = fract(phase + 0.38);
             let offset = receiver.position - part.middle;
             let to_part = -normalize(offset);
             // A curve is lit by the edge of a part for some way after it has turned from the middle.

@@ -2,7 +2,7 @@
 
 use bevy::{math::DVec3, prelude::*};
 
-use super::records::{CascadeRecord, MapRecord, Places, SunRecord, sectors};
+use super::records::{CascadeRecord, MapRecord, Places, SunRecord, taps};
 use crate::{
     engine::{Record, Slot},
     geometry::{OrthoCamera, ViewShape},
@@ -19,6 +19,11 @@ pub(super) fn sun_slots(view: &SunView, places: &Places, quality: f32) -> Vec<Sl
         .cascades()
         .filter_map(|(cascade, id)| Some(cascade_record(&cascade.camera, shape.eye(), places.of(id)?)));
     let cascades: Vec<_> = cascades.collect();
+    let back_layers = view.cascades().map(|(cascade, _)| {
+        let (camera, id) = cascade.back_layer?;
+        Some(cascade_record(&camera, shape.eye(), places.of(id?)?))
+    });
+    let back_layers: Vec<_> = back_layers.collect();
     let mut ends = view.cascades().map(|(cascade, _)| cascade.far.min(1e30) as f32);
     let slice_ends = [(); 2].map(|()| Vec4::from([(); 4].map(|()| ends.next().unwrap_or_default())));
 
@@ -38,7 +43,7 @@ pub(super) fn sun_slots(view: &SunView, places: &Places, quality: f32) -> Vec<Sl
         debug_view: settings.debug as u32,
         longest_ray: longest_ray(view),
         spread: (settings.angular_diameter / 2.0).tan(),
-        sectors: sectors(16, quality),
+        taps: taps(quality, 1),
         typical_texel: screen_length(
             shape,
             if keeps_width_on_screen { view.pixels_per_texel() } else { 0.0 },
@@ -46,10 +51,11 @@ pub(super) fn sun_slots(view: &SunView, places: &Places, quality: f32) -> Vec<Sl
         widest_blur: screen_length(shape, WIDEST_PENUMBRA * f64::from(shape.viewport.y) / 2.0),
         slice_ends,
         stock_distance: view.stock_distance,
+        back_layers: back_layers.iter().rfold(0, |bits, layer| bits << 1 | u32::from(layer.is_some())),
     };
     let mut slots = Vec::new();
     sun.append_to(&mut slots);
-    cascades.iter().for_each(|cascade| cascade.append_to(&mut slots));
+    cascades.iter().chain(back_layers.iter().flatten()).for_each(|cascade| cascade.append_to(&mut slots));
     slots
 }
 

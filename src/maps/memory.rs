@@ -77,16 +77,16 @@ pub(crate) fn bytes_of(layer_size: u32, layers: u32) -> u64 {
     u64::from(layer_size).pow(2) * TEXEL_BYTES * u64::from(layers)
 }
 
-/// The cells along the side of a layer's square in the pyramid's first level, and the squares in a row of them.
+/// The cells along the side of a layer's square in the pyramid's first level, and the squares in a row of them. The
+/// other planes take as many again.
 pub(crate) fn pyramid_squares(layer_size: u32) -> (u32, u32) {
-    let side = layer_size.max(1).div_ceil(8).next_multiple_of(64);
-    (side, ANNEX_WIDTH / side)
+    let side = layer_size.max(1).div_ceil(6).next_multiple_of(8).min(ANNEX_WIDTH / 2);
+    (side, ANNEX_WIDTH / 2 / side)
 }
 
-/// The coarser levels lie side by side under the first, in a quarter as many rows.
 pub(crate) fn pyramid_rows(layer_size: u32, layers: u32) -> u32 {
     let (side, across) = pyramid_squares(layer_size);
-    layers.div_ceil(across) * side * 5 / 4
+    layers.div_ceil(across) * side
 }
 
 impl Wanted {

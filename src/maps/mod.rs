@@ -55,6 +55,8 @@ pub(crate) struct DrawStyle {
     pub two_sided: bool,
     /// Only a perspective map has any.
     pub near_planes: NearPlanes,
+    /// An orthographic map leaves out what is nearer the sun than its box. Otherwise that is drawn flat on the box.
+    pub is_clipped: bool,
     /// Above 1, foliage is cached with the resting casters, and all are drawn again once in so many frames.
     pub sway_period: u32,
 }
@@ -71,6 +73,10 @@ pub(crate) struct MapRequest {
     pub style: DrawStyle,
     /// A lamp's radius, or the tangent of a sun's. Above 0, lookups need the map's edge pyramid.
     pub light_size: f32,
+    /// Blockers below this depth get their penumbrae from a back layer.
+    pub least_soft_depth: f32,
+    /// Of a rect light, behind whose plane nothing makes a penumbra. Otherwise zero.
+    pub light_normal: Vec3,
     pub use_cache: bool,
     /// The render-world camera before whose main pass it is drawn.
     pub drawn_by: Entity,

@@ -78,6 +78,8 @@ impl Model {
             own_damage: default(),
             style: default(),
             light_size: 0.0,
+            least_soft_depth: 0.0,
+            light_normal: Vec3::ZERO,
             use_cache: true,
             drawn_by: Entity::PLACEHOLDER,
         };

@@ -144,6 +144,8 @@ fn record_voxels(
         own_damage: default(),
         style: default(),
         light_size: 0.0,
+        least_soft_depth: 0.0,
+        light_normal: Vec3::ZERO,
         use_cache: false,
         drawn_by: sky.camera,
     };

@@ -4,6 +4,7 @@
 //! `Maps` for each cascade, and [`SunViews`], which tells the lookup each sun's cascades.
 
 mod aim;
+mod back_layer;
 mod fit;
 mod needed;
 mod survey_pass;
@@ -17,6 +18,7 @@ use bevy::{
     render::{GpuResourceAppExt, RenderApp},
 };
 
+pub(crate) use back_layer::OVERLAP_TEXELS;
 pub(crate) use fit::WIDEST_PENUMBRA;
 pub(crate) use survey_pass::{Surveyors, make_depth_surveyable, survey_depth};
 pub(crate) use view::SunView;

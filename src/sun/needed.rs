@@ -28,8 +28,8 @@ pub(super) fn needed_tiles(
             fit.receivers.iter().map(|&point| map_from_world.transform_point3(point).xy()).collect(),
         );
         // The spare half tile is for pixels' footprints, and lookups that stand a little off their surface.
-        let reach = (fit.penumbra / camera.texel()).as_vec2()
-            + (settings.filter.width() * 2 + tiling.tile_size / 2) as f32;
+        let penumbra = (fit.penumbra / camera.texel()).as_vec2();
+        let reach = penumbra + (settings.filter.width() * 2 + tiling.tile_size / 2) as f32;
         let mut tiles =
             under_polygon(&outline.into_iter().map(DVec2::as_vec2).collect::<Vec<_>>(), reach, tiling);
         for [min, max] in cameras[..index]
@@ -37,7 +37,8 @@ pub(super) fn needed_tiles(
             .filter(|_| finest_wins)
             .filter_map(|finer| shaded_alone(finer, camera, fit, settings))
         {
-            tiles -= Tiles::of(tiling.covered(min + reach, max - reach));
+            // A penumbra that does not fit in the finer map is read from this one.
+            tiles -= Tiles::of(tiling.covered(min + reach + penumbra, max - reach - penumbra));
         }
         tiles
     });

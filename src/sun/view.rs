@@ -6,6 +6,7 @@ use bevy::{math::DVec3, prelude::*};
 
 use super::{
     aim::{Candidate, aim},
+    back_layer::{back_layer, least_depth},
     fit::{CascadeRole, Fit, FitInput, MapSizes, SunwardBound, Survey, fallback_depth},
     needed::needed_tiles,
     turning::SunMotion,
@@ -27,8 +28,20 @@ pub(crate) struct AimedCascade {
     pub far: f64,
     /// `None` if the atlas has no room.
     pub map: Option<MapId>,
+    /// A second map, which leaves out the casters far towards the sun, and so shows what lies behind them.
+    pub back_layer: Option<(OrthoCamera, Option<MapId>)>,
     needed: Tiles,
     sway_period: u32,
+}
+
+impl AimedCascade {
+    pub fn maps(&self) -> impl Iterator<Item = MapId> + use<> {
+        self.map.into_iter().chain(self.back_layer.and_then(|(_, map)| map))
+    }
+
+    fn maps_mut(&mut self) -> impl Iterator<Item = &mut Option<MapId>> {
+        [&mut self.map].into_iter().chain(self.back_layer.as_mut().map(|(_, map)| map))
+    }
 }
 
 /// What a fit is made from. While this and the casters stay the same, so does the fit.
@@ -232,11 +245,27 @@ impl SunView {
             self.fit.cascades.iter().map(|cascade| cascade.camera).collect()
         };
         let needed = needed_tiles(&cameras, &self.fit, &self.settings, frame.is_blurred);
+        let spread = f64::from(self.settings.angular_diameter / 2.0).tan();
+        let mut room = frame.sizes.records.saturating_sub(cameras.len());
         let aimed = self.fit.cascades.iter().zip(cameras).zip(needed).map(|((cascade, camera), needed)| {
             let map = held(cascade.role).and_then(|held| held.map);
             let depth = (cascade.near * cascade.far).sqrt().min(cascade.near * 1.5);
             let sway_period = frame.casters.census().sway_period(self.viewer.shape.pixel_size_at(depth));
-            AimedCascade { role: cascade.role, camera, far: cascade.far, map, needed, sway_period }
+            let held = held(cascade.role).and_then(|held| held.back_layer);
+            let back_layer =
+                back_layer(cascade, camera, held.map(|held| held.0), spread, (frame.casters, &self.filter))
+                    .filter(|_| room > 0)
+                    .map(|camera| (camera, held.and_then(|held| held.1)));
+            room -= usize::from(back_layer.is_some());
+            AimedCascade {
+                role: cascade.role,
+                camera,
+                far: cascade.far,
+                map,
+                back_layer,
+                needed,
+                sway_period,
+            }
         });
         self.cascades = aimed.collect();
     }
@@ -244,16 +273,17 @@ impl SunView {
     /// Forgets the maps that are gone or of the wrong size.
     pub(super) fn check_maps(&mut self, maps: &Maps) {
         for cascade in &mut self.cascades {
-            cascade
-                .map
-                .take_if(|id| maps.get(*id).is_none_or(|map| map.region.size != cascade.camera.map_size));
+            let size = cascade.camera.map_size;
+            for map in cascade.maps_mut() {
+                map.take_if(|id| maps.get(*id).is_none_or(|map| map.region.size != size));
+            }
         }
     }
 
     /// False if the atlas has no room for a fitted cascade. The others can be done without.
     pub(super) fn create_maps(&mut self, maps: &mut Maps) -> bool {
         // The fitted ones outlast the others, so they should not share layers with them.
-        [true, false].into_iter().all(|fitted| {
+        let has_room = [true, false].into_iter().all(|fitted| {
             let missing = self
                 .cascades
                 .iter_mut()
@@ -262,18 +292,27 @@ impl SunView {
                 cascade.map = maps.create(Pool::Suns, cascade.camera.map_size);
                 cascade.map.is_some() || !fitted
             })
-        })
+        });
+        for (camera, map) in self.cascades.iter_mut().filter_map(|cascade| cascade.back_layer.as_mut()) {
+            *map = map.or_else(|| maps.create(Pool::Suns, camera.map_size).filter(|_| has_room));
+        }
+        has_room
     }
 
     /// False if it had none.
     pub(super) fn remove_maps(&mut self, maps: &mut Maps) -> bool {
-        self.cascades.iter_mut().filter_map(|cascade| cascade.map.take()).map(|id| maps.remove(id)).count()
+        self.cascades
+            .iter_mut()
+            .flat_map(AimedCascade::maps_mut)
+            .filter_map(Option::take)
+            .map(|id| maps.remove(id))
+            .count()
             > 0
     }
 
     pub(super) fn request_maps(&self, maps: &mut Maps) {
         for (cascade, id) in self.cascades.iter().filter_map(|cascade| Some((cascade, cascade.map?))) {
-            let request = MapRequest {
+            let mut request = MapRequest {
                 camera: LightCamera::Orthographic(cascade.camera),
                 needed: if self.is_active() { cascade.needed } else { default() },
                 filter: self.filter.clone(),
@@ -284,9 +323,19 @@ impl SunView {
                     ..default()
                 },
                 light_size: (self.settings.angular_diameter / 2.0).tan(),
+                least_soft_depth: 0.0,
+                light_normal: Vec3::ZERO,
                 use_cache: self.settings.cache,
                 drawn_by: self.viewer.camera,
             };
+            if let Some((back, Some(id))) = cascade.back_layer {
+                let style = DrawStyle { is_clipped: true, ..request.style };
+                maps.request(
+                    id,
+                    MapRequest { camera: LightCamera::Orthographic(back), style, ..request.clone() },
+                );
+                request.least_soft_depth = least_depth(&cascade.camera, &back, request.light_size.into());
+            }
             maps.request(id, request);
         }
     }

@@ -13,7 +13,7 @@ use super::{
 };
 use crate::{
     casters::Casters,
-    engine::{Capabilities, LightUniform},
+    engine::{Capabilities, LightUniform, MOST_CASCADES},
     lights::{Lights, Sun, Viewer, Viewers},
     maps::{Maps, Memory, Pool, WantedLayers},
     settings::{ShadowFit, SunShadows},
@@ -58,7 +58,8 @@ impl SunViews {
         let mut views: Vec<&mut SunView> = self.views.iter_mut().collect();
         views.sort_by_key(|view| Reverse((view.is_active(), view.viewer.shape.viewport.element_product())));
         views.iter_mut().for_each(|view| view.check_maps(maps));
-        let kept: Vec<_> = views.iter().flat_map(|view| view.cascades().map(|(_, id)| id)).collect();
+        let kept: Vec<_> =
+            views.iter().flat_map(|view| view.cascades().flat_map(|(cascade, _)| cascade.maps())).collect();
         maps.keep_only(Pool::Suns, &kept);
 
         let (mut rest, mut is_short) = (&mut views[..], false);
@@ -189,7 +190,15 @@ fn limited(
     let follows_survey =
         settings.fit == ShadowFit::Visible && capabilities.surveys_depth && settings.cascades > 1;
     let fallback = follows_survey.then(|| scaled(settings.map_size.unwrap_or(MapSizes::fallback_for(size))));
-    (settings, MapSizes { fitted: scaled(size), fallback, most_maps: room as usize })
+    (
+        settings,
+        MapSizes {
+            fitted: scaled(size),
+            fallback,
+            most_maps: MOST_CASCADES.min(room as usize),
+            records: room as usize,
+        },
+    )
 }
 
 /// Halves the largest maps until all fit. Each size comes with the number of maps that have it.
@@ -222,7 +231,8 @@ mod tests {
 
     #[test]
     fn too_many_texels_shrink_the_largest_maps() {
-        let mut sizes = [16384, 1024].map(|fitted| MapSizes { fitted, fallback: None, most_maps: 8 });
+        let mut sizes =
+            [16384, 1024].map(|fitted| MapSizes { fitted, fallback: None, most_maps: 8, records: 8 });
         cap_texels(&mut Vec::from_iter([8, 4].into_iter().zip(&mut sizes)));
         assert_eq!(sizes.map(|sizes| sizes.fitted), [4096, 1024]);
     }

@@ -188,3 +188,51 @@ fn the_ceiling_that_it_lies_in_is_as_without_it() {
     rig.despawn(light);
     with.assert_same(&rig.picture(), "the ceiling");
 }
+
+/// A square light that faces along +X from x = -3, with bars in front of it that cut it into panes.
+fn barred_window(side: f32, panes: u8, thickness: f32, gap: f32) -> Rig {
+    let (mut rig, light) = rect_scene(side, side);
+    rig.despawn(rig.cube);
+    let middle = Vec3::new(-3.0, 1.6, 0.0);
+    rig.insert(light, Transform::from_translation(middle).looking_to(Vec3::X, Vec3::Y));
+    for place in (1..panes).map(|bar| (f32::from(bar) / f32::from(panes) - 0.5) * side) {
+        for (along, across) in [(Vec3::Y, Vec3::Z), (Vec3::Z, Vec3::Y)] {
+            let size = Vec3::splat(thickness).max(along * side);
+            rig.add_mesh(Cuboid::from_size(size), middle + Vec3::X * gap + across * place);
+        }
+    }
+    rig.look(Vec3::new(1.0, 4.0, 3.0), Vec3::X);
+    rig
+}
+
+#[test]
+fn a_windows_bars_let_no_light_through_a_wall() {
+    let mut rig = barred_window(1.6, 4, 0.08, 0.12);
+    let wall = rig.add_mesh(Cuboid::new(0.2, 3.0, 3.0), Vec3::Y * 1.5);
+    rig.insert(wall, ShadowOnly);
+    shadows(&mut rig).assert_dark(Vec3::X * 0.3);
+}
+
+#[test]
+fn thin_bars_dim_a_window_by_their_share() {
+    let shadows = shadows(&mut barred_window(1.2, 3, 0.02, 0.1));
+    // The maps see these bars at a slant, and so a little too thick.
+    for z in (-4..=4).map(|step| step as f32 * 0.25) {
+        let seen = shadows.at(Vec3::new(1.0, 0.0, z));
+        assert!((seen - 0.9).abs() < 0.12, "{seen} at {z}: {}", shadows.picture.save("bars"));
+    }
+}
+
+#[test]
+fn a_long_tube_shines_between_two_partitions() {
+    let (mut rig, light) = rect_scene(4.0, 0.1);
+    rig.despawn(rig.cube);
+    rig.insert(light, facing_down(Vec3::Y * 2.5));
+    for x in [-0.5, 0.5] {
+        let partition = rig.add_mesh(Cuboid::new(0.04, 2.0, 3.0), Vec3::new(x, 1.0, 0.0));
+        rig.insert(partition, ShadowOnly);
+    }
+    let shadows = shadows(&mut rig);
+    let seen = shadows.at(Vec3::ZERO);
+    assert!((seen - 0.39).abs() < 0.06, "{seen}: {}", shadows.picture.save("tube"));
+}

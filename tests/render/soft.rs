@@ -28,17 +28,19 @@ fn noon() -> Rig {
     rig
 }
 
-fn add_hut(rig: &mut Rig) {
-    for side in [-1.0, 1.0] {
-        rig.add_mesh(Cuboid::new(0.1, 3.0, 6.1), Vec3::new(3.0 * side, 1.5, 0.0));
-        rig.add_mesh(Cuboid::new(6.1, 3.0, 0.1), Vec3::new(0.0, 1.5, 3.0 * side));
+fn add_hut(rig: &mut Rig, width: f32) {
+    let outside = width + 0.1;
+    for side in [-0.5, 0.5] {
+        rig.add_mesh(Cuboid::new(0.1, 3.0, outside), Vec3::new(width * side, 1.5, 0.0));
+        rig.add_mesh(Cuboid::new(outside, 3.0, 0.1), Vec3::new(0.0, 1.5, width * side));
     }
-    rig.add_mesh(Cuboid::new(6.1, 0.1, 6.1), Vec3::Y * 3.0);
+    rig.add_mesh(Cuboid::new(outside, 0.1, outside), Vec3::Y * 3.0);
 }
 
 #[track_caller]
-fn assert_dark_inside(rig: &mut Rig, what: &str) {
+fn assert_dark_inside(rig: &mut Rig, width: f32, what: &str) {
     for at in [Vec3::new(3.0, 1.5, 3.0), Vec3::new(3.0, 1.5, -3.0), Vec3::new(-3.0, 1.5, 2.0)] {
+        let at = at * Vec3::new(width / 6.0, 1.0, width / 6.0);
         rig.look(Vec3::new(-at.x, 2.0, -at.z) * 0.7, at);
         let Shadows { picture, unshadowed } = rig.shadows();
         let glowing = picture.pixels().filter(|&pixel| picture.color_of(pixel).green > 0.004).count();
@@ -101,13 +103,13 @@ fn a_bar_thinner_than_the_flame_casts_a_wide_and_faint_shadow_on_any_face() {
 #[test]
 fn no_light_with_a_size_gets_into_a_sealed_hut() {
     let mut rig = noon();
-    add_hut(&mut rig);
+    add_hut(&mut rig, 6.0);
     rig.shine(Vec3::new(0.7, -1.0, 0.3));
-    assert_dark_inside(&mut rig, "under a sun");
+    assert_dark_inside(&mut rig, 6.0, "under a sun");
     rig.despawn(rig.sun);
     rig.insert(rig.camera, fixed_clusters());
     rig.add_lamp(Kind::Point, Vec3::new(-3.5, 2.0, -1.0), LampShadows::default().with_radius(0.25));
-    assert_dark_inside(&mut rig, "beside a fire");
+    assert_dark_inside(&mut rig, 6.0, "beside a fire");
 }
 
 /// The wire hides a strip of the roof from the sun's map. Where that strip crosses the foot of the sunlit wall,
@@ -115,7 +117,7 @@ fn no_light_with_a_size_gets_into_a_sealed_hut() {
 #[test]
 fn a_wire_over_a_roof_lets_no_light_through_it() {
     let mut rig = noon();
-    add_hut(&mut rig);
+    add_hut(&mut rig, 6.0);
     rig.add_mesh(Cuboid::new(0.3, 0.3, 40.0), Vec3::new(-11.0, 16.0, 0.0));
     rig.shine(Vec3::new(0.7, -1.0, 0.3));
     rig.look(Vec3::new(-2.1, 1.4, -2.1), Vec3::new(3.0, 1.5, 3.0));
@@ -171,4 +173,105 @@ fn a_light_that_asks_bevy_for_soft_shadows_gets_ours() {
     rig.edit::<PointLight>(lamp, |light| light.soft_shadows_enabled = true);
     let seen = rig.shadows().at(Vec3::X * 2.2);
     assert!((seen - disc_before(0.2 / 0.56)).abs() < 0.08, "{seen}");
+}
+
+/// A lamp of this size, and nothing but the ground.
+fn flame(position: Vec3, radius: f32) -> (Rig, Entity) {
+    let (mut rig, lamp) = lamp_scene(Kind::Point);
+    rig.despawn(rig.cube);
+    rig.insert(lamp, (Transform::from_translation(position), LampShadows::default().with_radius(radius)));
+    (rig, lamp)
+}
+
+fn earths_sun(along: Vec3) -> Rig {
+    let mut rig = Rig::new(SunShadows::default().with_angular_diameter(0.0093));
+    rig.despawn(rig.cube);
+    rig.shine(along);
+    rig
+}
+
+/// The most by which the light changes from one pixel to the next along a line.
+fn greatest_step(shadows: &Shadows, from: Vec3, to: Vec3) -> f32 {
+    let row = Vec::from_iter((0..=800).map(|step| shadows.at(from.lerp(to, step as f32 / 800.0))));
+    row.windows(2).map(|pair| (pair[0] - pair[1]).abs()).fold(0.0, f32::max)
+}
+
+#[test]
+fn a_post_beside_a_lamp_lights_no_hut_and_a_bar_takes_away_no_shadow() {
+    let (mut rig, lamp) = flame(Vec3::new(-3.0, 1.5, 0.0), 0.12);
+    add_unseen(&mut rig, Vec3::new(0.05, 3.0, 0.05), Vec3::new(-2.75, 1.5, 0.0));
+    add_unseen(&mut rig, Vec3::new(0.3, 1.8, 0.5), Vec3::Y * 0.9);
+    rig.look(Vec3::new(0.4, 3.0, 1.5), Vec3::ZERO);
+    rig.shadows().assert_dark(Vec3::X * 0.4);
+
+    rig.insert(lamp, (Transform::from_xyz(-5.0, 1.5, 0.0), LampShadows::default().with_radius(0.25)));
+    rig.add_mesh(Cuboid::new(0.1, 3.0, 0.15), Vec3::new(-4.8, 1.5, 0.0));
+    add_hut(&mut rig, 3.0);
+    assert_dark_inside(&mut rig, 3.0, "behind a post");
+}
+
+#[test]
+fn a_far_wall_has_an_even_penumbra_in_which_a_post_keeps_its_shadow() {
+    let mut rig = earths_sun(Vec3::new(1.0, -0.3, 0.0));
+    add_unseen(&mut rig, Vec3::new(0.2, 120.0, 400.0), Vec3::new(-400.0, 60.0, 0.0));
+    rig.look(Vec3::new(3.5, 4.0, 3.0), Vec3::new(2.0, 0.0, -8.0));
+    let shadows = rig.shadows();
+    let along = Vec::from_iter((12..78).map(|step| shadows.at(Vec3::new(2.0, 0.0, step as f32 * -0.25))));
+    let (least, most) = along.iter().fold((1.0_f32, 0.0_f32), |(a, b), &seen| (a.min(seen), b.max(seen)));
+    let truth = disc_before(1.9 * 0.3 / 1.09 / 402.0 / 0.00465);
+    assert!(
+        most - least < 0.06 && (mean(&along) - truth).abs() < 0.06,
+        "{least} to {most} for {truth}: {}",
+        shadows.picture.save("wall")
+    );
+
+    add_unseen(&mut rig, Vec3::new(0.2, 1.8, 0.3), Vec3::new(-6.7, 0.9, 0.0));
+    rig.look(Vec3::new(-1.3, 4.0, 3.0), Vec3::X * -1.3);
+    rig.shadows().assert_dark(Vec3::X * -1.3);
+}
+
+#[test]
+fn a_low_veil_keeps_its_shadow_under_a_high_one() {
+    let mut rig = earths_sun(Vec3::new(1.0, -1.0, 0.0));
+    for (half_size, height, alpha) in [(0.5, 2.0, 0.95), (100.0, 400.0, 0.04)] {
+        let veil =
+            rig.add_mesh(Plane3d::new(Vec3::Y, Vec2::splat(half_size)), Vec3::new(-height, height, 0.0));
+        rig.set_material(veil, StandardMaterial::from(Color::WHITE.with_alpha(alpha)));
+    }
+    let shadows = rig.shadows();
+    let seen = shadows.at(Vec3::ZERO);
+    assert!((seen - 0.05).abs() < 0.03, "{seen}: {}", shadows.picture.save("veils"));
+}
+
+#[test]
+fn a_flame_that_wobbles_in_its_sconce_slides_smooth_penumbrae_at_every_quality() {
+    let home = Vec3::Y * 3.0;
+    let (mut rig, lamp) = flame(home, 0.12);
+    for turn in (0..4).map(|prong| Quat::from_rotation_y(0.3 + prong as f32 * PI / 2.0)) {
+        let prong = add_unseen(&mut rig, Vec3::new(0.03, 0.5, 0.03), Vec3::ZERO);
+        let lean = turn * Quat::from_rotation_z(-0.5);
+        rig.insert(
+            prong,
+            Transform::from_translation(home + turn * Vec3::new(0.2, -0.25, 0.0)).with_rotation(lean),
+        );
+    }
+    for quality in [ShadowQuality::Low, ShadowQuality::High] {
+        rig.world().insert_resource(quality);
+        rig.insert(lamp, Transform::from_translation(home));
+        let mut before = rig.shadows();
+        for shift in [0.003, 0.006, 0.009] {
+            rig.insert(lamp, Transform::from_translation(home + Vec3::Z * shift));
+            let after = rig.next_shadows(&before);
+            let [old, new] = [&before, &after].map(|shadows| shadows.on_ground(|point| point.length() < 4.0));
+            let jump = old.iter().zip(&new).map(|(old, new)| (old - new).abs()).fold(0.0, f32::max);
+            let step = greatest_step(&after, Vec3::new(2.0, 0.0, -3.0), Vec3::new(2.0, 0.0, 3.0));
+            assert!(share(&new, |seen| seen < 0.9) > 0.1, "{}", after.picture.save("sconce"));
+            assert!(
+                jump < 0.1 && step < 0.06,
+                "{quality:?}: {jump}, {step}: {}",
+                after.picture.save("sconce")
+            );
+            before = after;
+        }
+    }
 }

@@ -68,7 +68,7 @@ impl LightUniform<'_, '_> {
         match self.place(camera, sun) {
             None => 0,
             Some(_) if !Self::HOLDS_SUNS => MOST_CASCADES_AMONG_LAMPS,
-            Some((_, slots)) => (slots.len().saturating_sub(SUN_SLOTS) / CASCADE_SLOTS).min(MOST_CASCADES),
+            Some((_, slots)) => slots.len().saturating_sub(SUN_SLOTS) / CASCADE_SLOTS,
         }
     }
 

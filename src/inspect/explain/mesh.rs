@@ -26,7 +26,8 @@ pub(super) fn explain(scene: &Scene, mesh: Entity, camera: Option<Entity>) -> Op
         Err(reason) => return Some(MeshAnswer { casts: Err(reason), ..answer }),
     };
     let suns = scene.lights.suns.iter().filter_map(|sun| scene.sun_rules(sun, camera));
-    let lamps = scene.lights.lamps.iter().map(|lamp| scene.lamp_rules(lamp));
+    let lamps =
+        scene.lights.lamps.iter().filter(|lamp| !lamp.is_back_layer).map(|lamp| scene.lamp_rules(lamp));
     let mut takers = Vec::new();
     for rules in suns.chain(lamps).filter(|rules| rules.reaches(caster)) {
         match rules.take(caster).and_then(|()| turns_a_side(scene, &parts, caster, &rules)) {

@@ -16,8 +16,9 @@ const FIRST_PADDING: f64 = 1.06;
 const GROWTH_PADDING: f64 = 1.25;
 /// A box shrinks once it is this much larger than its region needs.
 const MOST_SLACK: f64 = 1.55;
-/// The most that a texel may be longer than wide.
-const MOST_STRETCH: f64 = 8.0;
+/// The most that a texel may be longer than wide, under a hard sun and under a soft one, whose wide penumbrae are
+/// read in square cells.
+const MOST_STRETCH: [f64; 2] = [8.0, 1.5];
 /// A box's depth, in texels. 32-bit depth then resolves 1/128 of a texel, and yet the box
 /// reaches so far that its depth seldom has to change.
 const DEPTH_IN_TEXELS: f64 = 131_072.0;
@@ -31,6 +32,7 @@ pub(in crate::sun) struct Goal {
     pub map_size: u32,
     /// Texels at each border that the region must stay clear of.
     pub border: f64,
+    pub is_soft: bool,
 }
 
 impl Goal {
@@ -41,7 +43,9 @@ impl Goal {
         let region = self.region.size().xy();
         // Far from the origin, 32-bit positions cannot tell finer texels apart.
         let finest = (self.region.center().abs().max_element() * 1.2e-7).max(1e-8) * size;
-        region.max(DVec2::splat(finest.max(region.max_element() / MOST_STRETCH))) * size / usable
+        region.max(DVec2::splat(finest.max(region.max_element() / MOST_STRETCH[usize::from(self.is_soft)])))
+            * size
+            / usable
     }
 
     fn fresh(&self, padding: f64) -> OrthoCamera {

@@ -42,6 +42,8 @@ pub(super) struct MapSizes {
     /// The most that a fallback cascade may have. `None` if the fit uses no survey, and so misses nothing.
     pub fallback: Option<u32>,
     pub most_maps: usize,
+    /// For those and their back layers together.
+    pub records: usize,
 }
 
 impl MapSizes {
@@ -159,7 +161,8 @@ impl Fit {
 
         if let Some(fixed) = settings.fixed_box() {
             let camera = OrthoCamera::fixed(fixed, space, sizes.fitted);
-            let goal = Goal { space, region: camera.bounds(), map_size: sizes.fitted, border: 0.0 };
+            let goal =
+                Goal { space, region: camera.bounds(), map_size: sizes.fitted, border: 0.0, is_soft: false };
             fit.cascades.push(Cascade {
                 role: CascadeRole::Fitted(0),
                 camera,
@@ -305,6 +308,7 @@ impl Fit {
             region: region.grown(DVec3::splat(penumbra).xy().extend(0.0)),
             map_size,
             border: border(input.settings, map_size),
+            is_soft: input.settings.angular_diameter > 0.0,
         }
     }
 }

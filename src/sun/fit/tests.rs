@@ -66,7 +66,7 @@ impl Case {
             space: LightSpace::new(to_sun.unwrap().as_dvec3()),
             view: ViewShape::new(pose, projection, UVec2::new(640, 360)).unwrap(),
             solid,
-            sizes: MapSizes { fitted: 1024, fallback: None, most_maps: 8 },
+            sizes: MapSizes { fitted: 1024, fallback: None, most_maps: 8, records: 8 },
             unseen: Unseen::In(Vec::new()),
         }
     }
@@ -206,7 +206,8 @@ fn what_the_survey_missed_gets_at_most_one_and_a_half_of_bevys_texels() {
     let mut checked = 0;
     for seed in 0..600 {
         let rng = &mut Rng::with_seed(seed);
-        let sizes = MapSizes { fitted: 768, fallback: Some(MapSizes::fallback_for(768)), most_maps: 8 };
+        let sizes =
+            MapSizes { fitted: 768, fallback: Some(MapSizes::fallback_for(768)), most_maps: 8, records: 8 };
         let sizes = if rng.bool() { sizes } else { MapSizes { fitted: 1600, fallback: Some(1984), ..sizes } };
         let mut case =
             Case { settings: SunShadows::default(), sizes, unseen: Unseen::Anywhere, ..Case::random(rng) };
