@@ -39,8 +39,8 @@ const SUMMARY: u32 = 15;
 #[derive(Clone, Copy, Default, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C)]
 struct Quad {
-    /// The size and the number of the map's layer, and the least depth of an edge that the summary heeds.
-    layer: [f32; 3],
+    /// The size of the map's layer, how many follow that, the band's rows, and the least depth of an edge that counts.
+    layer: [f32; 4],
     /// The map's corner and size, and the step in depth that widens a penumbra by one texel.
     map: [f32; 4],
     /// The corners of the texels whose cells are made.
@@ -85,8 +85,8 @@ pub(crate) struct PyramidPipelines(Option<[CachedRenderPipelineId; 2]>);
 
 #[derive(Resource, Default)]
 pub(crate) struct Pyramids {
-    /// The atlas that the cells are of, and a texture like the right half of the band.
-    scratch: Option<(TextureId, TextureView)>,
+    /// The atlas and the number of rows that the cells are of, and a texture like the right half of the band.
+    scratch: Option<((TextureId, u32), TextureView)>,
     /// The maps whose cells were right at the end of the last frame, each with its least step, its least depth and its front.
     built: SecondaryMap<MapId, (f32, f32, Vec3)>,
 }
@@ -111,14 +111,15 @@ pub(crate) fn draw_pyramids(
         return pyramids.built.clear();
     };
     let (side, across) = pyramid_squares(maps.atlas().layer_size());
-    let used = UVec2::new(side * across.min(atlas.texture.depth_or_array_layers()), rows);
+    let layers = atlas.texture.depth_or_array_layers();
+    let used = UVec2::new(side * across.min(layers), rows);
     let Pyramids { scratch, built } = &mut *pyramids;
-    scratch.take_if(|(of, _)| *of != atlas.texture.id());
+    scratch.take_if(|(of, _)| *of != (atlas.texture.id(), rows));
     let (_, scratch) = scratch.get_or_insert_with(|| {
         built.clear();
         let size = Extent3d { width: used.x, height: used.y, ..default() };
         let scratch = device.create_texture(&target_descriptor("gnomon_pyramid", size, Annex::FORMAT));
-        (atlas.texture.id(), scratch.create_view(&default()))
+        ((atlas.texture.id(), rows), scratch.create_view(&default()))
     });
     // Each with where the band starts in it, and its size.
     let ends = [
@@ -145,7 +146,12 @@ pub(crate) fn draw_pyramids(
         let is_new = built.insert(id, key) != Some(key) || map.job.wipe;
         let (tiling, layer) = (Tiling::new(size), textures.index_of(layer));
         let whole = Quad {
-            layer: [maps.atlas().layer_size() as f32, layer as f32, request.least_soft_depth],
+            layer: [
+                maps.atlas().layer_size() as f32,
+                (layers - 1 - layer) as f32,
+                rows as f32,
+                request.least_soft_depth,
+            ],
             map: [corner.x as f32, corner.y as f32, size as f32, step],
             texels: [0.0, 0.0, size as f32, size as f32],
             origins: [0.0, top as f32, 0.0, 0.0],
@@ -212,7 +218,7 @@ fn queue(from_map: bool, cache: &PipelineCache, assets: &AssetServer) -> CachedR
     let [two, three, four] = [VertexFormat::Float32x2, VertexFormat::Float32x3, VertexFormat::Float32x4];
     let quads = VertexBufferLayout::from_vertex_formats(
         VertexStepMode::Instance,
-        [three, four, four, two, four, two, three],
+        [four, four, four, two, four, two, three],
     );
     let shader_defs = Vec::from_iter(from_map.then(|| "FROM_MAP".into()));
     cache.queue_render_pipeline(RenderPipelineDescriptor {

@@ -11,7 +11,7 @@ import package::pyramid_cell::{
 
 // See `Quad` in `pyramid.rs`.
 struct Quad {
-    @location(0) layer: vec3<f32>,
+    @location(0) layer: vec4<f32>,
     @location(1) map: vec4<f32>,
     @location(2) texels: vec4<f32>,
     @location(3) planes: vec2<f32>,
@@ -22,7 +22,7 @@ struct Quad {
 
 struct Fragment {
     @builtin(position) position: vec4<f32>,
-    @location(0) @interpolate(flat, either) layer: vec3<f32>,
+    @location(0) @interpolate(flat, either) layer: vec4<f32>,
     @location(1) @interpolate(flat, either) map: vec4<f32>,
     @location(2) @interpolate(flat, either) planes: vec2<f32>,
     @location(3) @interpolate(flat, either) origins: vec4<f32>,
@@ -31,7 +31,7 @@ struct Fragment {
 
 @vertex
 fn vertex(@builtin(vertex_index) corner: u32, quad: Quad) -> Fragment {
-    let pyramid = pyramid_of(quad.layer.x, quad.layer.y, quad.map.xy, quad.map.z);
+    let pyramid = pyramid_of(quad.layer.x, quad.layer.y, quad.layer.z, quad.map.xy, quad.map.z);
     let plane = u32(quad.planes.x);
     var across = 0.0;
     if plane < pyramid.levels || plane == SUMMARY {
@@ -172,7 +172,7 @@ fn summary_of(in: Fragment, pyramid: Pyramid, cell: vec2<u32>) -> u32 {
                 let bits = read(corner, vec2<u32>(vec2(x, y)));
                 let edge = unpack_cell(bits);
                 all_bits |= bits;
-                let heeded = saturate(1.0 + (edge.top - in.layer.z) / (FADE_TEXELS * in.map.w));
+                let heeded = saturate(1.0 + (edge.top - in.layer.w) / (FADE_TEXELS * in.map.w));
                 if edge.is_due && heeded > 0.0 {
                     let place = (vec2(x, y) + 0.5) * width;
                     let gap = max(abs(place - middle) - 0.5 * width - half_width, vec2(0.0));
@@ -199,7 +199,7 @@ fn summary_of(in: Fragment, pyramid: Pyramid, cell: vec2<u32>) -> u32 {
 
 @fragment
 fn fragment(in: Fragment) -> @location(0) vec4<f32> {
-    let pyramid = pyramid_of(in.layer.x, in.layer.y, in.map.xy, in.map.z);
+    let pyramid = pyramid_of(in.layer.x, in.layer.y, in.layer.z, in.map.xy, in.map.z);
     let plane = u32(in.planes.x);
     let cell = vec2<u32>(in.position.xy - in.origins.xy) - corner_of_plane(pyramid, plane);
     let width = in.map.z / f32(cells_across(pyramid, plane));

@@ -19,19 +19,16 @@ struct Pyramid {
     levels: u32,
 }
 
-// The corner of a layer's square of cells, and in z its side, as `pyramid_squares` in `maps/memory.rs` has them.
-fn square_of(layer_size: f32, layer: f32) -> vec3<f32> {
+// Each layer has a square of cells, as `pyramid_squares` in `maps/memory.rs` has them. They run upwards from the row
+// `bottom`, from the last layer back, so that Bevy's layers need none. `corner` is the map's in its layer.
+fn pyramid_of(layer_size: f32, from_last: f32, bottom: f32, corner: vec2<f32>, map_size: f32) -> Pyramid {
     let side = min(ceil(layer_size / LEAST_CELL / 8.0 - 1e-3) * 8.0, f32(HALF_WIDTH));
     let in_a_row = floor((f32(HALF_WIDTH) + 0.5) / side);
-    let row = floor((layer + 0.5) * (1.0 / in_a_row));
-    return vec3(layer - row * in_a_row, row, 1.0) * side;
-}
-
-// `corner` is the map's in its layer.
-fn pyramid_of(layer_size: f32, layer: f32, corner: vec2<f32>, map_size: f32) -> Pyramid {
+    let row = floor((from_last + 0.5) * (1.0 / in_a_row));
+    let square = vec2((from_last - row * in_a_row) * side, bottom - (row + 1.0) * side);
     let per_texel = 1.0 / max(LEAST_CELL, layer_size / f32(HALF_WIDTH));
     let exponent = (bitcast<u32>(max((map_size + 0.25) * per_texel, 2.0)) >> 23u) - 127u;
-    return Pyramid(vec2<u32>(square_of(layer_size, layer).xy) + vec2<u32>((corner + 0.25) * per_texel), exponent);
+    return Pyramid(vec2<u32>(square + floor((corner + 0.25) * per_texel)), exponent);
 }
 
 fn cells_across(pyramid: Pyramid, plane: u32) -> u32 {

@@ -23,6 +23,7 @@ use crate::{
 pub(crate) struct AtlasTextures {
     array: Option<SharedTexture>,
     layer_size: u32,
+    stock_layers: u32,
     has_arrays: bool,
     indices: SecondaryMap<LayerId, u32>,
     /// Of each layer's dithered glass.
@@ -74,12 +75,17 @@ impl AtlasTextures {
             }
             self.array = Some(array);
         }
-        self.glass_layers = glass_layers;
+        (self.glass_layers, self.stock_layers) = (glass_layers, stock);
         (self.indices, self.layer_size, self.has_arrays) = (indices, layer_size, capabilities.has_arrays);
     }
 
     pub fn array(&self) -> Option<&SharedTexture> {
         self.array.as_ref()
+    }
+
+    /// The layers after Bevy's.
+    pub fn own_layers(&self) -> u32 {
+        self.array.as_ref().map_or(0, |array| (array.layers.len() as u32).saturating_sub(self.stock_layers))
     }
 
     /// In texture coordinates.

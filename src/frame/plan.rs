@@ -109,8 +109,8 @@ pub(super) fn size_annex(
     let with_glass =
         maps.iter().filter(|(_, map)| map.has_glass() && maps.glass_pages_of(map.region.pool).is_some());
     let tables = grown(Band::PageTables, (with_glass.count() as u32).div_ceil(TABLES_IN_A_ROW));
-    let layers = textures.array().filter(|_| memory.plan.has_pyramid).map_or(0, |array| array.layers.len());
-    let pyramid = pyramid_rows(memory.plan.layer_size, layers as u32);
+    let layers = if memory.plan.has_pyramid { textures.own_layers() } else { 0 };
+    let pyramid = pyramid_rows(memory.plan.layer_size, layers);
     annex.resize([tables, skies.annex_rows(), of_suns, of_lamps, pyramid], &device, &queue);
 }
 

@@ -3,14 +3,13 @@
 
 import package::{
     blur::blurred,
-    cube::Faces,
     edges::{Cone, NARROWEST, room_in, sum_edges, widening_of},
     filters::{ONE_TAP_LIFT, Probe, bias_for, compare_at_uv, filtered, plain_probe, slope_of, usable_width},
     glass::{blur_of, through_glass, through_glass_in_fog},
-    ray_patch::Rays,
+    ray_patch::{Rays, open_in_map},
     records::{CASCADE_SLOTS, CascadeRecord, SUN_SLOTS, SunRecord, read_cascade, read_sun},
     screen::{half_view_height, view_depth},
-    soft::seen_share,
+    soft::{bands_of, is_done, next_patch, seen_share, with_patch},
     storage::first_slot_of_sun,
     surface::{Receiver, is_turned_away, pixel_receiver, receiver_in_air, toward_light},
 };
@@ -200,7 +199,15 @@ fn soften(slot: u32, sun: SunRecord, cascade: CascadeRecord, next: u32, rays: Ra
             wide = coarser;
         }
     }
-    return seen_share(cone, wide, rays, probe, sums, sharp);
+    var bands = bands_of(cone, rays, probe, sums, sharp);
+    while !is_done(bands) {
+        var through = cone;
+        if bands.next == 1u {
+            through = wide;
+        }
+        bands = with_patch(bands, open_in_map(through, rays, next_patch(bands, through, rays), probe.texel));
+    }
+    return seen_share(bands, rays, sharp);
 }
 }
 
@@ -245,12 +252,13 @@ fn in_one_map(slot: u32, sun: SunRecord, found: Found, receiver: Receiver, depth
         if blur > 0.0 {
             lit = blurred(probe, map.map, blur * per_unit, sun.filter_width, lit);
         } else if sun.spread > 0.0 {
-            let rays = Rays(Faces(0u, 0u), vec3(0.0), mat2x3<f32>(), false, vec2(0.0), sun.taps, 0.1, lowest, beneath);
+            let rays = Rays(0.0, false, vec2(0.0), sun.taps, 0.1, lowest, beneath);
             @if(GNOMON_SOFT && DFG_LUT)
             lit = soften(slot, sun, map, select(found.index + 1u, sun.cascade_count, layer == 1), rays, probe, receiver.position, sharp);
             let widest = min(longest_ray(sun, receiver.position) * sun.spread, dot(sun.widest_blur, vec2(1.0, depth)));
             glass_blur = blur_of(sun.filter_width, scale, per_unit, widest, sun.spread);
-            probe.depth += top * per_unit.z;
+            glass_blur.lift = top * per_unit.z;
+            probe.depth += glass_blur.lift;
             top = (1.0 - point.z) / per_unit.z;
             lowest = max(top - OVERLAP_TEXELS * inverseSqrt(per_unit.x * per_unit.y) / sun.spread, 0.0);
         }

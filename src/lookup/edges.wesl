@@ -11,7 +11,7 @@
 
 import package::{
     annex::annex,
-    pyramid_cell::{Pyramid, SUMMARY, bits_of, cells_across, corner_of_plane, pyramid_of, square_of, unpack_summary},
+    pyramid_cell::{Pyramid, SUMMARY, bits_of, cells_across, corner_of_plane, pyramid_of, unpack_summary},
     records::MapRecord,
 };
 import bevy_pbr::render::mesh_view_bindings::directional_shadow_textures;
@@ -59,10 +59,8 @@ fn places_of(cone: Cone) -> mat3x3<f32> {
 // The pyramids are the annex's last band.
 fn pyramid_in_annex(map: MapRecord) -> Pyramid {
     let layer_size = f32(textureDimensions(directional_shadow_textures).x);
-    var pyramid = pyramid_of(layer_size, f32(map.layer), map.middle - map.half_size, 2.0 * map.half_size);
-    let last = square_of(layer_size, f32(textureNumLayers(directional_shadow_textures) - 1u));
-    pyramid.corner.y += textureDimensions(annex).y - u32(last.y + last.z);
-    return pyramid;
+    let from_last = f32(textureNumLayers(directional_shadow_textures) - 1u) - f32(map.layer);
+    return pyramid_of(layer_size, from_last, f32(textureDimensions(annex).y), map.middle - map.half_size, 2.0 * map.half_size);
 }
 
 fn bits_at(texel: vec2<u32>) -> u32 {

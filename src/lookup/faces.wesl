@@ -6,9 +6,9 @@ import package::{
     edges::{NARROWEST, sum_edges},
     filters::{ONE_TAP_LIFT, Probe, bias_for, compare_at_uv, filtered, slope_of, usable_width},
     glass::{Blur, blur_of, through_glass, through_glass_in_fog},
-    ray_patch::Rays,
+    ray_patch::{Rays, open_in_map},
     records::{FaceRecord, LAMP_SLOTS, LampRecord, read_face, read_lamp},
-    soft::seen_share,
+    soft::{bands_of, is_done, next_patch, seen_share, with_patch},
     storage::{cone_factor, first_slot_of_lamp},
     surface::{Receiver, is_turned_away, receiver_by_normal, toward_light},
 };
@@ -115,20 +115,21 @@ fn weight_of_patch(emitter: Emitter, offset: vec3<f32>, normal: vec3<f32>) -> f3
 
 @if(GNOMON_SOFT && DFG_LUT) {
 // Widens the filter's answer, `sharp`, by the light's size. No blocker is nearer to the lamp than `nearest`.
-fn soften(rays: Rays, lamp: LampRecord, face: Face, probe: Probe, nearest: f32, sharp: f32) -> f32 {
-    let from_plane = select(0.0, abs(dot(rays.offset, normalize(cross(rays.sides[0], rays.sides[1])))), rays.is_square);
-    var cone = cone_in(face, rays.sides, rays.offset);
+// `offset` runs from the lamp to the point, and `sides` to two of its edges.
+fn soften(rays: Rays, lamp: LampRecord, faces: Faces, face: Face, offset: vec3<f32>, sides: mat2x3<f32>, probe: Probe, nearest: f32, sharp: f32) -> f32 {
+    let from_plane = select(0.0, abs(dot(offset, normalize(cross(sides[0], sides[1])))), rays.is_square);
+    var cone = cone_in(face, sides, offset);
     cone.origin = vec3(probe.position - cone.map.middle, 1.0) * cone.origin.z;
     cone.inner = select(cone.map.half_size - 1.0, cone.inner, lamp.is_cube);
     cone.base = probe.depth * cone.origin.z / NEAR;
-    let round = mat2x3(normalize(rays.sides[0]), normalize(rays.sides[1])) * lamp.radius;
-    let highest = (length(rays.offset) + lamp.radius) / max(nearest - lamp.radius, 1e-6) - 1.0;
+    let round = mat2x3(normalize(sides[0]), normalize(sides[1])) * lamp.radius;
+    let highest = (length(offset) + lamp.radius) / max(nearest - lamp.radius, 1e-6) - 1.0;
     let least = NARROWEST * cone.origin.z / (face.record.zoom * lamp.radius);
     var sums = vec3(0.0);
-    var through = cone_in(face, round, rays.offset);
-    for (var crossed = sides_crossed(rays.faces, through, highest); crossed != 0u; crossed &= crossed - 1u) {
+    var through = cone_in(face, round, offset);
+    for (var crossed = sides_crossed(faces, through, highest); crossed != 0u; crossed &= crossed - 1u) {
         if (crossed & 1u) == 0u {
-            through = cone_beside(rays.faces, rays.offset, round, crossed);
+            through = cone_beside(faces, offset, round, crossed);
         }
         if through.map.half_size > 0.0 {
             sums += sum_edges(through, least, from_plane);
@@ -137,14 +138,31 @@ fn soften(rays: Rays, lamp: LampRecord, face: Face, probe: Probe, nearest: f32, 
     if !(sums.z > 0.0) {
         return min(sharp, rays.beneath);
     }
-    return seen_share(cone, cone, rays, probe, sums, sharp);
+    var bands = bands_of(cone, rays, probe, sums, sharp);
+    while !is_done(bands) {
+        let area = next_patch(bands, cone, rays);
+        var open = vec3(0.0);
+        through = cone;
+        // Cells reach a little past the patch.
+        for (var crossed = sides_crossed(faces, cone, area.height * select(1.0, 1.3, area.cells_radius > 0.0)); crossed != 0u; crossed &= crossed - 1u) {
+            if (crossed & 1u) == 0u {
+                through = cone_beside(faces, offset, sides, crossed);
+            }
+            if through.map.half_size > 0.0 {
+                open += open_in_map(through, rays, area, probe.texel);
+            }
+        }
+        bands = with_patch(bands, open);
+    }
+    return seen_share(bands, rays, sharp);
 }
 }
 
-fn glass_blur(lamp: LampRecord, emitter: Emitter, face: Face, offset: vec3<f32>) -> Blur {
+fn glass_blur(lamp: LampRecord, emitter: Emitter, face: Face, offset: vec3<f32>, lift: f32) -> Blur {
     let z = dot(offset, face.axes[2]);
     let per_unit = vec3(vec2(face.record.zoom), NEAR / z) / z;
     var blur = blur_of(lamp.filter_width, vec2(1.0), per_unit, 2.0 * lamp.radius, lamp.radius / z);
+    blur.lift = lift;
     if emitter.is_square && lamp.radius > 0.0 {
         let slant = (offset * face.axes).xy / z;
         let across = mat2x3(face.axes[0] - slant.x * face.axes[2], slant.y * face.axes[2] - face.axes[1]);
@@ -176,21 +194,24 @@ fn visibility(slot: u32, lamp: LampRecord, emitter: Emitter, receiver: Receiver,
         above.depth = max(probe.depth, NEAR / (OVERLAP * read_from));
         let sharp = filtered(above, lamp.filter_width, vec2(1.0));
         let beneath = lit;
+        var lift = 0.0;
         lit = min(lit, sharp);
         @if(GNOMON_SOFT && DFG_LUT) {
             if lamp.radius > 0.0 {
                 let sides = mat2x3(emitter.right, emitter.up);
                 let lowest = (above.depth - probe.depth) * z / NEAR;
                 let falloff = select(vec2(0.0), 4.0 * offset * sides / dot(offset, offset), emitter.is_square);
-                let rays = Rays(Faces(faces.slot * u32(lamp.is_cube), faces.first), offset, sides, emitter.is_square, falloff, lamp.taps, emitter.phase, lowest, beneath);
-                lit = soften(rays, lamp, face, probe, max(lamp.nearest_caster, start), sharp);
+                let rays = Rays(1.0, emitter.is_square, falloff, lamp.taps, emitter.phase, lowest, beneath);
+                let beside = Faces(faces.slot * u32(lamp.is_cube), faces.first);
+                lit = soften(rays, lamp, beside, face, offset, sides, probe, max(lamp.nearest_caster, start), sharp);
             }
-            probe.depth = max(probe.depth, NEAR / read_from);
+            lift = max(NEAR / read_from - probe.depth, 0.0);
+            probe.depth += lift;
             read_from = start;
         }
         @if(GNOMON_GLASS)
         if lit > 0.0 {
-            passed *= through_glass(face.record.map, probe, glass_blur(lamp, emitter, face, offset), 1.0);
+            passed *= through_glass(face.record.map, probe, glass_blur(lamp, emitter, face, offset, lift), 1.0);
         }
     }
     return passed * lit;

@@ -26,6 +26,8 @@ struct Blur {
     // It is no matrix, because naga's HLSL loses a store to a member with two rows.
     sides: vec4<f32>,
     texels_per_unit: f32,
+    // The depth by which the probe stands over the receiver, to leave out the panes that a back layer holds.
+    lift: f32,
 }
 
 // `per_unit` is the texels and the depth for each world unit. If `spread` is above 0, `radius` is only the most
@@ -33,7 +35,7 @@ struct Blur {
 fn blur_of(filter_width: u32, scale: vec2<f32>, per_unit: vec3<f32>, radius: f32, spread: f32) -> Blur {
     let of_filter = select(vec2(0.0), f32(filter_width) * 0.6 * scale, filter_width > 3u);
     let most = radius * per_unit.xy;
-    return Blur(max(of_filter, most * f32(spread == 0.0)), spread * per_unit.xy / per_unit.z, most, vec4(0.0), min(per_unit.x, per_unit.y));
+    return Blur(max(of_filter, most * f32(spread == 0.0)), spread * per_unit.xy / per_unit.z, most, vec4(0.0), min(per_unit.x, per_unit.y), 0.0);
 }
 
 // `lit` is the share of the light that the opaque casters let by.
@@ -173,7 +175,7 @@ fn height_of_panes(glass: Glass, probe: Probe, blur: Blur) -> f32 {
         let distance = blur.most * i / (SEARCH_TAPS - 1.0);
         let texel = texel_near(glass, probe, direction * distance);
         let first = first_at(in_annex(glass, texel));
-        let height = first - probe.depth;
+        let height = first - probe.depth + blur.lift;
         sum += vec2(height, 1.0) * f32(first > plane_in(probe, texel) && 2.0 * height * blur.growth.x >= distance.x);
         direction = SPIRAL * direction;
     }
@@ -273,7 +275,7 @@ fn through_glass(map: MapRecord, receiver: Probe, in_map: Blur, lit: f32) -> vec
         return vec3(lit);
     }
     let shrink = 1.0 / glass.scale;
-    let blur = Blur(in_map.least * shrink, in_map.growth * shrink, in_map.most * shrink, in_map.sides, in_map.texels_per_unit * shrink);
+    let blur = Blur(in_map.least * shrink, in_map.growth * shrink, in_map.most * shrink, in_map.sides, in_map.texels_per_unit * shrink, in_map.lift);
     var probe = receiver;
     probe.position = glass.point;
     probe.depth += (glass.scale - 1.0) * (max(probe.texel_depth.x, probe.texel_depth.y) + 0.5 * (abs(probe.slope.x) + abs(probe.slope.y)));

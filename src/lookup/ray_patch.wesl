@@ -2,7 +2,6 @@
 // heights are. Not public.
 
 import package::{
-    cube::Faces,
     edges::{Cone, bits_at, places_of, pyramid_in_annex, texels_of},
     filters::{Probe, compare_at_uv},
     pyramid_cell::{cells_across, corner_of_plane, unpack_cell},
@@ -17,10 +16,8 @@ const HALF_SPIRAL: mat2x2<f32> = mat2x2(0.3623749, 0.9320324, -0.9320324, 0.3623
 
 // What one point needs to know of a light, beside its maps.
 struct Rays {
-    // Of a cube, for the taps that leave their face: from the lamp to the point, and to two of the lamp's edges.
-    faces: Faces,
-    offset: vec3<f32>,
-    sides: mat2x3<f32>,
+    // 1 for a lamp, whose heights plus one are inverse distances from it, and 0 for a sun.
+    height_shift: f32,
     is_square: bool,
     // How the light that the point gets changes from the light's middle to those edges, in proportion.
     falloff: vec2<f32>,
@@ -58,6 +55,9 @@ struct Patch {
     // Whether those between the two matter.
     heeds_all: bool,
     ground: Ground,
+    taps: f32,
+    // Above 0 if it is read from cells: about its radius, over `Cone::inner`.
+    cells_radius: f32,
 }
 
 // A ray's weight: light from below the receiver's horizon does not count. `rise` is the receiver's, along it.
@@ -81,7 +81,8 @@ fn open_tap(cone: Cone, rays: Rays, area: Patch, texel: vec2<f32>, point: vec3<f
 
 // Over the part of a patch that lies in one map: the weight of the rays under no blocker of a higher band, of those
 // under none at all, and of all. The last pair of taps may count in part, so that their number can change smoothly.
-fn open_taps(cone: Cone, rays: Rays, area: Patch, texel: vec2<f32>, pairs: f32) -> vec3<f32> {
+fn open_taps(cone: Cone, rays: Rays, area: Patch, texel: vec2<f32>) -> vec3<f32> {
+    let pairs = 0.5 * area.taps;
     var sums = vec3(0.0);
     var direction = vec2(cos(rays.phase * 6.2831853), sin(rays.phase * 6.2831853));
     var across = rays.phase;
@@ -104,8 +105,7 @@ fn open_taps(cone: Cone, rays: Rays, area: Patch, texel: vec2<f32>, pairs: f32) 
 }
 
 // The same for a round light, from the pyramid's cells. Taps far apart would show as streaks, but cells leave no gaps.
-// `radius` is about the patch's, in texels.
-fn open_cells(cone: Cone, area: Patch, radius: f32, taps: f32) -> vec3<f32> {
+fn open_cells(cone: Cone, area: Patch) -> vec3<f32> {
     let height = area.height;
     let ground = area.ground;
     let half_size = cone.map.half_size;
@@ -122,8 +122,8 @@ fn open_cells(cone: Cone, area: Patch, radius: f32, taps: f32) -> vec3<f32> {
 
     let pyramid = pyramid_in_annex(cone.map);
     let finest = 2.0 * half_size / f32(cells_across(pyramid, 0u));
-    let span = max(2.0 * radius, 0.8 * max(high.x - low.x, high.y - low.y));
-    let level = min(u32(ceil(log2(max(span / (sqrt(taps) * finest), 1.0)))), max(pyramid.levels, 2u) - 2u);
+    let span = max(2.0 * area.cells_radius * cone.inner, 0.8 * max(high.x - low.x, high.y - low.y));
+    let level = min(u32(ceil(log2(max(span / (sqrt(area.taps) * finest), 1.0)))), max(pyramid.levels, 2u) - 2u);
     let width = finest * f32(1u << level);
     let corner = corner_of_plane(pyramid, level);
     let first = max(floor((low + half_size) / width), vec2(0.0));
@@ -173,4 +173,11 @@ fn open_cells(cone: Cone, area: Patch, radius: f32, taps: f32) -> vec3<f32> {
         texel.y += width;
     }
     return sums * cell_area;
+}
+
+fn open_in_map(cone: Cone, rays: Rays, area: Patch, texel: vec2<f32>) -> vec3<f32> {
+    if area.cells_radius > 0.0 {
+        return open_cells(cone, area);
+    }
+    return open_taps(cone, rays, area, texel);
 }

@@ -5,10 +5,9 @@
 // `edges.wesl` finds the two heights, and `ray_patch.wesl` filters.
 
 import package::{
-    cube::{cone_beside, sides_crossed},
     edges::{Cone, NARROWEST, widening_of},
     filters::{Probe, spline, stored_depth},
-    ray_patch::{Patch, Rays, ground_of, open_cells, open_taps},
+    ray_patch::{Ground, Patch, Rays, ground_of},
 };
 
 // The low band ends at this share of the high band's height, or higher.
@@ -30,8 +29,6 @@ const TAPS_FOR_A_TEXEL = 3.0;
 const LEAST_TAPS = 6.0;
 // From this radius in texels, a round light's high band reads cells.
 const CELLS_FROM = 12.0;
-// Taps and cells blur past the light's rim. This much is cut from either end, so that an umbra stays black.
-const SPILL = 0.015;
 
 // The probe, as if it stood at a height over the receiver.
 fn raised(probe: Probe, cone: Cone, height: f32) -> Probe {
@@ -51,76 +48,85 @@ fn heights_of_bands(cone: Cone, probe: Probe, sums: vec3<f32>, sharp: f32) -> ve
     return heights;
 }
 
-// The share of the rays under no blocker of a higher band, and under none at all, over every face that they cross.
-fn open_in_band(cone: Cone, rays: Rays, band: Patch, texel: vec2<f32>, radius: f32, is_high: bool) -> vec2<f32> {
-    let in_map = band.height * widening_of(cone);
-    let takes_taps = !is_high || rays.is_square || in_map < CELLS_FROM;
-    var area = band;
-    // The sampler blurs too.
-    area.height *= select(1.0, sqrt(max(1.0 - 0.5 / (radius * radius), 0.5)), takes_taps);
-    let most_taps = rays.most_taps * select(0.5, 1.0, is_high);
-    let pairs = 0.5 * clamp(radius * TAPS_FOR_A_TEXEL, LEAST_TAPS, most_taps);
-    var sums = vec3(0.0, 0.0, 1e-6);
-    var through = cone;
-    for (var crossed = sides_crossed(rays.faces, cone, area.height * select(1.3, 1.0, takes_taps)); crossed != 0u; crossed &= crossed - 1u) {
-        if (crossed & 1u) == 0u {
-            through = cone_beside(rays.faces, rays.offset, rays.sides, crossed);
-        }
-        if through.map.half_size == 0.0 {
-            continue;
-        } else if takes_taps {
-            sums += open_taps(through, rays, area, texel, pairs);
-        } else {
-            sums += open_cells(through, area, in_map / cone.inner * through.inner, most_taps);
-        }
-    }
-    return sums.xy / sums.z;
+// A soft lookup under way. Until `is_done`, its caller filters `next_patch` in each map that it lies in, and hands the
+// sums to `with_patch`. That loop is the caller's so that a sun's lookup needs no binding of the lamps.
+struct Bands {
+    heights: vec2<f32>,
+    // How far each band's own filter replaces the narrow one.
+    softness: vec2<f32>,
+    widening: f32,
+    ground: Ground,
+    lowest: f32,
+    // The share of the rays under no high blocker, and under none at all: near the point, and over the high band's patch.
+    near: vec2<f32>,
+    far: vec2<f32>,
+    // 0 for the low band, and 1 for the high one.
+    next: u32,
 }
 
-// The share of the light that is seen. `sums` are from `sum_edges`, and `sharp` is the filter's answer. `cone` is for
-// the probe's map, and `wide` for one that holds the high band's whole patch.
-fn seen_share(cone: Cone, wide: Cone, rays: Rays, probe: Probe, sums: vec3<f32>, sharp: f32) -> f32 {
+// `sums` are from `sum_edges`, and `sharp` is the narrow filter's answer.
+fn bands_of(cone: Cone, rays: Rays, probe: Probe, sums: vec3<f32>, sharp: f32) -> Bands {
     let heights = heights_of_bands(cone, probe, sums, sharp);
     let widening = widening_of(cone);
-    let ground = ground_of(cone, probe, widening);
-    let split = heights.y * BAND_SPLIT;
-    // A lamp's heights plus one are inverse distances from it.
-    let shift = f32(dot(rays.offset, rays.offset) > 0.0);
-    let left_to_back_layer = select(0.0, smoothstep(SPANS_LAYERS.x, SPANS_LAYERS.y, (heights.x + shift) / (rays.lowest + shift)), rays.lowest > 0.0);
+    let over_back_layer = (heights.x + rays.height_shift) / (rays.lowest + rays.height_shift);
+    let left_to_back_layer = select(0.0, smoothstep(SPANS_LAYERS.x, SPANS_LAYERS.y, over_back_layer), rays.lowest > 0.0);
     let has_low_band = saturate(2.0 * (heights.y / heights.x - TWO_BANDS_RATIO)) * saturate(0.5 * (heights.y * widening - TWO_BANDS_RADIUS));
     let softness = saturate(heights * widening - NARROWEST) * vec2(has_low_band * (1.0 - left_to_back_layer), 1.0);
-
-    // Near the point: the share under no high blocker, and under none at all.
     var near = vec2(sharp);
     if sharp < 1.0 {
-        near.x = spline(raised(probe, cone, max(split, rays.lowest)));
+        near.x = spline(raised(probe, cone, max(heights.y * BAND_SPLIT, rays.lowest)));
         if near.x < 1.0 {
             near.y = select(0.0, spline(raised(probe, cone, rays.lowest)), sharp > 0.0);
         }
     }
-    // The same over the high band's patch.
-    var far = vec2(0.0);
-    var known = 0.0;
-    for (var band = u32(softness.x == 0.0); band < 2u; band++) {
-        let is_high = band == 1u;
-        known = saturate(4.0 * near.x);
-        if is_high && known == 1.0 && near.y == 0.0 {
-            break;
-        }
-        var through = cone;
-        var area = Patch(heights.x, max(split, sqrt(heights.x * heights.y)), rays.lowest * left_to_back_layer, true, ground);
-        if is_high {
-            through = wide;
-            area = Patch(heights.y, split, area.lowest, known < 1.0, ground);
-        }
-        let open = open_in_band(through, rays, area, probe.texel, area.height * widening, is_high);
-        near = mix(near, open, select(softness.x, 0.0, is_high));
-        far = select(far, open, is_high);
+    let ground = ground_of(cone, probe, widening);
+    return Bands(heights, softness, widening, ground, rays.lowest * left_to_back_layer, near, vec2(0.0), u32(softness.x == 0.0));
+}
+
+// How far the map shows the low blockers near the point, which a high one may hide.
+fn shows_low_band(bands: Bands) -> f32 {
+    return saturate(4.0 * bands.near.x);
+}
+
+fn is_done(bands: Bands) -> bool {
+    return bands.next == 2u || (bands.next == 1u && shows_low_band(bands) == 1.0 && bands.near.y == 0.0);
+}
+
+// `cone` is for a map that holds the point and, if it can, the whole patch.
+fn next_patch(bands: Bands, cone: Cone, rays: Rays) -> Patch {
+    let is_high = bands.next == 1u;
+    let height = select(bands.heights.x, bands.heights.y, is_high);
+    let split = max(bands.heights.y * BAND_SPLIT, select(sqrt(bands.heights.x * bands.heights.y), 0.0, is_high));
+    let in_map = height * widening_of(cone);
+    var area = Patch(height, split, bands.lowest, !is_high || shows_low_band(bands) < 1.0, bands.ground, rays.most_taps, in_map / cone.inner);
+    if !is_high || rays.is_square || in_map < CELLS_FROM {
+        let radius = height * bands.widening;
+        // The sampler blurs too.
+        area.height *= sqrt(max(1.0 - 0.5 / (radius * radius), 0.5));
+        area.taps = clamp(radius * TAPS_FOR_A_TEXEL, LEAST_TAPS, rays.most_taps * select(0.5, 1.0, is_high));
+        area.cells_radius = 0.0;
     }
-    let high = saturate((far.x - SPILL) / (1.0 - 2.0 * SPILL));
-    let reaches_ground = saturate((far.y / (far.x + 1e-6) - LEAST_OPEN_GROUND) / (1.0 - LEAST_OPEN_GROUND));
-    let low = min(mix(reaches_ground, saturate(near.y / (near.x + 1e-9)), known), rays.beneath);
+    return area;
+}
+
+fn with_patch(bands: Bands, sums: vec3<f32>) -> Bands {
+    var after = bands;
+    let open = sums.xy / (sums.z + 1e-6);
+    if bands.next == 0u {
+        after.near = mix(bands.near, open, bands.softness.x);
+    } else {
+        after.far = open;
+    }
+    after.next++;
+    return after;
+}
+
+// The share of the light that is seen.
+fn seen_share(bands: Bands, rays: Rays, sharp: f32) -> f32 {
+    let high = bands.far.x;
+    let reaches_ground = saturate((bands.far.y / (high + 1e-6) - LEAST_OPEN_GROUND) / (1.0 - LEAST_OPEN_GROUND));
+    let low = min(mix(reaches_ground, saturate(bands.near.y / (bands.near.x + 1e-9)), shows_low_band(bands)), rays.beneath);
     // Two blockers at much the same height are most likely one, which must not count twice.
-    let apart = smoothstep(APART.x, APART.y, heights.y / max(heights.x * softness.x, max(1.5 * rays.lowest, 1e-9)));
-    return mix(min(sharp, rays.beneath), mix(min(high, low), high * low, apart), softness.y);
+    let apart = smoothstep(APART.x, APART.y, bands.heights.y / max(bands.heights.x * bands.softness.x, max(1.5 * rays.lowest, 1e-9)));
+    return mix(min(sharp, rays.beneath), mix(min(high, low), high * low, apart), bands.softness.y);
 }

@@ -84,6 +84,7 @@ pub(crate) fn pyramid_squares(layer_size: u32) -> (u32, u32) {
     (side, ANNEX_WIDTH / 2 / side)
 }
 
+/// For so many layers of ours.
 pub(crate) fn pyramid_rows(layer_size: u32, layers: u32) -> u32 {
     let (side, across) = pyramid_squares(layer_size);
     layers.div_ceil(across) * side
@@ -100,7 +101,7 @@ impl Wanted {
 
     /// What a soft lamp adds to the annex.
     fn pyramid_bytes(&self, layer_size: u32, lamp_layers: u32) -> u64 {
-        let others = self.stock_layers + 2 * self.suns.count;
+        let others = 2 * self.suns.count;
         let without = if self.has_soft_sun { pyramid_rows(layer_size, others) } else { 0 };
         u64::from(pyramid_rows(layer_size, others + lamp_layers) - without) * ANNEX_ROW_BYTES
     }
@@ -126,8 +127,9 @@ impl Wanted {
     /// All layers have one size. The lamps raise it to one of which half their budget buys two. If the budget cannot
     /// pay for even one, they lower it until it can.
     fn layer_size(&self, of_suns: u32, device: &DeviceLimits) -> u32 {
-        // A soft sun must have its pyramid. A soft lamp goes without one rather than shrink the sun.
-        let pyramid = |size| if self.has_soft_sun { self.pyramid_bytes(size, 1) as i64 } else { 0 };
+        // A soft sun must have its pyramid. A soft lamp goes without one rather than be the cause that the sun shrinks.
+        let needs_pyramid = |size| self.has_soft_sun || (self.has_soft_lamp && size < of_suns);
+        let pyramid = |size| if needs_pyramid(size) { self.pyramid_bytes(size, 1) as i64 } else { 0 };
         let largest = self.largest_face.min((LARGEST_FACE * self.quality) as u32).min(device.longest_side);
         let halves = std::iter::successors(Some(largest), |size| Some(size / 2));
         let raised = halves
@@ -151,7 +153,9 @@ pub(crate) fn plan_memory(wanted: &Wanted, device: &DeviceLimits) -> MemoryPlan 
         (LARGEST_TEXTURE / bytes_of(layer_size, 1)).clamp(1, device.most_layers.into()) as u32;
     let has_soft_light = device.reads_depth && (wanted.has_soft_sun || wanted.has_soft_lamp);
     if has_soft_light {
-        let fits = |&layers: &u32| pyramid_rows(layer_size, layers) <= pyramid_limit;
+        let fits = |layers: &u32| {
+            pyramid_rows(layer_size, layers.saturating_sub(wanted.stock_layers)) <= pyramid_limit
+        };
         most_layers = (1..=most_layers).rfind(fits).unwrap_or(1);
     }
 
@@ -225,7 +229,7 @@ mod tests {
                 (own + pyramid * u64::from(wanted.has_soft_lamp)) as i64 + wanted.growth_at(layer_size);
             assert!(of_lamps > 0 && added <= wanted.lamp_budget as i64, "{wanted:?} {plan:?}");
             assert!(bytes_of(layer_size, of_suns + of_lamps + wanted.stock_layers) <= LARGEST_TEXTURE);
-            assert!(!plan.has_pyramid || pyramid_rows(layer_size, plan.most_layers) <= 4096);
+            assert!(!plan.has_pyramid || pyramid_rows(layer_size, of_suns + of_lamps) <= 4096);
         }
     }
 
