@@ -235,10 +235,14 @@ fn in_one_map(slot: u32, sun: SunRecord, found: Found, receiver: Receiver, depth
     var top = 0.0;
     var lowest = 0.0;
     for (var layer = i32((sun.back_layers >> found.index) & u32(blur == 0.0)); layer >= 0 && lit > 0.0; layer--) {
-        let map = cascade_of(slot, select(found.index, sun.cascade_count + countOneBits(sun.back_layers & ((1u << found.index) - 1u)), layer == 1));
-        let point = vec4(receiver.position - sun.eye, 1.0) * map.rows;
-        if point.z >= 1.0 {
-            continue;
+        var map = cascade;
+        var point = found.point;
+        if layer == 1 {
+            map = cascade_of(slot, sun.cascade_count + countOneBits(sun.back_layers & ((1u << found.index) - 1u)));
+            point = vec4(receiver.position - sun.eye, 1.0) * map.rows;
+            if point.z >= 1.0 {
+                continue;
+            }
         }
         let per_unit = 1.0 / units_of(map);
         var probe = probe_for(sun, map, receiver, point, reach);

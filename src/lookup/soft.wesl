@@ -22,8 +22,9 @@ const APART = vec2(2.0, 6.0);
 // A blocker that is less than so many times as high as a back layer's top may be a wall that goes on into that layer.
 const SPANS_LAYERS = vec2(2.2, 3.0);
 // Under a high blocker, a map cannot show a low one. The point is dark if less than this share of the open taps reach
-// its level.
-const LEAST_OPEN_GROUND = 0.2;
+// its level: a wall that hides the point hides half of them. A rect light's part has too few taps to tell so finely.
+const LEAST_OPEN_GROUND = 0.6;
+const LEAST_OPEN_GROUND_OF_PART = 0.2;
 // For each texel of a penumbra's radius, and the fewest.
 const TAPS_FOR_A_TEXEL = 3.0;
 const LEAST_TAPS = 6.0;
@@ -124,7 +125,8 @@ fn with_patch(bands: Bands, sums: vec3<f32>) -> Bands {
 // The share of the light that is seen.
 fn seen_share(bands: Bands, rays: Rays, sharp: f32) -> f32 {
     let high = bands.far.x;
-    let reaches_ground = saturate((bands.far.y / (high + 1e-6) - LEAST_OPEN_GROUND) / (1.0 - LEAST_OPEN_GROUND));
+    let least_open = select(LEAST_OPEN_GROUND, LEAST_OPEN_GROUND_OF_PART, rays.is_square);
+    let reaches_ground = saturate((bands.far.y / (high + 1e-6) - least_open) / (1.0 - least_open));
     let low = min(mix(reaches_ground, saturate(bands.near.y / (bands.near.x + 1e-9)), shows_low_band(bands)), rays.beneath);
     // Two blockers at much the same height are most likely one, which must not count twice.
     let apart = smoothstep(APART.x, APART.y, bands.heights.y / max(bands.heights.x * bands.softness.x, max(1.5 * rays.lowest, 1e-9)));

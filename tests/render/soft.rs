@@ -39,13 +39,18 @@ fn add_hut(rig: &mut Rig, width: f32) {
 
 #[track_caller]
 fn assert_dark_inside(rig: &mut Rig, width: f32, what: &str) {
+    assert_glowing_inside(rig, width, 0, what);
+}
+
+#[track_caller]
+fn assert_glowing_inside(rig: &mut Rig, width: f32, most_pixels: usize, what: &str) {
     for at in [Vec3::new(3.0, 1.5, 3.0), Vec3::new(3.0, 1.5, -3.0), Vec3::new(-3.0, 1.5, 2.0)] {
         let at = at * Vec3::new(width / 6.0, 1.0, width / 6.0);
         rig.look(Vec3::new(-at.x, 2.0, -at.z) * 0.7, at);
         let Shadows { picture, unshadowed } = rig.shadows();
         let glowing = picture.pixels().filter(|&pixel| picture.color_of(pixel).green > 0.004).count();
         assert!(unshadowed.pixels().any(|pixel| unshadowed.color_of(pixel).green > 0.1));
-        assert_eq!(glowing, 0, "{what}, facing {at}: {}", picture.save("hut"));
+        assert!(glowing <= most_pixels, "{glowing} pixels {what}, facing {at}: {}", picture.save("hut"));
     }
 }
 
@@ -183,6 +188,17 @@ fn flame(position: Vec3, radius: f32) -> (Rig, Entity) {
     (rig, lamp)
 }
 
+fn add_prongs(rig: &mut Rig, home: Vec3) {
+    for turn in (0..4).map(|prong| Quat::from_rotation_y(0.3 + prong as f32 * PI / 2.0)) {
+        let prong = add_unseen(rig, Vec3::new(0.03, 0.5, 0.03), Vec3::ZERO);
+        let lean = turn * Quat::from_rotation_z(-0.5);
+        rig.insert(
+            prong,
+            Transform::from_translation(home + turn * Vec3::new(0.2, -0.25, 0.0)).with_rotation(lean),
+        );
+    }
+}
+
 fn earths_sun(along: Vec3) -> Rig {
     let mut rig = Rig::new(SunShadows::default().with_angular_diameter(0.0093));
     rig.despawn(rig.cube);
@@ -247,14 +263,7 @@ fn a_low_veil_keeps_its_shadow_under_a_high_one() {
 fn a_flame_that_wobbles_in_its_sconce_slides_smooth_penumbrae_at_every_quality() {
     let home = Vec3::Y * 3.0;
     let (mut rig, lamp) = flame(home, 0.12);
-    for turn in (0..4).map(|prong| Quat::from_rotation_y(0.3 + prong as f32 * PI / 2.0)) {
-        let prong = add_unseen(&mut rig, Vec3::new(0.03, 0.5, 0.03), Vec3::ZERO);
-        let lean = turn * Quat::from_rotation_z(-0.5);
-        rig.insert(
-            prong,
-            Transform::from_translation(home + turn * Vec3::new(0.2, -0.25, 0.0)).with_rotation(lean),
-        );
-    }
+    add_prongs(&mut rig, home);
     for quality in [ShadowQuality::Low, ShadowQuality::High] {
         rig.world().insert_resource(quality);
         rig.insert(lamp, Transform::from_translation(home));
@@ -273,5 +282,18 @@ fn a_flame_that_wobbles_in_its_sconce_slides_smooth_penumbrae_at_every_quality()
             );
             before = after;
         }
+    }
+}
+
+#[test]
+fn a_flame_in_its_sconce_lights_no_room_behind_its_wall() {
+    // The back layer starts at 1, and the flame's own maps count up to 1.5.
+    for gap in [0.35, 0.95, 1.45] {
+        let home = Vec3::new(-1.55 - gap, 2.0, 0.3);
+        let (mut rig, _) = flame(home, 0.12);
+        add_prongs(&mut rig, home);
+        add_hut(&mut rig, 3.0);
+        // The corner that the flame grazes gets a trace of light.
+        assert_glowing_inside(&mut rig, 3.0, 5, &format!("{gap} from the wall"));
     }
 }
