@@ -4,6 +4,8 @@
 // A map's first level has a power of two of cells along its side, each at least this many texels wide. Each further
 // level has half as many, down to two.
 const LEAST_CELL = 6.0;
+// Along a layer's side.
+const MOST_CELLS = 512.0;
 // The first levels lie left of this column, and all else right of it.
 const HALF_WIDTH = 2048u;
 // The plane that says how deep the edges are whose penumbrae reach each cell. It has the cells of level 1.
@@ -22,11 +24,11 @@ struct Pyramid {
 // Each layer has a square of cells, as `pyramid_squares` in `maps/memory.rs` has them. They run upwards from the row
 // `bottom`, from the last layer back, so that Bevy's layers need none. `corner` is the map's in its layer.
 fn pyramid_of(layer_size: f32, from_last: f32, bottom: f32, corner: vec2<f32>, map_size: f32) -> Pyramid {
-    let side = min(ceil(layer_size / LEAST_CELL / 8.0 - 1e-3) * 8.0, f32(HALF_WIDTH));
+    let side = min(ceil(layer_size / LEAST_CELL / 8.0 - 1e-3) * 8.0, MOST_CELLS);
     let in_a_row = floor((f32(HALF_WIDTH) + 0.5) / side);
     let row = floor((from_last + 0.5) * (1.0 / in_a_row));
     let square = vec2((from_last - row * in_a_row) * side, bottom - (row + 1.0) * side);
-    let per_texel = 1.0 / max(LEAST_CELL, layer_size / f32(HALF_WIDTH));
+    let per_texel = 1.0 / max(LEAST_CELL, layer_size / MOST_CELLS);
     let exponent = (bitcast<u32>(max((map_size + 0.25) * per_texel, 2.0)) >> 23u) - 127u;
     return Pyramid(vec2<u32>(square + floor((corner + 0.25) * per_texel)), exponent);
 }

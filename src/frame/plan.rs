@@ -70,7 +70,7 @@ pub(super) fn place_maps(
             "shadow maps need more than the limit of {limit} texture layers; the smallest cameras go without some suns' shadows"
         );
     }
-    lamps.request_maps(&lights, &viewers, &casters, &capabilities, &mut maps);
+    lamps.request_maps(&lights, &viewers, &casters, (&capabilities, plan.has_pyramid), &mut maps);
     maps.end_requests();
     let taken = Pool::ALL.iter().flat_map(|&pool| maps.atlas().layers_of(pool)).count();
     let spare = (limit.saturating_sub(stock_layers) as usize).saturating_sub(taken);

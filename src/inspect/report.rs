@@ -108,7 +108,7 @@ fn cascade_stats(
         map_size: cascade.camera.map_size,
         far: cascade.far as f32,
         casters_drawn: cascade.maps().filter_map(|id| maps.get(id)).map(|map| map.job.casters_drawn()).sum(),
-        refresh: map.job.cause,
+        refresh: cascade.maps().find_map(|id| maps.get(id)?.job.cause),
         place: place_of(map, textures),
     })
 }

@@ -93,7 +93,7 @@ impl LampMaps {
         lights: &Lights,
         viewers: &Viewers,
         casters: &Casters,
-        capabilities: &Capabilities,
+        (capabilities, has_pyramid): (&Capabilities, bool),
         maps: &mut Maps,
     ) {
         self.frame += 1;
@@ -109,7 +109,10 @@ impl LampMaps {
             let is_soft = lamp.settings.radius > 0.0 && demand.is_seen();
             let nearest = if is_soft { nearest_caster(lamp, casters) } else { lamp.range };
             // It shows nothing new unless a caster is nearer than its start.
-            let back_start = layers.get(1).map(|back| back.near_planes.back).filter(|&start| nearest < start);
+            let back_start = layers
+                .get(1)
+                .map(|back| back.near_planes.back)
+                .filter(|&start| has_pyramid && nearest < start);
             let state = self.lamps.entry(lamp.id()).or_default();
             if is_soft {
                 (state.nearest_caster, state.back_start) = (nearest, back_start);
@@ -119,8 +122,9 @@ impl LampMaps {
             demands.extend(layers.get(1).map(|back| (back, self.demand_of(back, viewers))));
         }
         if demands.len() > capabilities.max_lamps {
-            demands.sort_by(|a, b| b.1.importance.total_cmp(&a.1.importance));
-            demands.truncate(capabilities.max_lamps);
+            let mut whole = Vec::from_iter(demands.chunk_by(|_, next| next.0.is_back_layer));
+            whole.sort_by(|a, b| b[0].1.importance.total_cmp(&a[0].1.importance));
+            demands = whole.into_iter().take(capabilities.max_lamps).flatten().cloned().collect();
         }
         self.forget_dead(&demands, maps);
 
@@ -130,10 +134,14 @@ impl LampMaps {
         self.place(wants, sizes.smallest, maps);
 
         self.levels.update(lights, viewers, casters);
-        for (lamp, demand) in &demands {
+        for (place, (lamp, demand)) in demands.iter().enumerate() {
             let (layout, settings) = (FaceLayout::of(lamp), &lamp.settings);
             let filter = self.caster_filter(lamp);
             let back_start = self.get(lamp).and_then(|state| state.back_start);
+            let back_layer = demands
+                .get(place + 1)
+                .filter(|(next, _)| next.is_back_layer)
+                .and_then(|(back, _)| self.get(back));
             let own_damage =
                 self.levels.of(&lamp.layers).map(|choice| choice.damage.clone()).unwrap_or_default();
             for (index, id, in_view) in self.faces(lamp) {
@@ -156,6 +164,7 @@ impl LampMaps {
                     },
                     light_size: settings.radius,
                     least_soft_depth: back_start
+                        .filter(|_| back_layer.is_some_and(|back| back.faces[index].is_some()))
                         .map_or(0.0, |start| capabilities.near_plane / (LAYER_OVERLAP * start)),
                     light_normal: lamp.part.and(lamp.cone).map_or(Vec3::ZERO, |cone| cone.axis),
                     use_cache: settings.cache,

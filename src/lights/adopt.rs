@@ -238,7 +238,7 @@ pub(super) fn check_settings(
     });
     if parts.sum::<usize>() > limit {
         let message = format!(
-            "LampShadows is on more than the limit of {limit} lamps, of which a rect light is two or four; the least important cast no shadows"
+            "LampShadows is on more than the limit of {limit} lamps, of which a rect light is two to eight; the least important cast no shadows"
         );
         problems.push(Problem { field: "lamps", message });
     }

@@ -19,7 +19,7 @@ struct Rays {
     // 1 for a lamp, whose heights plus one are inverse distances from it, and 0 for a sun.
     height_shift: f32,
     is_square: bool,
-    // How the light that the point gets changes from the light's middle to those edges, in proportion.
+    // How the light that the point gets changes from the light's middle to two of its edges, in proportion.
     falloff: vec2<f32>,
     most_taps: f32,
     // From 0 to 1. The parts of a light spread their taps differently.

@@ -136,7 +136,7 @@ impl Places<'_> {
     }
 }
 
-/// The most taps over the widest penumbra of a light, which its parts share.
+/// The most taps over the widest penumbra of a light, or of each of its parts.
 pub(super) fn taps(quality: f32, parts: usize) -> f32 {
     let share = if parts > 1 { 3.0 / (parts as f32 + 3.0) } else { 1.0 };
     ((16.0 + 32.0 * quality) * share).ceil()

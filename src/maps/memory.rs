@@ -78,9 +78,9 @@ pub(crate) fn bytes_of(layer_size: u32, layers: u32) -> u64 {
 }
 
 /// The cells along the side of a layer's square in the pyramid's first level, and the squares in a row of them. The
-/// other planes take as many again.
+/// other planes take as many again. Very large layers have wider cells, so that as many of them fit.
 pub(crate) fn pyramid_squares(layer_size: u32) -> (u32, u32) {
-    let side = layer_size.max(1).div_ceil(6).next_multiple_of(8).min(ANNEX_WIDTH / 2);
+    let side = layer_size.max(1).div_ceil(6).next_multiple_of(8).min(512);
     (side, ANNEX_WIDTH / 2 / side)
 }
 
@@ -246,6 +246,22 @@ mod tests {
                 .map(|wanted| plan_memory(&wanted, &DESKTOP));
             assert!(hard.sun_size == alone.sun_size || wanted.suns.size == 0, "{wanted:?}");
             assert_eq!((hard.layer_size, hard.sun_size), (soft.layer_size, soft.sun_size), "{wanted:?}");
+        }
+    }
+
+    #[test]
+    fn a_soft_sun_of_any_size_has_room_for_its_cascades() {
+        for (longest_side, size) in [(16384, 8192), (8192, 4096), (8192, 2048)] {
+            let suns = WantedLayers { size, count: 4, texels: 0 };
+            let wanted = Wanted {
+                suns,
+                has_soft_sun: true,
+                lamp_budget: 256 << 20,
+                quality: 1.0,
+                ..Default::default()
+            };
+            let plan = plan_memory(&wanted, &DeviceLimits { longest_side, ..DESKTOP });
+            assert!(plan.layers[0] >= 4, "{plan:?}");
         }
     }
 

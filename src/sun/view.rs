@@ -283,7 +283,7 @@ impl SunView {
     /// False if the atlas has no room for a fitted cascade. The others can be done without.
     pub(super) fn create_maps(&mut self, maps: &mut Maps) -> bool {
         // The fitted ones outlast the others, so they should not share layers with them.
-        let has_room = [true, false].into_iter().all(|fitted| {
+        [true, false].into_iter().all(|fitted| {
             let missing = self
                 .cascades
                 .iter_mut()
@@ -292,11 +292,23 @@ impl SunView {
                 cascade.map = maps.create(Pool::Suns, cascade.camera.map_size);
                 cascade.map.is_some() || !fitted
             })
-        });
-        for (camera, map) in self.cascades.iter_mut().filter_map(|cascade| cascade.back_layer.as_mut()) {
-            *map = map.or_else(|| maps.create(Pool::Suns, camera.map_size).filter(|_| has_room));
+        })
+    }
+
+    fn back_layers(&mut self) -> impl Iterator<Item = &mut (OrthoCamera, Option<MapId>)> {
+        self.cascades.iter_mut().filter_map(|cascade| cascade.back_layer.as_mut())
+    }
+
+    /// As far as there is room.
+    pub(super) fn create_back_layers(&mut self, maps: &mut Maps) {
+        for (camera, map) in self.back_layers() {
+            *map = map.or_else(|| maps.create(Pool::Suns, camera.map_size));
         }
-        has_room
+    }
+
+    /// False if it had none.
+    pub(super) fn remove_back_layers(&mut self, maps: &mut Maps) -> bool {
+        self.back_layers().filter_map(|(_, map)| map.take()).map(|id| maps.remove(id)).count() > 0
     }
 
     /// False if it had none.

@@ -62,17 +62,24 @@ impl SunViews {
             views.iter().flat_map(|view| view.cascades().flat_map(|(cascade, _)| cascade.maps())).collect();
         maps.keep_only(Pool::Suns, &kept);
 
-        let (mut rest, mut is_short) = (&mut views[..], false);
-        while let [view, smaller @ ..] = rest {
-            while view.is_active() && !view.create_maps(maps) {
+        let mut is_short = false;
+        for index in 0..views.len() {
+            while views[index].is_active() && !views[index].create_maps(maps) {
+                if views.iter_mut().rev().any(|view| view.remove_back_layers(maps)) {
+                    continue;
+                }
                 is_short = true;
-                if !smaller.iter_mut().rev().any(|other| other.remove_maps(maps)) {
-                    view.remove_maps(maps);
+                if !views[index + 1..].iter_mut().rev().any(|other| other.remove_maps(maps)) {
+                    views[index].remove_maps(maps);
                     break;
                 }
             }
+        }
+        for view in views {
+            if view.is_active() && !is_short {
+                view.create_back_layers(maps);
+            }
             view.request_maps(maps);
-            rest = smaller;
         }
         !is_short
     }

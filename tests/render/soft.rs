@@ -39,18 +39,19 @@ fn add_hut(rig: &mut Rig, width: f32) {
 
 #[track_caller]
 fn assert_dark_inside(rig: &mut Rig, width: f32, what: &str) {
-    assert_glowing_inside(rig, width, 0, what);
+    assert_dim_inside(rig, width, 0.0, what);
 }
 
 #[track_caller]
-fn assert_glowing_inside(rig: &mut Rig, width: f32, most_pixels: usize, what: &str) {
+fn assert_dim_inside(rig: &mut Rig, width: f32, most_share: f32, what: &str) {
     for at in [Vec3::new(3.0, 1.5, 3.0), Vec3::new(3.0, 1.5, -3.0), Vec3::new(-3.0, 1.5, 2.0)] {
         let at = at * Vec3::new(width / 6.0, 1.0, width / 6.0);
         rig.look(Vec3::new(-at.x, 2.0, -at.z) * 0.7, at);
         let Shadows { picture, unshadowed } = rig.shadows();
-        let glowing = picture.pixels().filter(|&pixel| picture.color_of(pixel).green > 0.004).count();
+        let most = |pixel| (most_share * unshadowed.color_of(pixel).green).max(0.004);
+        let glowing = picture.pixels().filter(|&pixel| picture.color_of(pixel).green > most(pixel)).count();
         assert!(unshadowed.pixels().any(|pixel| unshadowed.color_of(pixel).green > 0.1));
-        assert!(glowing <= most_pixels, "{glowing} pixels {what}, facing {at}: {}", picture.save("hut"));
+        assert_eq!(glowing, 0, "{what}, facing {at}: {}", picture.save("hut"));
     }
 }
 
@@ -293,7 +294,7 @@ fn a_flame_in_its_sconce_lights_no_room_behind_its_wall() {
         let (mut rig, _) = flame(home, 0.12);
         add_prongs(&mut rig, home);
         add_hut(&mut rig, 3.0);
-        // The corner that the flame grazes gets a trace of light.
-        assert_glowing_inside(&mut rig, 3.0, 5, &format!("{gap} from the wall"));
+        // A few pixels, in the corners that the flame grazes, get a trace of light.
+        assert_dim_inside(&mut rig, 3.0, 0.1, &format!("{gap} from the wall"));
     }
 }
