@@ -234,11 +234,12 @@ fn in_one_map(slot: u32, sun: SunRecord, found: Found, receiver: Receiver, depth
     // Once the back layer has been read: the height of its top, and the height from which the other map counts.
     var top = 0.0;
     var lowest = 0.0;
-    for (var layer = i32((sun.back_layers >> found.index) & u32(blur == 0.0)); layer >= 0 && lit > 0.0; layer--) {
+    let back_layer = (sun.back_layers >> (4u * found.index)) & 15u;
+    for (var layer = i32(back_layer != 0u && blur == 0.0); layer >= 0 && lit > 0.0; layer--) {
         var map = cascade;
         var point = found.point;
         if layer == 1 {
-            map = cascade_of(slot, sun.cascade_count + countOneBits(sun.back_layers & ((1u << found.index) - 1u)));
+            map = cascade_of(slot, back_layer);
             point = vec4(receiver.position - sun.eye, 1.0) * map.rows;
             if point.z >= 1.0 {
                 continue;

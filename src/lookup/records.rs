@@ -53,7 +53,7 @@ records! {
         slice_ends: [Vec4; 2],
         /// The view depth at which Bevy's own shadows would end.
         stock_distance: f32,
-        /// A bit for each cascade that has a back layer. Their records follow the cascades'.
+        /// Four bits for each cascade: 0, or the number of its back layer's record. Those follow the cascades'.
         back_layers: u32,
     }
 

@@ -24,6 +24,7 @@ pub(super) fn sun_slots(view: &SunView, places: &Places, quality: f32) -> Vec<Sl
         Some(cascade_record(&camera, shape.eye(), places.of(id?)?))
     });
     let back_layers: Vec<_> = back_layers.collect();
+    let with_back_layers = (0..back_layers.len()).filter(|&index| back_layers[index].is_some());
     let mut ends = view.cascades().map(|(cascade, _)| cascade.far.min(1e30) as f32);
     let slice_ends = [(); 2].map(|()| Vec4::from([(); 4].map(|()| ends.next().unwrap_or_default())));
 
@@ -51,7 +52,10 @@ pub(super) fn sun_slots(view: &SunView, places: &Places, quality: f32) -> Vec<Sl
         widest_blur: screen_length(shape, WIDEST_PENUMBRA * f64::from(shape.viewport.y) / 2.0),
         slice_ends,
         stock_distance: view.stock_distance,
-        back_layers: back_layers.iter().rfold(0, |bits, layer| bits << 1 | u32::from(layer.is_some())),
+        back_layers: with_back_layers
+            .zip(cascades.len() as u32..)
+            .map(|(index, record)| record << (4 * index))
+            .sum(),
     };
     let mut slots = Vec::new();
     sun.append_to(&mut slots);
