@@ -299,10 +299,14 @@ impl SunView {
         self.cascades.iter_mut().filter_map(|cascade| cascade.back_layer.as_mut())
     }
 
-    /// As far as there is room.
-    pub(super) fn create_back_layers(&mut self, maps: &mut Maps) {
+    /// As far as there is room, and they fit in so many texels.
+    pub(super) fn create_back_layers(&mut self, maps: &mut Maps, spare: &mut u64) {
         for (camera, map) in self.back_layers() {
-            *map = map.or_else(|| maps.create(Pool::Suns, camera.map_size));
+            if let Some(left) = spare.checked_sub(u64::from(camera.map_size).pow(2)) {
+                (*map, *spare) = (map.or_else(|| maps.create(Pool::Suns, camera.map_size)), left);
+            } else if let Some(id) = map.take() {
+                maps.remove(id);
+            }
         }
     }
 

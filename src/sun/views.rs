@@ -75,9 +75,12 @@ impl SunViews {
                 }
             }
         }
+        let cascades = views.iter().flat_map(|view| view.cascades());
+        let texels = cascades.map(|(cascade, _)| u64::from(cascade.camera.map_size).pow(2)).sum();
+        let mut spare = MAX_TEXELS.saturating_sub(texels);
         for view in views {
             if view.is_active() && !is_short {
-                view.create_back_layers(maps);
+                view.create_back_layers(maps, &mut spare);
             }
             view.request_maps(maps);
         }
