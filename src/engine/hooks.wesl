@@ -4,7 +4,7 @@
 // `fetch_*` is for any caller, in any stage. Bevy's own lighting is edited to call `surface_*` for
 // the surface being lit, and `transmitted_*` for light that comes through it from behind.
 
-import package::{cascades, faces, filters, probe_lookup, rect_parts, screen, storage, surface};
+import package::{cascades, faces, filters, lightmapped, probe_lookup, rect_parts, screen, storage, surface};
 import bevy_pbr::render::{
     mesh_types::{MESH_FLAGS_SHADOW_RECEIVER_BIT, MESH_FLAGS_TRANSMITTED_SHADOW_RECEIVER_BIT},
     mesh_view_bindings as view_bindings,
@@ -190,8 +190,8 @@ fn transmitted_rect_shadow(place: u32, position: vec4<f32>, normal: vec3<f32>, m
 
 // Before Bevy adds ambient light and the camera's environment map. A lightmap knows its walls already.
 fn take_sky(position: vec4<f32>, normal: vec3<f32>, shading: vec3<f32>, mesh_flags: u32) {
-    @if(GNOMON_SKY && !LIGHTMAP)
-    if (mesh_flags & MESH_FLAGS_SHADOW_RECEIVER_BIT) != 0u {
+    @if(GNOMON_SKY)
+    if (mesh_flags & MESH_FLAGS_SHADOW_RECEIVER_BIT) != 0u && !lightmapped::has_lightmap(mesh_flags) {
         // Bevy does not turn the normal round on the back of a mesh that has tangents.
         let side = select(1.0, -1.0, dot(normal, surface::taken_face()) < 0.0);
         probe_lookup::share = probe_lookup::sky_at(position.xyz, normalize(normal) * side, shading);

@@ -95,7 +95,7 @@ pub(crate) fn is_installed(app: &App) -> bool {
 pub(crate) fn plugin(app: &mut App) {
     use SimulationLightSystems::{CheckLightVisibility, UpdateDirectionalLightCascades, UpdateLightFrusta};
     use VisibilitySystems::{CheckVisibility, MarkNewlyHiddenEntitiesInvisible, VisibilityPropagate};
-    add_libraries!(app, "annex.wesl", "fog_hooks.wesl", "hooks.wesl");
+    add_libraries!(app, "annex.wesl", "fog_hooks.wesl", "hooks.wesl", "lightmapped.wesl");
     table::plugin(app);
     transmittance::plugin(app);
     recompile::plugin(app);

@@ -17,7 +17,7 @@ impl Edit {
     }
 }
 
-pub(super) const EDITS: [Edit; 8] = [
+pub(super) const EDITS: [Edit; 9] = [
     Edit {
         path: "embedded://bevy_pbr/render/pbr_ambient.wesl",
         imports: "probe_lookup",
@@ -28,6 +28,7 @@ pub(super) const EDITS: [Edit; 8] = [
         imports: "probe_lookup",
         change: dim_environment,
     },
+    Edit { path: "embedded://bevy_pbr/deferred/types.wesl", imports: "lightmapped", change: flag_lightmaps },
     Edit { path: "embedded://bevy_pbr/ssr.wesl", imports: "hooks", change: hook_reflections },
     Edit { path: "embedded://bevy_pbr/render/pbr_lighting.wesl", imports: "annex", change: free_the_table },
     Edit {
@@ -108,6 +109,16 @@ fn dim_environment(source: &str) -> Edited {
     replace(
         source,
         &[("light_probes.intensity_for_view", 2, "light_probes.intensity_for_view * probe_lookup::share")],
+    )
+}
+
+fn flag_lightmaps(source: &str) -> Edited {
+    replace(
+        source,
+        &[
+            ("return flags;", 1, "return flags | lightmapped::gbuffer_flag();"),
+            ("vec2(mesh_flags,", 1, "vec2(mesh_flags | lightmapped::mesh_flag_from(deferred_flags),"),
+        ],
     )
 }
 

@@ -7,6 +7,7 @@ use bevy::{
     ecs::system::RunSystemOnce,
     light::{NotShadowCaster, NotShadowReceiver},
     material::OpaqueRendererMethod,
+    pbr::Lightmap,
     prelude::*,
     render::render_resource::{
         Extent3d, Face, TextureDimension, TextureFormat, TextureViewDescriptor, TextureViewDimension,
@@ -207,6 +208,24 @@ fn they_dim_the_environment_map_forward_and_deferred_with_msaa_and_on_blended_me
         StandardMaterial { opaque_render_method: OpaqueRendererMethod::Deferred, ..matte() },
     );
     assert_dark(&mut rig, "deferred");
+}
+
+#[test]
+fn a_lightmapped_floor_is_left_alone_forward_and_deferred() {
+    let mut rig = plain();
+    let [_, _, _, _, wall] = add_room(&mut rig, Quat::IDENTITY);
+    look_inside(&mut rig);
+    let floor = Mesh::from(Plane3d::new(Vec3::Y, Vec2::splat(20.0)));
+    let floor = rig.asset(floor.with_inserted_attribute(Mesh::ATTRIBUTE_UV_1, vec![[0.5_f32; 2]; 4]));
+    let image = rig.asset(image(4, TextureFormat::Rgba8Unorm, |_| [0, 0, 0, 255]));
+    rig.insert(rig.ground, (Mesh3d(floor), Lightmap { image, ..default() }));
+    rig.insert(rig.camera, (DepthPrepass, DeferredPrepass));
+    for opaque_render_method in [OpaqueRendererMethod::Forward, OpaqueRendererMethod::Deferred] {
+        for mesh in [rig.ground, wall] {
+            rig.set_material(mesh, StandardMaterial { opaque_render_method, ..matte() });
+        }
+        shadows(&mut rig).assert_lit(Vec3::new(1.0, 0.0, -1.0)).assert_dark(Vec3::new(1.0, 1.0, -2.0));
+    }
 }
 
 #[test]
