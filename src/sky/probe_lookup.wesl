@@ -14,6 +14,12 @@ const GRID_SHIFT = 0.0031;
 // A level gives way to the next over this outer share of its reach.
 const BLEND = 0.08;
 const NO_ANSWER = -1.0;
+// A walk towards the eye, in cells. The least finds a roof that meets the floor at 17°.
+const STRIDE = 0.33;
+const LEAST_WALK = 1.2;
+const LONGEST_WALK = 4.0;
+// It rises a little, since ground may curve up from its normal's plane.
+const CLIMB = 0.03;
 
 // What Bevy's ambient light and the camera's environment map are multiplied by, at this pixel.
 var<private> share: f32 = 1.0;
@@ -39,13 +45,13 @@ fn facing_of(normal: vec3<f32>) -> Facing {
     return Facing(sector, weights * (2.0 / dot(weights, vec4(vec2(1.0 + abs(normal.y)), beside))));
 }
 
-// A point, in cells, and the probes round it.
+// A point, in cells.
 struct Place {
     point: vec3<f32>,
     // Where its cell is stored.
     stored: vec3<f32>,
-    // A bit for each probe that it can reach. 0 in a solid voxel.
-    reached: u32,
+    // Which of the cell's spaces it is in. 0 in a solid voxel, and where no probe can be reached.
+    space: u32,
 }
 
 fn byte_of(tiles: Tiles, slot: f32, plane: f32, stored: vec3<f32>, index: u32) -> u32 {
@@ -59,35 +65,51 @@ fn place_at(tiles: Tiles, slot: f32, point: vec3<f32>) -> Place {
     let cell = floor(point);
     let stored = cell - floor((cell + 0.5) * (1.0 / size)) * size;
     let voxel = (point - cell) * 3.9999;
-    let label = (byte_of(tiles, slot, f32(FIRST_LABELS) + floor(voxel.y), stored, u32(voxel.z)) >> (u32(voxel.x) * 2u)) & 3u;
-    return Place(point, stored, byte_of(tiles, slot, f32(SPACES), stored, label));
+    return Place(point, stored, (byte_of(tiles, slot, f32(FIRST_LABELS) + floor(voxel.y), stored, u32(voxel.z)) >> (u32(voxel.x) * 2u)) & 3u);
+}
+
+// The place nearest to a surface that is in the eye's own space, no farther along the line of sight than `farthest`.
+//
+// It starts just clear of every voxel that the surface touches. In a corner, that is within another wall, or beyond it.
+// So it walks along the surface to the line of sight, which no wall crosses, and settles after the last wall that it meets.
+fn place_before(tiles: Tiles, slot: f32, surface: vec3<f32>, normal: vec3<f32>, to_eye: vec3<f32>, farthest: f32) -> Place {
+    let clearance = 0.26 * (abs(normal.x) + abs(normal.y) + abs(normal.z));
+    let closing = saturate(dot(normal, to_eye)) - CLIMB;
+    // The tip of a corner can reach half a voxel into a free one.
+    var along = 0.125;
+    let start = surface + normal * (clearance - along * closing) + to_eye * along;
+    var place = place_at(tiles, slot, start);
+    while along < farthest && (place.space == 0u || (along < LEAST_WALK && along * closing < clearance)) {
+        along = min(along + STRIDE, farthest);
+        var point = surface + normal * max(clearance - along * closing, 0.0) + to_eye * along;
+        // From a wall, the line of sight can run close along the floor or the ceiling for a long way.
+        point.y += select(0.0, 0.26 * saturate(along - 1.0) * sign(to_eye.y), abs(normal.y) < 0.7);
+        let next = place_at(tiles, slot, point);
+        if place.space == 0u || next.space == 0u {
+            place = next;
+        }
+    }
+    place.point = clamp(start, floor(place.point) + 0.001, floor(place.point) + 0.999);
+    return place;
 }
 
 // `surface` is in cells, and `normal` is on the side of the eye.
-fn in_level(tiles: Tiles, slot: f32, surface: vec3<f32>, normal: vec3<f32>, position: vec3<f32>, facing: Facing) -> f32 {
-    let to_eye = normalize(select(view.world_position - position, view.world_from_view[2].xyz, view.clip_from_view[3].w == 1.0));
-    // Just clear of every voxel that the surface touches. The tip of a corner can reach half a voxel into a free one.
-    let start = surface + normal * (0.26 * (abs(normal.x) + abs(normal.y) + abs(normal.z))) + to_eye * 0.125;
-    var place = place_at(tiles, slot, start);
-    // In a corner that is still a wall's voxel. No wall crosses the way to the eye. If that runs close along one, a
-    // step up or down and a level way out will do.
-    for (var attempt = 0u; attempt < 8u && place.reached == 0u; attempt++) {
-        let distance = 0.25 * f32(1u << (attempt & 3u));
-        let outwards = vec3(normalize(to_eye.xz + 1e-6) * distance, 0.26 * sign(to_eye.y)).xzy;
-        place = place_at(tiles, slot, select(start + outwards, surface + to_eye * distance, attempt < 4u));
-    }
-    if place.reached == 0u {
+fn in_level(tiles: Tiles, slot: f32, surface: vec3<f32>, normal: vec3<f32>, to_eye: vec3<f32>, farthest: f32, facing: Facing) -> f32 {
+    let place = place_before(tiles, slot, surface, normal, to_eye, farthest);
+    if place.space == 0u {
         return NO_ANSWER;
     }
+    // A bit for each probe.
+    let reached = vec4(byte_of(tiles, slot, f32(SPACES), place.stored, place.space));
     // The probes are taken in four pairs along x, each of which the sampler blends. These vectors have one number for each.
     let cell = floor(place.point);
-    let within = clamp(place.point - cell, vec3(0.001), vec3(0.999));
+    let within = place.point - cell;
     let nearness = vec2(1.0 - within.y, within.y).xyxy * vec2(1.0 - within.z, within.z).xxyy;
     // A probe behind the surface can be reached round its edge, but sees another sky.
     let steep = 4.0 * normal;
     let heights = dot(cell + 0.125 - surface, steep) + 0.5 + vec4(0.0, steep.y, steep.z, steep.y + steep.z);
-    let low = select(vec4(0.0), (saturate(heights) + 0.01) * (1.0 - within.x), (vec4(place.reached) & vec4(1u, 4u, 16u, 64u)) != vec4(0u));
-    let high = select(vec4(0.0), (saturate(heights + steep.x) + 0.01) * within.x, (vec4(place.reached) & vec4(2u, 8u, 32u, 128u)) != vec4(0u));
+    let low = select(vec4(0.0), (saturate(heights) + 0.01) * (1.0 - within.x), (reached & vec4(1u, 4u, 16u, 64u)) != vec4(0u));
+    let high = select(vec4(0.0), (saturate(heights + steep.x) + 0.01) * within.x, (reached & vec4(2u, 8u, 32u, 128u)) != vec4(0u));
     let weights = (low + high) * nearness;
     let next = select(place.stored.yz + 1.0, vec2(0.0), place.stored.yz + 1.5 > vec2(tiles.height, tiles.width));
     let lower = corner_of_tile(tiles, slot, facing.sector, place.stored.y);
@@ -116,6 +138,8 @@ fn sky_at(position: vec3<f32>, normal: vec3<f32>, shading: vec3<f32>) -> f32 {
         let facing = facing_of(shading);
         let offsets = abs(position - record[0].xyz) * record[2].xyx;
         let distance = max(offsets.x, max(offsets.y, offsets.z));
+        let eye_distance = dot(view.world_position - position, view.world_from_view[2].xyz);
+        let to_eye = normalize(select(view.world_position - position, view.world_from_view[2].xyz, view.clip_from_view[3].w == 1.0));
         var seen = 0.0;
         var undecided = 1.0;
         for (var rank = max(ceil(log2(distance)), 0.0); rank < record[2].z && undecided > 0.0; rank += 1.0) {
@@ -123,7 +147,10 @@ fn sky_at(position: vec3<f32>, normal: vec3<f32>, shading: vec3<f32>) -> f32 {
             let weight = f32((u32(record[3].x) >> (4u * u32(rank))) & 15u) / 15.0 * saturate((1.0 - distance * density) / BLEND);
             if weight > 0.0 {
                 let slot = record[2].w + rank - select(0.0, f32(LEVELS), record[2].w + rank >= f32(LEVELS));
-                var answer = in_level(tiles, slot, (position - GRID_SHIFT) * (record[0].w * density), normal, position, facing);
+                let per_unit = record[0].w * density;
+                let in_window = 2.0 + (1.0 - distance * density) * record[0].w / record[2].y;
+                let farthest = min(min(in_window, LONGEST_WALK), eye_distance * per_unit);
+                var answer = in_level(tiles, slot, (position - GRID_SHIFT) * per_unit, normal, to_eye, farthest, facing);
                 if answer == NO_ANSWER {
                     // A space that is too narrow for a probe is taken to be dark, unless a finer level knows better.
                     answer = seen / max(1.0 - undecided, 1e-6);

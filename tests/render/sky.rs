@@ -110,6 +110,28 @@ fn a_sealed_room_is_evenly_dark_at_any_angle_and_its_outside_is_not() {
 }
 
 #[test]
+fn no_light_gets_in_where_a_roof_slopes_down_to_the_floor() {
+    let rng = &mut fastrand::Rng::with_seed(0);
+    for pitch in [0.3, 0.4, 0.5, 0.7, 0.31, 0.35] {
+        let (mut rig, turn) = (plain(), Quat::from_rotation_y(rng.f32() * 6.3));
+        let [_, _, wall_at_the_eaves, ..] = add_room(&mut rig, turn);
+        rig.despawn(wall_at_the_eaves);
+        let roof = rig.add_mesh(Cuboid::new(10.0, WALL, 4.0 + 2.0 * WALL), Vec3::ZERO);
+        let eaves = turn * Vec3::X * -1.8;
+        rig.insert(
+            roof,
+            Transform::from_translation(eaves).with_rotation(turn * Quat::from_rotation_z(pitch)),
+        );
+        rig.insert(rig.ground, Transform::from_xyz(0.0, rng.f32() * 0.3, 0.0));
+        rig.look(turn * Vec3::new(1.8, 0.6 + rng.f32() * pitch, rng.f32() * 3.0 - 1.5), eaves);
+        let inside = shadows(&mut rig);
+        let seen = everywhere(&inside);
+        assert!(seen.len() > 100_000);
+        assert_eq!(share(&seen, |lit| lit > 0.02), 0.0, "pitch {pitch}: {}", inside.picture.save("attic"));
+    }
+}
+
+#[test]
 fn a_roof_that_goes_or_comes_back_shows_within_a_second_by_a_fade() {
     let mut rig = plain();
     let [roof, ..] = add_room(&mut rig, Quat::IDENTITY);
