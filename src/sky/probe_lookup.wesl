@@ -18,6 +18,8 @@ const NO_ANSWER = -1.0;
 const STRIDE = 0.33;
 const LEAST_WALK = 1.2;
 const LONGEST_WALK = 4.0;
+// A wall that rises this far at once does not lean over the surface. The line of sight only grazes its outline.
+const UPRIGHT = 1.5;
 // It rises a little, since ground may curve up from its normal's plane.
 const CLIMB = 0.03;
 
@@ -85,6 +87,9 @@ fn place_before(tiles: Tiles, slot: f32, surface: vec3<f32>, normal: vec3<f32>, 
         // From a wall, the line of sight can run close along the floor or the ceiling for a long way.
         point.y += select(0.0, 0.26 * saturate(along - 1.0) * sign(to_eye.y), abs(normal.y) < 0.7);
         let next = place_at(tiles, slot, point);
+        if place.space != 0u && next.space == 0u && place_at(tiles, slot, point + normal * UPRIGHT).space == 0u {
+            break;
+        }
         if place.space == 0u || next.space == 0u {
             place = next;
         }

@@ -132,6 +132,20 @@ fn no_light_gets_in_where_a_roof_slopes_down_to_the_floor() {
 }
 
 #[test]
+fn the_floor_beside_a_door_post_takes_no_light_from_the_street() {
+    let mut rig = plain();
+    let [_, _, _, front, _] = add_room(&mut rig, Quat::IDENTITY);
+    let post = 0.47;
+    rig.insert(front, Transform::from_xyz(post - 2.0 - WALL, 0.25, 2.0 + WALL / 2.0));
+    rig.look(Vec3::new(post, 1.5, 6.0), Vec3::new(post, 0.0, 1.5));
+    let shadows = shadows(&mut rig);
+    for depth in (1..30).map(|step| 2.0 - step as f32 * 0.03) {
+        let [grazed, clear] = [0.02, 0.1].map(|aside| shadows.at(Vec3::new(post + aside, 0.0, depth)));
+        assert!(grazed < clear + 0.05, "{grazed} beside {clear}: {}", shadows.picture.save("post"));
+    }
+}
+
+#[test]
 fn a_roof_that_goes_or_comes_back_shows_within_a_second_by_a_fade() {
     let mut rig = plain();
     let [roof, ..] = add_room(&mut rig, Quat::IDENTITY);
