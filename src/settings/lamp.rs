@@ -30,8 +30,9 @@ pub struct LampShadows {
     /// How shadow edges are smoothed. Default: `Pcf(3)`.
     pub filter: ShadowFilter,
     /// The radius of the light, in world units, up to 100. Above 0, shadows are sharp at contacts
-    /// and widen with distance. The light's own `radius` is not used, because Bevy's glTF loader
-    /// sets it to the range. A rect light ignores this, and casts by its own shape. Default: 0.
+    /// and widen with distance. The light's own `radius` counts only with its
+    /// `soft_shadows_enabled`, because Bevy's glTF loader sets it to the range. A rect light ignores
+    /// this, and casts by its own shape. Default: 0.
     pub radius: f32,
     /// How much direct light a shadow takes away, from 0 to 1. Default: 1.
     pub strength: f32,

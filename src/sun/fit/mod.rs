@@ -21,8 +21,8 @@ use crate::{
     settings::{CascadeSelection, ShadowFit, Splits, SunShadows},
 };
 
-/// A penumbra's radius is capped at this fraction of half the view's height, so that a very high
-/// caster cannot make every lookup search the whole map.
+/// Caps the fit's margin for penumbrae, and the radius of a blur or of glass's penumbra, as a fraction
+/// of half the view's height. A very high caster would otherwise widen every map.
 pub(crate) const WIDEST_PENUMBRA: f64 = 0.25;
 
 /// The size of a map when the user names none: about two texels for each pixel, along a side.
