@@ -8,6 +8,7 @@ from hosting import HERE, Failure, serve
 from stage import Shot, Stage, open_stage
 
 SIZE = (640, 480)
+SCENES = {"webgl2": ["sun", "lamps"], "webgpu": ["sun", "lamps", "sky"]}
 
 
 def wrong_pixels(shot: Shot, unshadowed: Shot) -> str:
@@ -30,7 +31,7 @@ def check_scene(stage: Stage, scene: str) -> Iterator[tuple[str, str]]:
     first = stage.shot("ours", scene)
     if scene == "sun":
         yield "it has several cascades", "" if first.cascades >= 2 else f"it has {first.cascades}"
-    else:
+    if scene == "lamps":
         yield "all 16 have maps of ours", "" if first.lamps == 16 else f"{first.lamps} have"
     yield "shadows are dark and the rest is lit", wrong_pixels(first, unshadowed)
     moved = stage.shot("move", f"{scene}.moved")
@@ -54,7 +55,7 @@ def run(only: str | None, out: Path) -> None:
             print("This Chromium does not offer WebGPU, so only WebGL2 was checked.")
             continue
         with open_stage(backend, SIZE, out / backend) as stage:
-            for scene in ["sun", "lamps"]:
+            for scene in SCENES[backend]:
                 for claim, objection in check_scene(stage, scene):
                     print(f"{backend}, {scene}: {claim} ... {f'FAILED: {objection}' if objection else 'ok'}")
                     passed, failed = passed + (not objection), failed + bool(objection)

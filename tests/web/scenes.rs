@@ -61,3 +61,22 @@ pub fn lamps(scene: &mut ChildSpawnerCommands, assets: &AssetServer) {
         scene.spawn((solid(assets, Cuboid::from_length(0.5), at(0.5, 1.0)), mover));
     }
 }
+
+/// A low, deep garage that is open towards the camera, under ambient light alone.
+pub fn sky(scene: &mut ChildSpawnerCommands, assets: &AssetServer) {
+    let ambient = AmbientLight { brightness: 800.0, ..default() };
+    scene.spawn((camera(Vec3::new(0.0, 2.5, 12.0), Vec3::ZERO), ambient));
+    scene.spawn(solid(assets, Plane3d::new(Vec3::Y, Vec2::splat(20.0)), Vec3::ZERO));
+    let [here, there] = [5.0, -5.0].map(|x| Vec3::new(x, 0.0, -4.0));
+    scene.spawn((
+        Mover { dark: here, lit: there, other_place: there },
+        Transform::from_translation(here),
+        Visibility::default(),
+        children![
+            solid(assets, Cuboid::new(4.1, 0.1, 6.1), Vec3::new(0.0, 1.0, 1.0)),
+            solid(assets, Cuboid::new(4.1, 1.0, 0.1), Vec3::new(0.0, 0.5, -2.0)),
+            solid(assets, Cuboid::new(0.1, 1.0, 6.1), Vec3::new(2.0, 0.5, 1.0)),
+            solid(assets, Cuboid::new(0.1, 1.0, 6.1), Vec3::new(-2.0, 0.5, 1.0)),
+        ],
+    ));
+}

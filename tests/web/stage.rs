@@ -27,8 +27,8 @@ const FRAMES_TO_SHOW: u32 = 5;
 static ORDER: Mutex<Option<String>> = Mutex::new(None);
 static REPORT: Mutex<Option<String>> = Mutex::new(None);
 
-/// `sun`, `lamps` or the path of a glTF file shows that scene without shadows. `bevy` or `ours` gives its
-/// lights shadows. `move` moves its casters.
+/// `sun`, `lamps`, `sky` or the path of a glTF file shows that scene without shadows. `bevy` or `ours` gives
+/// its lights shadows. `move` moves its casters.
 #[cfg_attr(target_arch = "wasm32", wasm_bindgen)]
 pub fn order(order: String) {
     *ORDER.lock().unwrap() = Some(order);
@@ -44,7 +44,7 @@ pub fn report() -> Option<String> {
 /// What has happened since the last order.
 #[derive(Resource, Default)]
 struct Progress {
-    /// Frames since a pipeline last waited for its shaders.
+    /// Frames since a pipeline last waited for its shaders, or a sky for its probes.
     calm_frames: u32,
     casters_drawn: usize,
     casters_drawn_when_still: usize,
@@ -95,6 +95,7 @@ fn obey(
     assets: Res<AssetServer>,
     roots: Query<Entity, With<SceneRoot>>,
     mut lights: Query<(Entity, AnyOf<(&mut DirectionalLight, &mut PointLight, &mut SpotLight)>)>,
+    under_sky: Query<Entity, With<AmbientLight>>,
     mut movers: Query<(&mut Mover, &mut Transform)>,
 ) {
     let Some(order) = ORDER.lock().unwrap().take() else { return };
@@ -109,6 +110,9 @@ fn obey(
             }
         }
         "ours" => {
+            for camera in &under_sky {
+                commands.entity(camera).insert(SkyShadows::default().with_minimum(0.0));
+            }
             for (light, (sun, ..)) in &lights {
                 match sun {
                     Some(_) => commands.entity(light).insert(SunShadows::default()),
@@ -122,6 +126,7 @@ fn obey(
             match scene {
                 "sun" => root.with_children(|scene| scenes::sun(scene, &assets)),
                 "lamps" => root.with_children(|scene| scenes::lamps(scene, &assets)),
+                "sky" => root.with_children(|scene| scenes::sky(scene, &assets)),
                 path => root.insert(WorldAssetRoot(assets.load(format!("{path}#Scene0")))),
             };
         }
@@ -134,12 +139,13 @@ fn watch(
     camera: Single<(&Camera, &GlobalTransform)>,
     movers: Query<&Mover>,
 ) {
-    progress.calm_frames += 1;
+    let is_complete = stats.skies.iter().all(|sky| sky.is_complete);
+    progress.calm_frames = if is_complete { progress.calm_frames + 1 } else { 0 };
     progress.casters_drawn += stats.casters_drawn();
     if progress.calm_frames > SETTLING_FRAMES {
         progress.casters_drawn_when_still += stats.casters_drawn();
     }
-    let is_ours = !stats.cascades.is_empty() || !stats.lamps.is_empty();
+    let is_ours = !stats.cascades.is_empty() || !stats.lamps.is_empty() || !stats.skies.is_empty();
     let frames = if is_ours { SETTLING_FRAMES + STILL_FRAMES } else { FRAMES_TO_SHOW };
     if progress.calm_frames < frames || ORDER.lock().unwrap().is_some() {
         return;
