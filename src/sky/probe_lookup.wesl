@@ -18,10 +18,10 @@ const NO_ANSWER = -1.0;
 const STRIDE = 0.33;
 const LEAST_WALK = 1.2;
 const LONGEST_WALK = 4.0;
-// A wall that rises this far at once does not lean over the surface. The line of sight only grazes its outline.
-const UPRIGHT = 1.5;
 // It rises a little, since ground may curve up from its normal's plane.
 const CLIMB = 0.03;
+// A wall that rises this far at once does not lean over the surface. The line of sight only grazes its outline.
+const UPRIGHT = 1.5;
 
 // What Bevy's ambient light and the camera's environment map are multiplied by, at this pixel.
 var<private> share: f32 = 1.0;
@@ -74,6 +74,7 @@ fn place_at(tiles: Tiles, slot: f32, point: vec3<f32>) -> Place {
 //
 // It starts just clear of every voxel that the surface touches. In a corner, that is within another wall, or beyond it.
 // So it walks along the surface to the line of sight, which no wall crosses, and settles after the last wall that it meets.
+// Only a wall that leans over the surface can lie between the two, so an upright one ends the walk.
 fn place_before(tiles: Tiles, slot: f32, surface: vec3<f32>, normal: vec3<f32>, to_eye: vec3<f32>, farthest: f32) -> Place {
     let clearance = 0.26 * (abs(normal.x) + abs(normal.y) + abs(normal.z));
     let closing = saturate(dot(normal, to_eye)) - CLIMB;

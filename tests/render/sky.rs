@@ -76,6 +76,13 @@ fn everywhere(shadows: &Shadows) -> Vec<f32> {
     shown.map(|pixel| shadows.of_pixel(pixel)).collect()
 }
 
+#[track_caller]
+fn assert_all_dark(inside: &Shadows, name: &str) {
+    let seen = everywhere(inside);
+    assert!(seen.len() > 100_000);
+    assert_eq!(share(&seen, |lit| lit > 0.02), 0.0, "{}", inside.picture.save(name));
+}
+
 #[test]
 fn an_open_plain_is_as_without_them_from_above_and_below_and_then_nothing_is_drawn() {
     let mut rig = plain();
@@ -95,10 +102,7 @@ fn a_sealed_room_is_evenly_dark_at_any_angle_and_its_outside_is_not() {
         let mut rig = plain();
         add_room(&mut rig, turn);
         look_inside(&mut rig);
-        let inside = shadows(&mut rig);
-        let seen = everywhere(&inside);
-        assert!(seen.len() > 100_000);
-        assert_eq!(share(&seen, |lit| lit > 0.02), 0.0, "{}", inside.picture.save("sealed"));
+        assert_all_dark(&shadows(&mut rig), "sealed");
 
         rig.look(turn * Vec3::new(5.0, 6.0, 7.0), Vec3::Y);
         let outside = shadows(&mut rig);
@@ -124,10 +128,7 @@ fn no_light_gets_in_where_a_roof_slopes_down_to_the_floor() {
         );
         rig.insert(rig.ground, Transform::from_xyz(0.0, rng.f32() * 0.3, 0.0));
         rig.look(turn * Vec3::new(1.8, 0.6 + rng.f32() * pitch, rng.f32() * 3.0 - 1.5), eaves);
-        let inside = shadows(&mut rig);
-        let seen = everywhere(&inside);
-        assert!(seen.len() > 100_000);
-        assert_eq!(share(&seen, |lit| lit > 0.02), 0.0, "pitch {pitch}: {}", inside.picture.save("attic"));
+        assert_all_dark(&shadows(&mut rig), &format!("attic_{pitch}"));
     }
 }
 
