@@ -12,7 +12,10 @@ use bevy::{
     mesh::VertexBufferLayout,
     prelude::*,
     render::{
-        render_resource::{binding_types::texture_2d, *},
+        render_resource::{
+            binding_types::{sampler, texture_2d, texture_depth_2d},
+            *,
+        },
         renderer::{CurrentView, RenderContext, RenderDevice},
     },
 };
@@ -22,10 +25,9 @@ use super::{
     annex::{Annex, Band},
     passes::{begin_color_pass, target_descriptor},
     textures::AtlasTextures,
-    tiles::{draw_quads, source},
+    tiles::draw_quads,
 };
 use crate::{
-    engine::depths_layout,
     geometry::LightCamera,
     maps::{ANNEX_WIDTH, MapId, MapRequest, Maps, Region, Tiling, pyramid_squares},
 };
@@ -87,6 +89,7 @@ pub(crate) struct PyramidPipelines(Option<[CachedRenderPipelineId; 2]>);
 pub(crate) struct Pyramids {
     /// The atlas and the number of rows that the cells are of, and a texture like the right half of the band.
     scratch: Option<((TextureId, u32), TextureView)>,
+    sampler: Option<Sampler>,
     /// The maps whose cells were right at the end of the last frame, each with its least step, its least depth and its front.
     built: SecondaryMap<MapId, (f32, f32, Vec3)>,
 }
@@ -113,7 +116,7 @@ pub(crate) fn draw_pyramids(
     let (side, across) = pyramid_squares(maps.atlas().layer_size());
     let layers = atlas.texture.depth_or_array_layers();
     let used = UVec2::new(side * across.min(layers), rows);
-    let Pyramids { scratch, built } = &mut *pyramids;
+    let Pyramids { scratch, sampler, built } = &mut *pyramids;
     scratch.take_if(|(of, _)| *of != (atlas.texture.id(), rows));
     let (_, scratch) = scratch.get_or_insert_with(|| {
         built.clear();
@@ -187,8 +190,12 @@ pub(crate) fn draw_pyramids(
         contents: bytemuck::cast_slice(&quads),
         usage: BufferUsages::VERTEX,
     });
-    let sources =
-        Vec::from_iter(stale.keys().map(|&layer| source(&atlas.layers[layer as usize], &device, &cache)));
+    let layout = cache.get_bind_group_layout(&map_layout());
+    let sampler = sampler.get_or_insert_with(|| device.create_sampler(&default()));
+    let sources = Vec::from_iter(stale.keys().map(|&layer| {
+        let entries = BindGroupEntries::sequential((&atlas.layers[layer as usize], &*sampler));
+        device.create_bind_group("gnomon_pyramid", &layout, &entries)
+    }));
     let (mut pass, mut next) = (begin_color_pass(&mut context, view), 0);
     for (source, count) in sources.iter().zip(stale.values().map(|quads| quads.len() as u32)) {
         draw_quads(&mut pass, from_map, Some(source), (Some(&quads), next..next + count));
@@ -203,6 +210,12 @@ pub(crate) fn draw_pyramids(
         let mut pass = begin_color_pass(&mut context, ends[index % 2].0);
         draw_quads(&mut pass, from_level, Some(&sources[1 - index % 2]), (Some(&quads), range));
     }
+}
+
+fn map_layout() -> BindGroupLayoutDescriptor {
+    let bindings = (texture_depth_2d(), sampler(SamplerBindingType::NonFiltering));
+    let entries = BindGroupLayoutEntries::sequential(ShaderStages::FRAGMENT, bindings);
+    BindGroupLayoutDescriptor::new("gnomon_pyramid", &entries)
 }
 
 fn level_layout() -> BindGroupLayoutDescriptor {
@@ -223,7 +236,7 @@ fn queue(from_map: bool, cache: &PipelineCache, assets: &AssetServer) -> CachedR
     let shader_defs = Vec::from_iter(from_map.then(|| "FROM_MAP".into()));
     cache.queue_render_pipeline(RenderPipelineDescriptor {
         label: Some("gnomon_pyramid".into()),
-        layout: vec![if from_map { depths_layout() } else { level_layout() }],
+        layout: vec![if from_map { map_layout() } else { level_layout() }],
         vertex: VertexState { shader: shader.clone(), buffers: vec![quads], ..default() },
         primitive: PrimitiveState { topology: PrimitiveTopology::TriangleStrip, ..default() },
         fragment: Some(FragmentState {
