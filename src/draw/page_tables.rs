@@ -38,12 +38,12 @@ pub(crate) fn write_page_tables(
         let may_differ = std::mem::replace(known_id, id) != id || has_moved || !map.job.is_empty();
         let Some((grid, _)) = maps.glass_pages_of(map.region.pool).filter(|_| may_differ) else { continue };
         let band = UVec2::Y * annex.first_row_of(Band::glass_of(map.region.pool));
-        let mut table = vec![grid.halvings << 30; TILES as usize];
+        let mut table = vec![grid.halvings * ANNEX_WIDTH; TILES as usize];
         for page in map.glass_pages(grid) {
             for tile in Tiles::of(page.tiles).iter() {
                 let step = tile_size(map.region.size) >> grid.halvings;
                 let texel = band + page.in_cache + (tile - page.tiles.min) * step;
-                table[(tile.y * Tiles::MOST.x + tile.x) as usize] |= texel.y << 12 | texel.x;
+                table[(tile.y * Tiles::MOST.x + tile.x) as usize] |= texel.y << 16 | texel.x;
             }
         }
         if *known != table {

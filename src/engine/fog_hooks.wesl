@@ -10,9 +10,14 @@ import bevy_pbr::{
 var<private> hue: vec3<f32> = vec3(1.0);
 
 fn keep_hue(light: vec3<f32>) -> f32 {
-    let brightest = max(light.r, max(light.g, light.b));
-    hue = select(vec3(1.0), light / brightest, brightest > 0.0);
-    return brightest;
+    // Only glass and tint have a colour.
+    @if(GNOMON_GLASS || GNOMON_OPTIONS) {
+        let brightest = max(light.r, max(light.g, light.b));
+        hue = select(vec3(1.0), light / brightest, brightest > 0.0);
+        return brightest;
+    } @else {
+        return light.g;
+    }
 }
 
 fn take_hue() -> vec3<f32> {
@@ -22,9 +27,9 @@ fn take_hue() -> vec3<f32> {
 }
 
 // For a sun of ours, the whole lookup is done here, and is answered in w.
-fn fog_sun_local(light: u32, cascade: u32, position: vec4<f32>) -> vec4<f32> {
+fn fog_sun_local(view_z: f32, light: u32, cascade: u32, position: vec4<f32>) -> vec4<f32> {
     if storage::is_our_sun(light) {
-        return vec4(keep_hue(cascades::sun_by_one_tap(light, position.xyz, vec3(0.0))));
+        return vec4(keep_hue(cascades::sun_in_air(light, position.xyz, -view_z)));
     }
     return stock_world_to_directional_light_local(light, cascade, position);
 }

@@ -4,7 +4,7 @@
 // `fetch_*` is for any caller, in any stage. Bevy's own lighting is edited to call `surface_*` for
 // the surface being lit, and `transmitted_*` for light that comes through it from behind.
 
-import package::{cascades, faces, filters, lightmapped, probe_lookup, rect_parts, screen, storage, surface};
+import package::{cascades, faces, filters, glass::Share, lightmapped, probe_lookup, rect_parts, screen, storage, surface};
 import bevy_pbr::render::{
     mesh_types::{MESH_FLAGS_SHADOW_RECEIVER_BIT, MESH_FLAGS_TRANSMITTED_SHADOW_RECEIVER_BIT},
     mesh_view_bindings as view_bindings,
@@ -55,7 +55,7 @@ fn glow_over_curve(light: u32, position: vec3<f32>, normal: vec3<f32>, depth: f3
     // The first look is at the top, where most shadows are still dark.
     for (var step = 1.0; step > 0.02; step *= 0.5) {
         let air = position + normal * (RIDGE_AIR * depth * select(1.0 - lit_share - step, 1.0, step == 1.0));
-        let lit = filters::luminance(cascades::sun_by_one_tap(light, air, vec3(0.0)));
+        let lit = filters::luminance(cascades::sun_in_air(light, air, depth));
         if step < 1.0 {
             lit_share += step * lit;
         } else if lit == 0.0 {
@@ -100,7 +100,7 @@ fn sample_directional_cascade(light: u32, cascade: u32, position: vec4<f32>, nor
 // answered in w, with a depth that passes in any layer.
 fn world_to_directional_light_local(light: u32, cascade: u32, position: vec4<f32>) -> vec4<f32> {
     if storage::is_our_sun(light) {
-        return vec4(0.5, 0.5, 1.0, filters::luminance(cascades::sun_by_one_tap(light, position.xyz, vec3(0.0))));
+        return vec4(0.5, 0.5, 1.0, filters::luminance(cascades::sun_in_air(light, position.xyz, screen::view_depth(position.xyz))));
     }
     return stock_world_to_directional_light_local(light, cascade, position);
 }
@@ -120,12 +120,45 @@ fn fetch_spot_shadow(light: u32, position: vec4<f32>, normal: vec3<f32>, near_z:
     return stock_fetch_spot_shadow(light, position, normal, near_z, pixel);
 }
 
+fn sun_at_pixel(light: u32, position: vec3<f32>, normal: vec3<f32>, pixel: vec2<f32>, depth: f32) -> Share {
+    @if(MAY_DISCARD)
+    return cascades::look_up_cut_out(light, position, normal, pixel, depth);
+    @else
+    return cascades::look_up(light, surface::pixel_receiver(position, normal, pixel), depth, true);
+}
+
+// Glass and soft shadows take many registers. Beside those of Bevy's lighting, they would leave the GPU room for
+// fewer pixels at a time. So a lone sun is looked up before that lighting starts. The plain lookup is faster in place.
+@if((GNOMON_GLASS || GNOMON_SOFT) && !GNOMON_SEVERAL_SUNS)
+const LOOKS_UP_EARLY = true;
+@else
+const LOOKS_UP_EARLY = false;
+
+var<private> early_answer: Share;
+
+fn look_up_early(position: vec4<f32>, normal: vec3<f32>, pixel: vec2<f32>, mesh_flags: u32) {
+    if !LOOKS_UP_EARLY || (mesh_flags & MESH_FLAGS_SHADOW_RECEIVER_BIT) == 0u {
+        return;
+    }
+    // Bevy lists the suns that have shadows last, unless another is volumetric.
+    var light = max(view_bindings::lights.n_directional_lights, 1u) - 1u;
+    while !storage::is_first_sun(light) {
+        if light == 0u {
+            return;
+        }
+        light--;
+    }
+    early_answer = sun_at_pixel(light, position.xyz, normal, pixel, screen::view_depth(position.xyz));
+}
+
 fn surface_directional_shadow(light: u32, position: vec4<f32>, normal: vec3<f32>, view_z: f32, pixel: vec2<f32>) -> vec3<f32> {
-    if storage::is_our_sun(light) {
-        @if(MAY_DISCARD)
-        return cascades::sun_at_cut_out(light, position.xyz, normal, pixel, -view_z);
-        @else
-        return cascades::sun_at_surface(light, surface::pixel_receiver(position.xyz, normal, pixel), -view_z);
+    if cascades::has_full_lookup(light) {
+        if LOOKS_UP_EARLY {
+            return vec3(early_answer);
+        }
+        return vec3(sun_at_pixel(light, position.xyz, normal, pixel, -view_z));
+    } else if storage::is_our_sun(light) {
+        return vec3(cascades::stand_in(light, position.xyz, normal));
     }
     return vec3(stock_fetch_directional_shadow(light, position, normal, view_z, pixel));
 }

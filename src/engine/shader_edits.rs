@@ -137,7 +137,8 @@ fn hook_fog(source: &str) -> Edited {
     replace(
         source,
         &[
-            ("= world_to_directional_light_local(", 1, "= fog_hooks::fog_sun_local("),
+            ("(light_index, P_view.z);", 1, "(light_index, P_view.z); let step_view_z = P_view.z;"),
+            ("= world_to_directional_light_local(", 1, "= fog_hooks::fog_sun_local(step_view_z,"),
             (
                 "sample_shadow_map_hardware(light_local.xy, light_local.z, array_index)",
                 1,
@@ -199,7 +200,10 @@ fn hook_lighting(source: &str) -> Edited {
         &[("= shadows::fetch_directional_shadow(", 1, "= hooks::glow_directional_shadow(")],
     )?;
     let sky = "hooks::take_sky(in.world_position, in.world_normal, in.N, in.flags); ";
-    Ok([&source[..ends[0]], sky, &lamps, &suns, &rects, &glow].concat())
+    const TOP: &str = "var output_color: vec4<f32> = in.material.base_color;";
+    let sun = "hooks::look_up_early(in.world_position, in.world_normal, in.frag_coord.xy, in.flags);";
+    let start = replace(&source[..ends[0]], &[(TOP, 1, &format!("{sun} {TOP}"))])?;
+    Ok([&start, sky, &lamps, &suns, &rects, &glow].concat())
 }
 
 fn hook_rect_lights(source: &str) -> Edited {

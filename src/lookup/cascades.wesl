@@ -5,13 +5,13 @@ import package::{
     blur::blurred,
     edges::{Cone, NARROWEST, room_in, sum_edges, widening_of},
     filters::{ONE_TAP_LIFT, Probe, bias_for, compare_at_uv, filtered, plain_probe, slope_of, usable_width},
-    glass::{blur_of, through_glass, through_glass_in_fog},
+    glass::{Share, blur_of, through_glass, through_glass_in_fog},
     ray_patch::{Rays, open_in_map},
     records::{CASCADE_SLOTS, CascadeRecord, SUN_SLOTS, SunRecord, read_cascade, read_sun},
-    screen::{half_view_height, view_depth},
+    screen::{half_view_height, pixel_size_at, view_depth},
     soft::{bands_of, is_done, next_patch, seen_share, with_patch},
-    storage::first_slot_of_sun,
-    surface::{Receiver, is_turned_away, pixel_receiver, receiver_in_air, toward_light},
+    storage::{first_slot_of_sun, is_first_sun, is_our_sun},
+    surface::{Facing, Receiver, facing_nothing, is_turned_away, pixel_receiver, receiver_in_air, toward_light},
 };
 import bevy_pbr::render::mesh_view_bindings::lights;
 
@@ -20,6 +20,7 @@ const MOST_CASCADES = u32(constants::GNOMON_MOST_CASCADES);
 const FADE = 0.1;
 // Texels at each edge of a map that only the narrow filter's own reach falls on.
 const MARGIN = f32(constants::GNOMON_CASCADE_MARGIN_HALVES) / 2.0;
+const WIDEST_PENUMBRA = f32(constants::GNOMON_WIDEST_PENUMBRA_PERCENT) / 100.0;
 const OVERLAP_TEXELS = f32(constants::GNOMON_LAYER_OVERLAP_TEXELS);
 // A cut-out's surface may shade it from this many texels away, which is as far as the filter's corners reach.
 const CUT_OUT_REACH = 2.2;
@@ -50,8 +51,8 @@ fn cascade_of(slot: u32, index: u32) -> CascadeRecord {
     return read_cascade(slot + SUN_SLOTS + index * CASCADE_SLOTS);
 }
 
-fn slice_end(sun: SunRecord, index: u32) -> f32 {
-    return select(sun.slice_ends[0], sun.slice_ends[1], index >= 4u)[index % 4u];
+fn end_of(sun: SunRecord, index: u32) -> f32 {
+    return select(sun.ends[0], sun.ends[1], index >= 4u)[index % 4u];
 }
 
 fn along_cascade(cascade: CascadeRecord, vector: vec3<f32>) -> vec3<f32> {
@@ -78,26 +79,26 @@ fn distance_out(point: vec2<f32>) -> f32 {
 }
 
 struct Found {
-    // `cascade_count` if no cascade holds the point.
+    // `MOST_CASCADES` if no cascade holds the point.
     index: u32,
     // Across the map from -1 to 1, and its depth.
     point: vec3<f32>,
 }
 
-// The finest cascade, from `first` on, that holds a point at a view depth.
-fn find_cascade(slot: u32, sun: SunRecord, world_position: vec3<f32>, depth: f32, first: u32) -> Found {
-    var found = Found(sun.cascade_count, vec3(0.0));
+fn holds(point: vec3<f32>) -> bool {
+    return max(distance_out(point.xy), abs(2.0 * point.z - 1.0)) <= 1.0;
+}
+
+// The finest cascade that holds a point.
+fn find_cascade(slot: u32, sun: SunRecord, world_position: vec3<f32>) -> Found {
+    var found = Found(MOST_CASCADES, vec3(0.0));
     let offset = vec4(world_position - sun.eye, 1.0);
+    let ahead = dot(offset.xyz, sun.ahead);
     // A loop of a fixed length is unrolled, so that its records can have fixed addresses.
     for (var index = 0u; index < MOST_CASCADES; index++) {
-        if index == sun.cascade_count {
-            break;
-        }
-        let cascade = cascade_of(slot, index);
-        if distance_out(vec2(dot(offset, cascade.rows[0]), dot(offset, cascade.rows[1]))) <= 1.0 && index >= first {
-            let point = offset * cascade.rows;
-            let in_slice = !sun.by_interval || depth < slice_end(sun, index) || index + 1u == sun.cascade_count;
-            if abs(point.z - 0.5) < 0.5 && in_slice {
+        if ahead <= end_of(sun, index) {
+            let point = offset * cascade_of(slot, index).rows;
+            if holds(point) {
                 found = Found(index, point);
                 break;
             }
@@ -106,19 +107,31 @@ fn find_cascade(slot: u32, sun: SunRecord, world_position: vec3<f32>, depth: f32
     return found;
 }
 
+// The next one after `finer`. Few pixels need it, so its loop is left rolled up.
+fn find_coarser(slot: u32, sun: SunRecord, world_position: vec3<f32>, finer: u32) -> Found {
+    for (var index = finer + 1u; index < sun.cascade_count; index++) {
+        let point = vec4(world_position - sun.eye, 1.0) * cascade_of(slot, index).rows;
+        if holds(point) {
+            return Found(index, point);
+        }
+    }
+    return Found(MOST_CASCADES, vec3(0.0));
+}
+
 // `reach` is the filter's, in texels.
-fn probe_for(sun: SunRecord, cascade: CascadeRecord, receiver: Receiver, point: vec3<f32>, reach: f32) -> Probe {
+fn probe_for(sun: SunRecord, cascade: CascadeRecord, facing: Facing, point: vec3<f32>, reach: f32) -> Probe {
+    let receiver = facing.receiver;
     let room = (1.0 - distance_out(point.xy)) * inner_of(cascade) + MARGIN;
     let texel_depth = cascade.texel_depth;
     let layer = i32(cascade.map.layer);
     if sun.epsilon >= 0.0 {
         return plain_probe(texel_in(cascade, point.xy), point.z + sun.epsilon / units_of(cascade).z, layer, sun.texel, room);
     }
-    let face = along_cascade(cascade, receiver.face);
+    let face = along_cascade(cascade, facing.face);
     let slope = slope_of(vec3(face.xy * inner_of(cascade) * texel_depth, face.z));
     var lifted = point;
-    if receiver.lift > 0.0 {
-        lifted = clamp(point + face * (receiver.lift * reach * sqrt(units_of(cascade).x * units_of(cascade).y)), vec3(-1.0), vec3(1.0));
+    if facing.lift > 0.0 {
+        lifted = clamp(point + face * (facing.lift * reach * sqrt(units_of(cascade).x * units_of(cascade).y)), vec3(-1.0), vec3(1.0));
     }
     let depth_row = abs(cascade.rows[2].xyz);
     let error = receiver.error * 1.3 * max(depth_row.x, max(depth_row.y, depth_row.z));
@@ -140,7 +153,7 @@ fn probe_for(sun: SunRecord, cascade: CascadeRecord, receiver: Receiver, point: 
 fn weight_of(sun: SunRecord, found: Found, margin: vec2<f32>, depth: f32) -> f32 {
     var weight = (1.0 - distance_out(abs(found.point.xy) + margin)) * sun.inverse_blend;
     if sun.by_interval {
-        let end = slice_end(sun, found.index);
+        let end = end_of(sun, found.index);
         weight = min(weight, (end - depth) * sun.inverse_blend / max(abs(end), 1e-6));
     }
     return saturate(weight);
@@ -156,7 +169,7 @@ fn longest_ray(sun: SunRecord, world_position: vec3<f32>) -> f32 {
 fn cone_in(sun: SunRecord, cascade: CascadeRecord, texel: vec2<f32>, depth: f32) -> Cone {
     let units = units_of(cascade);
     let width = sun.spread / units.xy;
-    return Cone(vec3(texel, 1.0), vec3(width.x, 0.0, 0.0), vec3(0.0, width.y, 0.0), units.z, depth * units.z, cascade.map, cascade.map.half_size - 1.0);
+    return Cone(vec3(texel, 1.0), vec3(width.x, 0.0, 0.0), vec3(0.0, width.y, 0.0), units.z, depth * units.z, cascade.map, cascade.map.half_size - 1.0, true);
 }
 
 fn cone_beyond(slot: u32, sun: SunRecord, index: u32, world_position: vec3<f32>) -> Cone {
@@ -177,33 +190,29 @@ fn soften(slot: u32, sun: SunRecord, cascade: CascadeRecord, next: u32, rays: Ra
     let highest = longest_ray(sun, position);
     let least = NARROWEST / widening_of(cone);
     var sums = vec3(0.0);
-    var wide = cone;
-    var held = 0.0;
-    for (var index = next; highest > max(held, least); index++) {
-        if room_in(wide) > 0.0 {
-            sums += sum_edges(wide, max(least, 0.5 * held), 0.0);
-            held = max(held, height_held(wide));
+    if highest > least {
+        sums = sum_edges(cone, least, 0.0);
+        var held = height_held(cone);
+        for (var index = next; highest > held && index < sun.cascade_count; index++) {
+            let wide = cone_beyond(slot, sun, index, position);
+            if room_in(wide) > 0.0 {
+                sums += sum_edges(wide, max(least, 0.5 * held), 0.0);
+                held = max(held, height_held(wide));
+            }
         }
-        if index >= sun.cascade_count || highest <= held {
-            break;
-        }
-        wide = cone_beyond(slot, sun, index, position);
     }
     if !(sums.z > 0.0) {
         return min(sharp, rays.beneath);
     }
-    wide = cone;
-    for (var index = next; index < sun.cascade_count && height_held(wide) * sums.z < sums.y; index++) {
-        let coarser = cone_beyond(slot, sun, index, position);
-        if height_held(coarser) > height_held(wide) {
-            wide = coarser;
-        }
-    }
     var bands = bands_of(cone, rays, probe, sums, sharp);
     while !is_done(bands) {
         var through = cone;
-        if bands.next == 1u {
-            through = wide;
+        let height = bands.heights.y * f32(bands.next);
+        for (var index = next; height > height_held(through) && index < sun.cascade_count; index++) {
+            let coarser = cone_beyond(slot, sun, index, position);
+            if height_held(coarser) > height_held(through) {
+                through = coarser;
+            }
         }
         bands = with_patch(bands, open_in_map(through, rays, next_patch(bands, through, rays), probe.texel));
     }
@@ -211,25 +220,31 @@ fn soften(slot: u32, sun: SunRecord, cascade: CascadeRecord, next: u32, rays: Ra
 }
 }
 
-// The light that one cascade lets through, and in w its weight.
-fn in_one_map(slot: u32, sun: SunRecord, found: Found, receiver: Receiver, depth: f32, blur: f32) -> vec4<f32> {
+struct Answer {
+    lit: Share,
+    // In the blend with the next cascade.
+    weight: f32,
+}
+
+fn in_one_map(slot: u32, sun: SunRecord, found: Found, facing: Facing, depth: f32, blur: f32) -> Answer {
+    let receiver = facing.receiver;
     let cascade = cascade_of(slot, found.index);
     var scale = vec2(1.0);
     var margin = vec2(0.0);
     if sun.filter_width > 3u || blur > 0.0 {
         // A wide filter has one width on screen, however large this map's texels are.
         let texel = units_of(cascade).xy;
-        let typical = dot(sun.typical_texel, vec2(1.0, depth));
+        let typical = sun.typical_texel * pixel_size_at(depth);
         scale = select(scale, min(typical / texel, vec2(3.0)), sun.filter_width > 3u && typical > 0.0);
         margin = (max(f32(sun.filter_width) * 0.5 * scale - MARGIN, vec2(0.0)) + blur / texel) / inner_of(cascade);
     }
     let weight = select(weight_of(sun, found, margin, depth), 1.0, found.index + 1u == sun.cascade_count);
-    if weight == 0.0 {
-        return vec4(0.0);
+    if weight == 0.0 && (sun.filter_width > 3u || blur > 0.0) {
+        return Answer();
     }
 
     let reach = f32(sun.filter_width) * 0.5 * sqrt(scale.x * scale.y);
-    var passed = vec3(1.0);
+    var passed = Share(1.0);
     var lit = 1.0;
     // Once the back layer has been read: the height of its top, and the height from which the other map counts.
     var top = 0.0;
@@ -246,13 +261,13 @@ fn in_one_map(slot: u32, sun: SunRecord, found: Found, receiver: Receiver, depth
             }
         }
         let per_unit = 1.0 / units_of(map);
-        var probe = probe_for(sun, map, receiver, point, reach);
+        var probe = probe_for(sun, map, facing, point, reach);
         var above = probe;
         @if(GNOMON_SOFT && DFG_LUT)
         above.depth += lowest * per_unit.z;
         let sharp = filtered(above, sun.filter_width, scale);
         let beneath = lit;
-        lit = min(lit, sharp);
+        lit = select(min(lit, sharp), sharp, back_layer == 0u);
         var glass_blur = blur_of(sun.filter_width, scale, per_unit, blur, 0.0);
         if blur > 0.0 {
             lit = blurred(probe, map.map, blur * per_unit, sun.filter_width, lit);
@@ -260,7 +275,7 @@ fn in_one_map(slot: u32, sun: SunRecord, found: Found, receiver: Receiver, depth
             let rays = Rays(0.0, false, vec2(0.0), sun.taps, 0.1, lowest, beneath);
             @if(GNOMON_SOFT && DFG_LUT)
             lit = soften(slot, sun, map, select(found.index + 1u, sun.cascade_count, layer == 1), rays, probe, receiver.position, sharp);
-            let widest = min(longest_ray(sun, receiver.position) * sun.spread, dot(sun.widest_blur, vec2(1.0, depth)));
+            let widest = min(longest_ray(sun, receiver.position) * sun.spread, WIDEST_PENUMBRA * half_view_height(depth));
             glass_blur = blur_of(sun.filter_width, scale, per_unit, widest, sun.spread);
             glass_blur.lift = top * per_unit.z;
             probe.depth += glass_blur.lift;
@@ -271,36 +286,43 @@ fn in_one_map(slot: u32, sun: SunRecord, found: Found, receiver: Receiver, depth
             passed *= through_glass(map.map, probe, glass_blur, 1.0);
         }
     }
-    return vec4(passed * lit, weight);
+    return Answer(passed * lit, weight);
 }
 
 // The share of the sun that reaches a receiver at a view depth. `blur`, if above 0, replaces the
 // sun's own softness.
-fn visibility(slot: u32, sun: SunRecord, receiver: Receiver, depth: f32, blur: f32) -> vec3<f32> {
-    var lit = vec3(0.0);
+fn visibility(slot: u32, sun: SunRecord, facing: Facing, depth: f32, blur: f32) -> Share {
+    // What no map holds is lit.
+    var lit = Share(1.0);
     var undecided = 1.0;
-    // The search is a loop of its own, so that pixels in different cascades still filter together.
-    for (var first = 0u; undecided > 0.0;) {
-        let found = find_cascade(slot, sun, receiver.position, depth, first);
-        if found.index >= sun.cascade_count {
+    var found = find_cascade(slot, sun, facing.receiver.position);
+    while found.index < MOST_CASCADES {
+        let answer = in_one_map(slot, sun, found, facing, depth, blur);
+        let weight = undecided * answer.weight;
+        lit += weight * answer.lit - weight;
+        undecided -= weight;
+        if undecided == 0.0 {
             break;
         }
-        let answer = in_one_map(slot, sun, found, receiver, depth, blur);
-        lit += undecided * answer.w * answer.rgb;
-        undecided *= 1.0 - answer.w;
-        first = found.index + 1u;
+        found = find_coarser(slot, sun, facing.receiver.position, found.index);
     }
-    // What no map holds is lit.
-    return lit + undecided;
+    return lit;
 }
 
 // Applies the sun's strength, which fades out towards the maximum distance.
-fn weakened(sun: SunRecord, lit: vec3<f32>, depth: f32) -> vec3<f32> {
-    return mix(vec3(1.0), lit, sun.strength * saturate((1.0 - depth * sun.inverse_max_distance) / FADE));
+fn weakened(sun: SunRecord, lit: Share, depth: f32) -> Share {
+    return mix(Share(1.0), lit, sun.strength * saturate((1.0 - depth * sun.inverse_max_distance) / FADE));
 }
 
 // A lone sun's records start in slot 0, and a GPU reads fixed addresses faster. Until the lookup of several suns
-// is compiled in, one tap stands in for it.
+// is compiled in, one tap stands in for any other.
+fn has_full_lookup(light: u32) -> bool {
+    @if(GNOMON_SEVERAL_SUNS)
+    return is_our_sun(light);
+    @else
+    return is_first_sun(light);
+}
+
 fn slot_to_read(light: u32) -> u32 {
     @if(GNOMON_SEVERAL_SUNS)
     return first_slot_of_sun(light);
@@ -308,66 +330,73 @@ fn slot_to_read(light: u32) -> u32 {
     return 0u;
 }
 
-// `shades_itself` is for a surface that is lit from its front, which needs no map if it faces away.
-fn look_up(light: u32, receiver: Receiver, depth: f32, shades_itself: bool) -> vec3<f32> {
+fn stand_in(light: u32, position: vec3<f32>, normal: vec3<f32>) -> Share {
+    let to_sun = lights.directional_lights[light].direction_to_light;
+    return one_tap(first_slot_of_sun(light), position, faceForward(normal, -to_sun, normal), view_depth(position));
+}
+
+fn look_up(light: u32, receiver: Receiver, depth: f32, shades_itself: bool) -> Share {
     let slot = slot_to_read(light);
     let to_sun = lights.directional_lights[light].direction_to_light;
-    if slot != first_slot_of_sun(light) {
-        return sun_by_one_tap(light, receiver.position, faceForward(receiver.normal, -to_sun, receiver.normal));
-    }
     let sun = sun_of(slot);
-    if shades_itself && sun.epsilon < 0.0 && is_turned_away(receiver, to_sun) {
-        return weakened(sun, vec3(0.0), depth);
-    }
-    var ready = receiver;
+    var facing = facing_nothing(receiver);
     if sun.epsilon < 0.0 {
-        ready = toward_light(ready, to_sun, sun.filter_width > 3u);
+        facing = toward_light(receiver, to_sun, sun.filter_width > 3u, shades_itself);
     }
-    return weakened(sun, visibility(slot, sun, ready, depth, 0.0), depth);
+    var lit = Share(0.0);
+    if !facing.is_turned_away {
+        lit = visibility(slot, sun, facing, depth, 0.0);
+    }
+    return weakened(sun, lit, depth);
 }
 
 // What the maps say of any point, at a view depth.
 fn sun_at(light: u32, receiver: Receiver, depth: f32) -> vec3<f32> {
-    return look_up(light, receiver, depth, false);
+    if has_full_lookup(light) {
+        return vec3(look_up(light, receiver, depth, false));
+    }
+    return vec3(stand_in(light, receiver.position, receiver.normal));
 }
 
 // The same for a surface that is lit from its front.
 fn sun_at_surface(light: u32, receiver: Receiver, depth: f32) -> vec3<f32> {
-    return look_up(light, receiver, depth, true);
+    if has_full_lookup(light) {
+        return vec3(look_up(light, receiver, depth, true));
+    }
+    return vec3(stand_in(light, receiver.position, receiver.normal));
 }
 
 // The GPU cannot skip the hidden pixels of a material that discards, as leaves do, so it runs many lookups for each
 // pixel. They take no plane and blend no cascades, and the ragged edges hide that.
-fn sun_at_cut_out(light: u32, position: vec3<f32>, normal: vec3<f32>, pixel: vec2<f32>, depth: f32) -> vec3<f32> {
+fn look_up_cut_out(light: u32, position: vec3<f32>, normal: vec3<f32>, pixel: vec2<f32>, depth: f32) -> Share {
     let slot = slot_to_read(light);
     let sun = sun_of(slot);
     let to_sun = lights.directional_lights[light].direction_to_light;
     let receiver = pixel_receiver(position, normal, pixel);
     @if(GNOMON_OPTIONS || GNOMON_SOFT)
     if sun.filter_width > 3u || sun.epsilon >= 0.0 || sun.spread > 0.0 {
-        return sun_at_surface(light, receiver, depth);
+        return look_up(light, receiver, depth, true);
     }
     // Bevy turns the normal round on the back of a mesh only if that has no tangents.
     @if(VERTEX_TANGENTS)
     let is_in_own_shade = is_turned_away(receiver, to_sun);
     @else
     let is_in_own_shade = dot(normal, to_sun) < 0.0;
-    if slot != first_slot_of_sun(light) {
-        return sun_by_one_tap(light, position, faceForward(normal, -to_sun, normal));
-    } else if is_in_own_shade {
-        return weakened(sun, vec3(0.0), depth);
+    var lit = Share(f32(!is_in_own_shade));
+    if !is_in_own_shade {
+        let found = find_cascade(slot, sun, receiver.position);
+        if found.index < MOST_CASCADES {
+            let cascade = cascade_of(slot, found.index);
+            let inverse_cosine = 1.0 / max(abs(dot(normal, to_sun)), CUT_OUT_LEAST_COSINE);
+            let texel_depth = max(cascade.texel_depth.x, cascade.texel_depth.y);
+            let rounding = 2.0 * receiver.error * length(cascade.rows[2].xyz);
+            let depth = found.point.z + CUT_OUT_SLACK * texel_depth + (CUT_OUT_REACH * texel_depth + rounding) * inverse_cosine;
+            let probe = plain_probe(texel_in(cascade, found.point.xy), depth, i32(cascade.map.layer), sun.texel, 0.0);
+            let blur = blur_of(3u, vec2(1.0), 1.0 / units_of(cascade), 0.0, 0.0);
+            lit = through_glass(cascade.map, probe, blur, filtered(probe, sun.filter_width, vec2(1.0)));
+        }
     }
-    let found = find_cascade(slot, sun, receiver.position, depth, 0u);
-    if found.index >= sun.cascade_count {
-        return vec3(1.0);
-    }
-    let cascade = cascade_of(slot, found.index);
-    let inverse_cosine = 1.0 / max(abs(dot(normal, to_sun)), CUT_OUT_LEAST_COSINE);
-    let texel_depth = max(cascade.texel_depth.x, cascade.texel_depth.y);
-    let bias = (CUT_OUT_SLACK + CUT_OUT_REACH * inverse_cosine) * texel_depth + 2.0 * receiver.error * inverse_cosine * length(cascade.rows[2].xyz);
-    let probe = plain_probe(texel_in(cascade, found.point.xy), found.point.z + bias, i32(cascade.map.layer), sun.texel, 0.0);
-    let blur = blur_of(3u, vec2(1.0), 1.0 / units_of(cascade), 0.0, 0.0);
-    return weakened(sun, through_glass(cascade.map, probe, blur, filtered(probe, sun.filter_width, vec2(1.0))), depth);
+    return weakened(sun, lit, depth);
 }
 
 // For a disc round a point on a surface. One triangle's plane will not do for so wide a disc: each
@@ -376,9 +405,9 @@ fn sun_blurred(light: u32, world_position: vec3<f32>, normal: vec3<f32>, blur: f
     let slot = first_slot_of_sun(light);
     let sun = sun_of(slot);
     let depth = view_depth(world_position);
-    let radius = min(blur, half_view_height(depth) * f32(constants::GNOMON_WIDEST_PENUMBRA_PERCENT) / 100.0);
-    let index = find_cascade(slot, sun, world_position, depth, 0u).index;
-    if index == sun.cascade_count {
+    let radius = min(blur, WIDEST_PENUMBRA * half_view_height(depth));
+    let index = find_cascade(slot, sun, world_position).index;
+    if index == MOST_CASCADES {
         return vec3(1.0);
     }
     let filter_reach = (f32(sun.filter_width) * 0.5 + 1.0) * length(units_of(cascade_of(slot, index)).xy);
@@ -387,21 +416,31 @@ fn sun_blurred(light: u32, world_position: vec3<f32>, normal: vec3<f32>, blur: f
     let sine = sqrt(saturate(1.0 - cosine * cosine));
     // The disc's own taps allow for the first 45°.
     let lift = radius * saturate(sine - saturate(cosine)) + filter_reach * sine;
-    return weakened(sun, visibility(slot, sun, receiver_in_air(world_position + up * lift), depth, radius), depth);
+    return vec3(weakened(sun, visibility(slot, sun, facing_nothing(receiver_in_air(world_position + up * lift)), depth, radius), depth));
 }
 
-// For fog, which asks many times for each pixel, and as a stand-in. `normal` is 0, or on the sun's side.
-fn sun_by_one_tap(light: u32, world_position: vec3<f32>, normal: vec3<f32>) -> vec3<f32> {
-    let slot = first_slot_of_sun(light);
+// `normal` is 0, or on the sun's side.
+fn one_tap(slot: u32, world_position: vec3<f32>, normal: vec3<f32>, depth: f32) -> Share {
     let sun = sun_of(slot);
-    let depth = view_depth(world_position);
-    let found = find_cascade(slot, sun, world_position, depth, 0u);
-    if found.index == sun.cascade_count {
-        return vec3(1.0);
+    let found = find_cascade(slot, sun, world_position);
+    if found.index == MOST_CASCADES {
+        return Share(1.0);
     }
     let cascade = cascade_of(slot, found.index);
-    let point = found.point + along_cascade(cascade, normal) * (ONE_TAP_LIFT * max(units_of(cascade).x, units_of(cascade).y));
-    let position = texel_in(cascade, clamp(point.xy, vec2(-1.0), vec2(1.0)));
+    var point = found.point;
+    if any(normal != vec3(0.0)) {
+        let lift = ONE_TAP_LIFT * max(units_of(cascade).x, units_of(cascade).y);
+        point = clamp(point + along_cascade(cascade, normal) * lift, vec3(-1.0), vec3(1.0));
+    }
+    let position = texel_in(cascade, point.xy);
     let lit = compare_at_uv(position * sun.texel, i32(cascade.map.layer), point.z);
     return weakened(sun, lit * through_glass_in_fog(cascade.map, position, point.z), depth);
+}
+
+// For fog, which asks many times for each pixel.
+fn sun_in_air(light: u32, world_position: vec3<f32>, depth: f32) -> vec3<f32> {
+    if has_full_lookup(light) {
+        return vec3(one_tap(slot_to_read(light), world_position, vec3(0.0), depth));
+    }
+    return vec3(one_tap(first_slot_of_sun(light), world_position, vec3(0.0), depth));
 }

@@ -38,7 +38,7 @@ fn on_face(face: Face, vector: vec3<f32>) -> vec3<f32> {
 // `offset` runs from the lamp to a point, and `sides` from the lamp to two of its edges.
 fn cone_in(face: Face, sides: mat2x3<f32>, offset: vec3<f32>) -> Cone {
     let record = face.record;
-    return Cone(on_face(face, offset), on_face(face, sides[0]), on_face(face, sides[1]), 1.0 / NEAR, 1.0, record.map, record.zoom);
+    return Cone(on_face(face, offset), on_face(face, sides[0]), on_face(face, sides[1]), 1.0 / NEAR, 1.0, record.map, record.zoom, false);
 }
 
 // Bit 0, for a cone's own face, and a bit for each side at which its rays leave that below a height.

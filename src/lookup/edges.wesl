@@ -30,6 +30,8 @@ struct Cone {
     map: MapRecord,
     // Texels from the middle to where another face of a cube takes over.
     inner: f32,
+    // As a sun's rays are. Then w is 1, and `right` and `up` lie along x and y, which spares most of the arithmetic.
+    is_parallel: bool,
 }
 
 // From a place to texels, near the point.
@@ -52,6 +54,10 @@ fn room_in(cone: Cone) -> f32 {
 
 // A texel from the map's middle, with a z of 1, times this is its place over w, and one over w.
 fn places_of(cone: Cone) -> mat3x3<f32> {
+    if cone.is_parallel {
+        let scale = 1.0 / vec2(cone.right.x, cone.up.y);
+        return mat3x3(scale.x, 0.0, -cone.origin.x * scale.x, 0.0, scale.y, -cone.origin.y * scale.y, 0.0, 0.0, 1.0);
+    }
     let across = cross(cone.right, cone.up);
     return mat3x3(cross(cone.up, cone.origin), cross(cone.origin, cone.right), across) * (1.0 / dot(cone.origin, across));
 }
@@ -79,7 +85,12 @@ fn sum_edges(cone: Cone, least: f32, from_plane: f32) -> vec3<f32> {
     let at = clamp((point * (0.5 / half_size) + 0.5) * across, vec2(0.5), vec2(across - 0.5));
     let own = corner + vec2<u32>(at);
     let nearest = bits_at(own);
-    if nearest == 0u {
+    // The point may lie beside the map, where only a high edge reaches it.
+    let solved = vec3(point, 1.0) * places_of(cone);
+    let w = 1.0 / max(solved.z, 1e-12);
+    let scale = select(w, from_plane, from_plane > 0.0) * cone.scale;
+    // Most edges near a point are no higher than it is, as its own mesh's outline is.
+    if nearest == 0u || unpack_summary(nearest).x * scale - cone.base < 0.1 * least {
         return vec3(0.0);
     }
     let lean = fract(at) - 0.5;
@@ -89,10 +100,7 @@ fn sum_edges(cone: Cone, least: f32, from_plane: f32) -> vec3<f32> {
     let shares = select(vec4(1.0 - t.x, t.x, 1.0 - t.x, t.x) * vec4(1.0 - t.y, 1.0 - t.y, t.y, t.y), vec4(0.0), bits == vec4(0u));
     let share = dot(shares, vec4(1.0));
     let depths = mat4x2(unpack_summary(bits.x), unpack_summary(bits.y), unpack_summary(bits.z), unpack_summary(bits.w)) * shares / share;
-    // The point may lie beside the map, where only a high edge reaches it.
-    let solved = vec3(point, 1.0) * places_of(cone);
-    let w = 1.0 / max(solved.z, 1e-12);
-    let heights = max(depths.yx * (select(w, from_plane, from_plane > 0.0) * cone.scale) - cone.base, vec2(1e-9));
+    let heights = max(depths.yx * scale - cone.base, vec2(1e-9));
     let reached = saturate(1.0 - length(solved.xy) * w / (1.1 * heights.y));
     let weight = saturate(heights.y / least - 1.0) * reached * reached * share * f32(solved.z > 1e-12);
     return vec3(heights, 1.0) * weight;

@@ -5,12 +5,12 @@ import package::{
     cube::{Face, Faces, NEAR, cone_beside, cone_in, face_of_cube, sides_crossed},
     edges::{NARROWEST, sum_edges},
     filters::{ONE_TAP_LIFT, Probe, bias_for, compare_at_uv, filtered, slope_of, usable_width},
-    glass::{Blur, blur_of, through_glass, through_glass_in_fog},
+    glass::{Blur, Share, blur_of, through_glass, through_glass_in_fog},
     ray_patch::{Rays, open_in_map},
     records::{FaceRecord, LAMP_SLOTS, LampRecord, read_face, read_lamp},
     soft::{bands_of, is_done, next_patch, seen_share, with_patch},
     storage::{cone_factor, first_slot_of_lamp},
-    surface::{Receiver, is_turned_away, receiver_by_normal, toward_light},
+    surface::{Facing, Receiver, receiver_by_normal, toward_light},
 };
 import bevy_pbr::render::mesh_view_bindings::clustered_lights;
 
@@ -55,11 +55,12 @@ fn reaches(light: u32, offset: vec3<f32>) -> bool {
 }
 
 // `offset` runs from the lamp to the receiver.
-fn probe_for(lamp: LampRecord, face: Face, receiver: Receiver, offset: vec3<f32>) -> Probe {
+fn probe_for(lamp: LampRecord, face: Face, facing: Facing, offset: vec3<f32>) -> Probe {
+    let receiver = facing.receiver;
     let zoom = face.record.zoom;
-    let normal = receiver.face * face.axes;
+    let normal = facing.face * face.axes;
     var local = offset * face.axes;
-    local += normal * (receiver.lift * min(f32(lamp.filter_width) * 0.5, face.record.border) * local.z / zoom);
+    local += normal * (facing.lift * min(f32(lamp.filter_width) * 0.5, face.record.border) * local.z / zoom);
     let point = project(face.record, local);
     let inverse_z = 1.0 / local.z;
     let depth = NEAR * inverse_z;
@@ -174,9 +175,12 @@ fn glass_blur(lamp: LampRecord, emitter: Emitter, face: Face, offset: vec3<f32>,
     return blur;
 }
 
-fn visibility(slot: u32, lamp: LampRecord, emitter: Emitter, receiver: Receiver, origin: vec3<f32>) -> vec3<f32> {
-    let offset = receiver.position - origin;
-    var passed = vec3(1.0);
+fn visibility(slot: u32, lamp: LampRecord, emitter: Emitter, facing: Facing, origin: vec3<f32>) -> Share {
+    if facing.is_turned_away {
+        return Share(0.0);
+    }
+    let offset = facing.receiver.position - origin;
+    var passed = Share(1.0);
     var lit = 1.0;
     // Where the back layer starts, once it has been read.
     var read_from = 1e30;
@@ -188,7 +192,7 @@ fn visibility(slot: u32, lamp: LampRecord, emitter: Emitter, receiver: Receiver,
         if face.record.zoom == 0.0 || z <= start {
             continue;
         }
-        var probe = probe_for(lamp, face, receiver, offset);
+        var probe = probe_for(lamp, face, facing, offset);
         var above = probe;
         @if(GNOMON_SOFT && DFG_LUT)
         above.depth = max(probe.depth, NEAR / (OVERLAP * read_from));
@@ -218,8 +222,8 @@ fn visibility(slot: u32, lamp: LampRecord, emitter: Emitter, receiver: Receiver,
 }
 
 // Applies the lamp's strength and tint.
-fn weakened(lamp: LampRecord, lit: vec3<f32>) -> vec3<f32> {
-    return mix(vec3(1.0), lit, lamp.strength * (1.0 - lamp.tint));
+fn weakened(lamp: LampRecord, lit: Share) -> vec3<f32> {
+    return mix(vec3(1.0), vec3(lit), lamp.strength * (1.0 - lamp.tint));
 }
 
 // `beyond` is the answer for a point that the lamp does not reach.
@@ -238,11 +242,8 @@ fn lamp_lookup(light: u32, receiver: Receiver, shades_itself: bool, beyond: f32)
             return vec3(1.0);
         }
         let lamp = lamp_of(slot);
-        var lit = vec3(0.0);
-        if !(shades_itself && is_turned_away(receiver, -offset)) {
-            lit = visibility(slot, lamp, ball_seen_along(offset, lamp.radius), toward_light(receiver, -normalize(offset), lamp.filter_width > 3u), origin);
-        }
-        return weakened(lamp, lit);
+        let facing = toward_light(receiver, -normalize(offset), lamp.filter_width > 3u, shades_itself);
+        return weakened(lamp, visibility(slot, lamp, ball_seen_along(offset, lamp.radius), facing, origin));
     }
 }
 

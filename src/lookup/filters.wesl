@@ -89,9 +89,9 @@ fn rise(probe: Probe, position: vec2<f32>) -> vec2<f32> {
 }
 
 // Tests at `position`, where the plane is `up` nearer the light. A plane that falls away is not
-// followed: in a crease it would dive under the other side.
+// followed: in a crease it would dive under the other side. Depths end at 1, and a GPU saturates for free.
 fn test(probe: Probe, position: vec2<f32>, up: f32) -> f32 {
-    return compare_at_uv(position * probe.texel, probe.layer, probe.depth + max(up, 0.0));
+    return compare_at_uv(position * probe.texel, probe.layer, probe.depth + saturate(up));
 }
 
 // Tests the four texels around `position` at once, against the plane at the highest of them.
@@ -115,7 +115,7 @@ fn spline(probe: Probe) -> f32 {
     let high = 0.5 + t;
     let a = center - 0.5 * low;
     let b = center + 0.5 * high;
-    let up_a = max(-probe.slope, vec2(0.0)) - probe.slope * t;
+    let up_a = saturate(-probe.slope) - probe.slope * t;
     let up_b = up_a + probe.slope;
     let top = mix(test(probe, a, up_a.x + up_a.y), test(probe, vec2(b.x, a.y), up_b.x + up_a.y), high.x);
     let bottom = mix(test(probe, vec2(a.x, b.y), up_a.x + up_b.y), test(probe, b, up_b.x + up_b.y), high.x);
@@ -187,20 +187,21 @@ fn rectangle(probe: Probe, side: vec2<f32>) -> f32 {
 // The mean over the patch of surface that the pixel covers, from a lattice of up to 16 taps. Opposite taps share
 // their arithmetic. `squares` are those of the footprint's sides.
 fn over_footprint(probe: Probe, squares: vec2<f32>) -> f32 {
-    let is_wide = squares.x > squares.y;
-    let inverse_sides = inverseSqrt(max(select(squares.yx, squares, is_wide), vec2(1e-12)));
-    let kept = clamp(1.0 / inverse_sides, vec2(1.5), vec2(clamp(probe.room - 1.0, 1.5, LONGEST_FOOTPRINT)));
-    let long = select(probe.down, probe.right, is_wide) * (kept.x * inverse_sides.x);
-    let short = select(probe.right, probe.down, is_wide) * (kept.y * inverse_sides.y);
-    // In texture coordinates, and the plane's rise.
-    let along = vec3(long * probe.texel, dot(long, probe.slope));
-    let across = vec3(short * probe.texel, dot(short, probe.slope));
-    let first = test_pair(probe, along * 0.125 + across * 0.375) + test_pair(probe, along * 0.375 - across * 0.125);
+    let inverse_sides = inverseSqrt(squares + 1e-12);
+    let stretch = min(max(1.5 * inverse_sides, vec2(1.0)), clamp(probe.room - 1.0, 1.5, LONGEST_FOOTPRINT) * inverse_sides);
+    let sides = mat2x2(probe.right * stretch.x, probe.down * stretch.y);
+    let first = test_pair(probe, sides * vec2(0.125, 0.375)) + test_pair(probe, sides * vec2(0.375, -0.125));
     // Most pixels are plainly lit or plainly dark.
-    if first == 0.0 || first == 4.0 || kept.x * kept.y <= 2.0 * TEXELS_FOR_A_PAIR {
+    if abs(first - 2.0) == 2.0 {
         return first * 0.25;
     }
-    let pairs = clamp(ceil(kept.x * kept.y / TEXELS_FOR_A_PAIR), 2.0, 8.0);
+    let kept = stretch / inverse_sides;
+    let pairs = min(ceil(kept.x * kept.y / TEXELS_FOR_A_PAIR), 8.0);
+    if pairs <= 2.0 {
+        return first * 0.25;
+    }
+    let along = select(sides[1], sides[0], squares.x > squares.y);
+    let across = sides[0] + sides[1] - along;
     let step = along * (0.5 / pairs);
     var lit = 0.0;
     for (var pair = 0.5; pair < pairs; pair += 1.0) {
@@ -210,11 +211,12 @@ fn over_footprint(probe: Probe, squares: vec2<f32>) -> f32 {
 }
 
 // The sum of the tests at an offset from the probe, and at the opposite one.
-fn test_pair(probe: Probe, offset: vec3<f32>) -> f32 {
+fn test_pair(probe: Probe, offset: vec2<f32>) -> f32 {
     let uv = probe.position * probe.texel;
     let highest = abs(probe.slope.x) + abs(probe.slope.y);
-    return compare_at_uv(uv + offset.xy, probe.layer, probe.depth + max(highest + offset.z, 0.0))
-        + compare_at_uv(uv - offset.xy, probe.layer, probe.depth + max(highest - offset.z, 0.0));
+    let up = dot(offset, probe.slope);
+    return compare_at_uv(fma(offset, probe.texel, uv), probe.layer, probe.depth + saturate(highest + up))
+        + compare_at_uv(fma(-offset, probe.texel, uv), probe.layer, probe.depth + saturate(highest - up));
 }
 
 // A light's filter, as far as that is compiled in. A constant lets the code for the others be compiled out.

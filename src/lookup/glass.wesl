@@ -16,6 +16,12 @@ const FOOTPRINT_TAPS = 6.0;
 // A disc with a smaller radius, in texels, is no wider than the filter.
 const NARROWEST_DISC = 1.5;
 
+// The share of a light that arrives. Only glass colours it, and one number is cheaper to carry about than three.
+@if(GNOMON_GLASS)
+alias Share = vec3<f32>;
+@else
+alias Share = f32;
+
 // The radius of the disc that light comes through, in texels along x and y.
 struct Blur {
     least: vec2<f32>,
@@ -40,12 +46,12 @@ fn blur_of(filter_width: u32, scale: vec2<f32>, per_unit: vec3<f32>, radius: f32
 
 // `lit` is the share of the light that the opaque casters let by.
 @if(!GNOMON_GLASS || !(DFG_LUT || GNOMON_COMPARE_ONLY)) {
-fn through_glass(map: MapRecord, probe: Probe, blur: Blur, lit: f32) -> vec3<f32> {
-    return vec3(lit);
+fn through_glass(map: MapRecord, probe: Probe, blur: Blur, lit: f32) -> Share {
+    return Share(lit);
 }
 
-fn through_glass_in_fog(map: MapRecord, position: vec2<f32>, depth: f32) -> vec3<f32> {
-    return vec3(1.0);
+fn through_glass_in_fog(map: MapRecord, position: vec2<f32>, depth: f32) -> Share {
+    return Share(1.0);
 }
 } @elif(GNOMON_COMPARE_ONLY) {
 // The panes are dithered, and any 4x4 texels hold their share of grey.
@@ -85,13 +91,12 @@ struct Glass {
     page: vec2<f32>,
 }
 
-// A tile's entry in the page table: the column and the row of its page, or 0, and in two bits the glass's halvings.
-fn entry_at(table: vec2<u32>, tile: vec2<f32>) -> u32 {
-    return pack4x8unorm(textureLoad(annex, table + vec2(u32(tile.y * 32.0 + tile.x), 0u), 0));
-}
-
-fn page_in(entry: u32) -> vec2<f32> {
-    return vec2<f32>(vec2(entry & 0xfffu, (entry >> 12u) & 0xffffu));
+// A tile's entry in the page table: the column and the row of its page, or 0, and the glass's halvings.
+fn entry_at(table: vec2<u32>, tile: vec2<f32>) -> vec3<f32> {
+    let bytes = textureLoad(annex, table + vec2(u32(tile.y * 32.0 + tile.x), 0u), 0);
+    let place = round(bytes.rb * 255.0 + bytes.ga * (255.0 * 256.0));
+    let halvings = floor(place.x / f32(ANNEX_WIDTH));
+    return vec3(place.x - halvings * f32(ANNEX_WIDTH), place.y, halvings);
 }
 
 // `position` is in the map's layer.
@@ -101,8 +106,8 @@ fn glass_of(map: MapRecord, position: vec2<f32>) -> Glass {
     let tile_size = ceil(map.half_size / 64.0) * 4.0;
     let point = position - map.middle + map.half_size;
     let entry = entry_at(table, floor(point / tile_size));
-    let scale = f32(1u << (entry >> 30u));
-    return Glass(map, table, scale, tile_size / scale, point / scale, page_in(entry));
+    let scale = exp2(entry.z);
+    return Glass(map, table, scale, tile_size / scale, point / scale, entry.xy);
 }
 
 // Where a position in a tile lies in the first plane, kept half a texel inside. y is 0 if the tile has no page.
@@ -119,7 +124,7 @@ fn beside_point(glass: Glass, offset: vec2<f32>) -> vec2<f32> {
 fn in_annex(glass: Glass, position: vec2<f32>) -> vec2<f32> {
     let inside = clamp(position, vec2(0.5), vec2(2.0 * glass.map.half_size / glass.scale - 0.5));
     let tile = floor(inside / glass.tile_size);
-    return on_page(glass, page_in(entry_at(glass.table, tile)), inside - tile * glass.tile_size);
+    return on_page(glass, entry_at(glass.table, tile).xy, inside - tile * glass.tile_size);
 }
 
 fn plane_at(place: vec2<f32>, plane: u32) -> vec4<f32> {

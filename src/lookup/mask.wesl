@@ -6,7 +6,7 @@ import package::{
     filters::luminance,
     screen::view_depth,
     storage::is_our_sun,
-    surface::{depth_at, receiver_from_depth, unproject},
+    surface::{depth_at, face_of, receiver_from_depth, unproject},
 };
 import bevy_pbr::render::mesh_view_bindings::{depth_prepass_texture, lights, view};
 
@@ -33,13 +33,13 @@ fn fragment(in: FullscreenVertexOutput) -> @location(0) vec4<f32> {
     let position = (view.world_from_view * vec4(unproject(pixel, depth), 1.0)).xyz;
     var receiver = receiver_from_depth(position, vec3(0.0), pixel);
     receiver.radius = 0.0;
-    let is_known = dot(receiver.face, receiver.face) > 0.0;
+    let face = face_of(receiver);
 
     var channel = 0;
     for (var light = 0u; light < lights.n_directional_lights && channel < 4; light++) {
         if is_our_sun(light) {
             // What is too thin to show its plane is taken to face the sun.
-            receiver.normal = select(lights.directional_lights[light].direction_to_light, normalize(receiver.face), is_known);
+            receiver.normal = select(lights.directional_lights[light].direction_to_light, normalize(face), dot(face, face) > 0.0);
             let visibility = luminance(sun_at_surface(light, receiver, view_depth(position)));
             // FXC cannot assign to a component that is chosen at run time.
             mask = select(mask, vec4(visibility), vec4(channel) == vec4(0, 1, 2, 3));

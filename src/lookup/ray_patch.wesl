@@ -141,15 +141,17 @@ fn open_cells(cone: Cone, area: Patch) -> vec3<f32> {
     let cell_area = abs(dot(cross(along_row, down), row));
     let shrinking = CELL_BLUR * cell_size.x * cell_size.y;
     let over = dot(abs(ground.plane), cell_size) * 0.5 * height;
-    let start_cell = corner + vec2<u32>(first);
-    let end_cell = corner + vec2<u32>(max(end, first));
+    let first_cell = corner + vec2<u32>(first);
+    let end_texel = end * width - half_size;
     var sums = vec3(0.0);
     var texel = first_texel;
-    for (var y = start_cell.y; y < end_cell.y; y++) {
+    // A compiler would unroll loops that count in whole steps, and the registers for that would slow every pixel.
+    for (var y = first_cell.y; texel.y < end_texel.y; y++) {
         var solved = row;
         texel.x = first_texel.x;
-        for (var x = start_cell.x; x < end_cell.x; x++) {
+        for (var x = first_cell.x; texel.x < end_texel.x; x++) {
             let bits = bits_at(vec2(x, y));
+            solved.z = select(solved.z, 1.0, cone.is_parallel);
             let w = 1.0 / max(solved.z, 1e-9);
             let on_light = solved.xy * w;
             let distance = length(on_light);

@@ -45,12 +45,11 @@ records! {
         spread: f32,
         /// The most that a soft shadow takes over a penumbra.
         taps: f32,
-        /// What a wide filter takes for one texel, or 0: a length, and a length for each unit of view depth.
-        typical_texel: Vec2,
-        /// The widest penumbra of glass, in the same way.
-        widest_blur: Vec2,
-        /// The view depth at which each cascade's slice ends.
-        slice_ends: [Vec4; 2],
+        /// What a wide filter takes for one texel, in pixels, or 0.
+        typical_texel: f32,
+        /// No cascade is used for an offset from the eye that goes farther along `ahead` than its end.
+        ahead: Vec3,
+        ends: [Vec4; 2],
         /// The view depth at which Bevy's own shadows would end.
         stock_distance: f32,
         /// Four bits for each cascade: 0, or the number of its back layer's record. Those follow the cascades'.

@@ -5,7 +5,7 @@ import package::{
     faces::{Emitter, lamp_of, visibility, weakened, weight_of_patch},
     records::{PART_SLOTS, read_part},
     storage::{first_slot_of_rect, rect_light},
-    surface::{Receiver, is_turned_away, toward_light},
+    surface::{Receiver, radius_of, toward_light},
 };
 
 // Whether a point is in front of the light, and within its range. No other needs a lookup.
@@ -36,13 +36,11 @@ fn rect_lookup(light: u32, receiver: Receiver, shades_itself: bool, beyond: f32)
             let to_part = -normalize(offset);
             // A curve is lit by the edge of a part for some way after it has turned from the middle.
             var surface = receiver;
-            if receiver.radius > 0.0 {
+            if radius_of(receiver) > 0.0 {
                 surface.normal = normalize(normalize(receiver.normal) + to_part * length(part.half_right + part.half_up) / length(offset));
             }
-            var seen = vec3(0.0);
-            if !(shades_itself && is_turned_away(surface, to_part)) {
-                seen = visibility(slot + PART_SLOTS, lamp, emitter, toward_light(surface, to_part, lamp.filter_width > 3u), part.middle);
-            }
+            let facing = toward_light(surface, to_part, lamp.filter_width > 3u, shades_itself);
+            let seen = visibility(slot + PART_SLOTS, lamp, emitter, facing, part.middle);
             let weight = weight_of_patch(emitter, offset, receiver.normal);
             lit += weight * weakened(lamp, seen);
             total += weight;

@@ -150,7 +150,7 @@ fn light_camera_at(sun: u32, world_position: vec3<f32>) -> LightCamera {
     if !storage::is_our_sun(sun) {
         return camera;
     }
-    camera.cascade = cascades::find_cascade(storage::first_slot_of_sun(sun), data, world_position, screen::view_depth(world_position), 0u).index;
+    camera.cascade = cascades::find_cascade(storage::first_slot_of_sun(sun), data, world_position).index;
     camera.exists = camera.cascade < data.cascade_count;
     if !camera.exists {
         return camera;

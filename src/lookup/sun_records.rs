@@ -5,9 +5,9 @@ use bevy::{math::DVec3, prelude::*};
 use super::records::{CascadeRecord, MapRecord, Places, SunRecord, taps};
 use crate::{
     engine::{Record, Slot},
-    geometry::{OrthoCamera, ViewShape},
+    geometry::OrthoCamera,
     settings::CascadeSelection,
-    sun::{SunView, WIDEST_PENUMBRA},
+    sun::{AimedCascade, SunView},
 };
 
 /// Texels at each edge of a map that only the narrow filter's own reach falls on.
@@ -25,8 +25,7 @@ pub(super) fn sun_slots(view: &SunView, places: &Places, quality: f32) -> Vec<Sl
     });
     let back_layers: Vec<_> = back_layers.collect();
     let with_back_layers = (0..back_layers.len()).filter(|&index| back_layers[index].is_some());
-    let mut ends = view.cascades().map(|(cascade, _)| cascade.far.min(1e30) as f32);
-    let slice_ends = [(); 2].map(|()| Vec4::from([(); 4].map(|()| ends.next().unwrap_or_default())));
+    let (ahead, ends) = ends_of_cascades(view);
 
     // A lone map has no border to step at.
     let keeps_width_on_screen = settings.cascades > 1;
@@ -45,12 +44,9 @@ pub(super) fn sun_slots(view: &SunView, places: &Places, quality: f32) -> Vec<Sl
         longest_ray: longest_ray(view),
         spread: (settings.angular_diameter / 2.0).tan(),
         taps: taps(quality, 1),
-        typical_texel: screen_length(
-            shape,
-            if keeps_width_on_screen { view.pixels_per_texel() } else { 0.0 },
-        ),
-        widest_blur: screen_length(shape, WIDEST_PENUMBRA * f64::from(shape.viewport.y) / 2.0),
-        slice_ends,
+        typical_texel: if keeps_width_on_screen { view.pixels_per_texel() as f32 } else { 0.0 },
+        ahead,
+        ends,
         stock_distance: view.stock_distance,
         back_layers: with_back_layers
             .zip(cascades.len() as u32..)
@@ -70,9 +66,27 @@ fn longest_ray(view: &SunView) -> Vec4 {
     ((-DVec3::AXES[bound.axis]).extend(headroom) / cascade.camera.space.to_sun()[bound.axis]).as_vec4()
 }
 
-/// A length in pixels, as a world length and a world length for each unit of view depth.
-fn screen_length(view: &ViewShape, pixels: f64) -> Vec2 {
-    (view.pixel_size_at(1.0) * pixels) as f32 * if view.is_perspective() { Vec2::Y } else { Vec2::X }
+/// A direction, and how far along it each cascade reaches, so that one comparison rules a cascade out.
+fn ends_of_cascades(view: &SunView) -> (Vec3, [Vec4; 2]) {
+    let shape = &view.viewer.shape;
+    let by_interval = view.settings.selection == CascadeSelection::Interval;
+    let cascades = Vec::from_iter(view.cascades().map(|(cascade, _)| cascade));
+    let forward = -shape.view_from_world.matrix3.row(2);
+    // A box is long only along the rays, so this leaves their direction out.
+    let ahead = match cascades.first() {
+        Some(first) if !by_interval => forward.reject_from(first.camera.space.to_sun()),
+        _ => forward,
+    };
+    let end = |index: usize| match cascades.get(index) {
+        None => f32::MIN,
+        Some(_) if index + 1 == cascades.len() => f32::MAX,
+        Some(cascade) if by_interval => cascade.far.min(1e30) as f32,
+        Some(AimedCascade { camera, .. }) => {
+            let half_length = (camera.space.light_from_world * ahead).abs().dot(camera.extent / 2.0);
+            ((camera.world_center() - shape.eye()).dot(ahead) + half_length) as f32
+        }
+    };
+    (ahead.as_vec3(), [0, 4].map(|first| Vec4::from([0, 1, 2, 3].map(|index| end(first + index)))))
 }
 
 fn cascade_record(camera: &OrthoCamera, eye: DVec3, map: MapRecord) -> CascadeRecord {

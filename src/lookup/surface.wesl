@@ -20,18 +20,26 @@ const CROSSFADE_LIFT = 0.005;
 struct Receiver {
     position: vec3<f32>,
     normal: vec3<f32>,
-    // The triangle's normal. At first it points to the camera's side. Its length is then 1 on a flat mesh,
-    // the area that the pixel covers on another, and zero if it is unknown.
-    face: vec3<f32>,
-    // The steps across the triangle to the next pixels.
+    // Whether `normal` is the triangle's own. It then has none of the derivatives' noise.
+    is_flat: bool,
+    // The steps across the triangle to the next pixels, or zero if they are unknown.
     right: vec3<f32>,
     down: vec3<f32>,
-    // Of the curve that a smooth mesh stands for. 0 on a flat one.
+    // Of the curve that a smooth mesh stands for. Negative if `radius_of` is to work it out.
     radius: f32,
     // How far off its true surface the position may be.
     error: f32,
+}
+
+// A receiver, made ready for one light.
+struct Facing {
+    receiver: Receiver,
+    // The normal of the plane that the filter follows, or zero.
+    face: vec3<f32>,
     // How far to stand off the surface, in reaches of the filter.
     lift: f32,
+    // It is dark whatever the maps hold.
+    is_turned_away: bool,
 }
 
 // What only derivatives can tell. The rest is worked out later, since a flat face needs none of it.
@@ -54,7 +62,7 @@ fn rounding_at(position: vec3<f32>) -> f32 {
 }
 
 fn receiver_by_normal(position: vec3<f32>, normal: vec3<f32>) -> Receiver {
-    return Receiver(position, normal, vec3(0.0), vec3(0.0), vec3(0.0), 0.0, rounding_at(position), 0.0);
+    return Receiver(position, normal, false, vec3(0.0), vec3(0.0), 0.0, rounding_at(position));
 }
 
 fn receiver_in_air(position: vec3<f32>) -> Receiver {
@@ -65,11 +73,11 @@ fn receiver_in_air(position: vec3<f32>) -> Receiver {
 // are defined only there. Every later lookup near this position then knows the triangle's plane.
 fn take_receiver_plane(world_position: vec3<f32>, world_normal: vec3<f32>) {
     @if(!MESHLET_MESH_MATERIAL_PASS) {
-        let right = dpdxCoarse(world_position);
-        let down = dpdyCoarse(world_position);
-        // Both pixels of a column share `down`, even on a GPU that takes only fine derivatives.
-        let turn_down = dpdyCoarse(dot(world_normal, down));
-        taken = Derivatives(world_position, world_normal, right, down, dpdxCoarse(world_normal), turn_down);
+        let right = dpdx(world_position);
+        let down = dpdy(world_position);
+        // Both pixels of a column share `down`.
+        let turn_down = dpdy(dot(world_normal, down));
+        taken = Derivatives(world_position, world_normal, right, down, dpdx(world_normal), turn_down);
     }
 }
 
@@ -113,7 +121,7 @@ fn unproject(pixel: vec2<f32>, depth: f32) -> vec3<f32> {
 }
 
 // A full-screen pass has no triangle to take derivatives across, so it asks the depth buffer.
-// Its face is unknown if the surface is too thin there to tell.
+// Its steps are unknown if the surface is too thin there to tell.
 fn receiver_from_depth(position: vec3<f32>, normal: vec3<f32>, pixel: vec2<f32>) -> Receiver {
     let depth = depth_at(vec2<i32>(pixel));
     let x = depth_gradient(vec2<i32>(pixel), depth, vec2(1, 0));
@@ -127,7 +135,7 @@ fn receiver_from_depth(position: vec3<f32>, normal: vec3<f32>, pixel: vec2<f32>)
     // The view's rasteriser had snapped the vertices that this depth came from.
     let error = max(rounding_at(position), rounding_at(bindings::view.world_position)) + pixel_size / 128.0;
     // The curve is unknown here, and is taken for a ball 100 pixels in radius.
-    return Receiver(position, normal, cross(down, right), right, down, 100.0 * pixel_size, error, 0.0);
+    return Receiver(position, normal, false, right, down, 100.0 * pixel_size, error);
 }
 }
 
@@ -147,22 +155,13 @@ fn under_its_pixel(position: vec3<f32>, pixel: vec2<f32>) -> vec3<f32> {
 // Whether a normal is the triangle's own, to within rounding. False if no plane was taken.
 fn is_flat(normal: vec3<f32>) -> bool {
     let lean = max(abs(dot(normal, taken.right)), abs(dot(normal, taken.down)));
-    return lean < 3.0 * rounding_at(taken.position) + dot(abs(taken.right), vec3(5e-4));
+    let step = abs(taken.right);
+    return lean < 3.0 * rounding_at(taken.position) + 5e-4 * (step.x + step.y + step.z);
 }
 
 // The surface that this pixel shows.
 fn pixel_receiver(position: vec3<f32>, normal: vec3<f32>, pixel: vec2<f32>) -> Receiver {
-    var receiver = Receiver(under_its_pixel(position, pixel), normal, taken_face(), taken.right, taken.down, 0.0, rounding_at(position), 0.0);
-    if is_flat(normal) {
-        // It has none of the derivatives' noise.
-        receiver.face = faceForward(normal, -receiver.face, normal);
-    } else {
-        // Along a step, the normal turns by the step's length over the radius.
-        let form = second_form();
-        let turn = abs(form.x) + abs(form.z);
-        let squares = dot(taken.right, taken.right) + dot(taken.down, taken.down);
-        receiver.radius = select(0.0, squares / turn, turn * turn > squares * 1e-11);
-    }
+    var receiver = Receiver(under_its_pixel(position, pixel), normal, is_flat(normal), taken.right, taken.down, -1.0, rounding_at(position));
     @if(VISIBILITY_RANGE_DITHER)
     if is_crossfading {
         receiver.position += normal * (CROSSFADE_LIFT * distance(position, bindings::view.world_position));
@@ -196,38 +195,63 @@ fn receiver_at(position: vec3<f32>, normal: vec3<f32>, pixel: vec2<f32>) -> Rece
     }
 }
 
+// The triangle's normal. It points to the camera's side, and is as long as the area that the pixel covers.
+fn face_of(receiver: Receiver) -> vec3<f32> {
+    return cross(receiver.down, receiver.right);
+}
+
+// 0 on a flat mesh.
+fn radius_of(receiver: Receiver) -> f32 {
+    if receiver.radius >= 0.0 {
+        return receiver.radius;
+    }
+    // Along a step, the normal turns by the step's length over the radius.
+    let form = second_form();
+    let turn = abs(form.x) + abs(form.z);
+    let squares = dot(taken.right, taken.right) + dot(taken.down, taken.down);
+    return select(0.0, squares / turn, turn * turn > squares * 1e-11 && !receiver.is_flat);
+}
+
 // A face turned from the light shades itself, whatever the maps hold. The normal alone cannot tell:
 // Bevy does not turn it round on the back of a mesh that has tangents.
 fn is_turned_away(receiver: Receiver, to_light: vec3<f32>) -> bool {
-    return dot(receiver.normal, to_light) < 0.0 && dot(receiver.face, to_light) <= 0.0;
+    return dot(receiver.normal, to_light) < 0.0 && dot(face_of(receiver), select(to_light, -receiver.normal, receiver.is_flat)) <= 0.0;
 }
 
 // 1 on a ball or a cylinder, and where the curve is unknown. 0 in a hollow or on a saddle.
-fn convexity(receiver: Receiver) -> f32 {
+fn convexity(receiver: Receiver, radius: f32) -> f32 {
     let form = second_form() * sign(dot(taken.normal, receiver.normal));
-    let gaussian_curvature = (form.x * form.z - form.y * form.y) / dot(receiver.face, receiver.face);
-    return f32(form.x + form.z >= 0.0) * saturate(1.0 + 6.0 * gaussian_curvature * receiver.radius * receiver.radius);
+    let gaussian_curvature = (form.x * form.z - form.y * form.y) / dot(face_of(receiver), face_of(receiver));
+    return f32(form.x + form.z >= 0.0) * saturate(1.0 + 6.0 * gaussian_curvature * radius * radius);
 }
 
-// True of a flat mesh near the origin, and of a smooth one that faces the light under a narrow filter.
-fn is_ready_for_light(receiver: Receiver, to_light: vec3<f32>, has_wide_filter: bool) -> bool {
-    let noisy_area = receiver.error * receiver.error * 4096.0;
-    return dot(receiver.face, receiver.face) > noisy_area * noisy_area
-        && dot(receiver.normal, to_light) > select(GRAZING, EDGE_ON, receiver.radius == 0.0)
-        && (receiver.radius == 0.0 || !has_wide_filter);
+// For a lookup that takes no plane.
+fn facing_nothing(receiver: Receiver) -> Facing {
+    return Facing(receiver, vec3(0.0), 0.0, false);
 }
 
-// Makes a receiver ready for one light.
-fn toward_light(receiver: Receiver, to_light: vec3<f32>, has_wide_filter: bool) -> Receiver {
-    if is_ready_for_light(receiver, to_light, has_wide_filter) {
-        return receiver;
-    }
-    let square = dot(receiver.face, receiver.face);
+// The commonest cases come first, since each instruction before a return slows every pixel that takes it.
+// `shades_itself` is for a surface that is lit from its front, which needs no map if it faces away.
+fn toward_light(receiver: Receiver, to_light: vec3<f32>, has_wide_filter: bool, shades_itself: bool) -> Facing {
     let shading_cosine = dot(receiver.normal, to_light);
-    var ready = receiver;
+    var ready = Facing(receiver, receiver.normal, 0.0, false);
+    if shading_cosine > select(2.0, EDGE_ON, receiver.is_flat) {
+        return ready;
+    }
+    ready.face = face_of(receiver);
+    if shading_cosine > GRAZING && !has_wide_filter {
+        let noisy_area = receiver.error * receiver.error * 4096.0;
+        if dot(ready.face, ready.face) > noisy_area * noisy_area {
+            return ready;
+        }
+    } else if shades_itself && is_turned_away(receiver, to_light) {
+        ready.is_turned_away = true;
+        return ready;
+    }
+    let square = dot(ready.face, ready.face);
     let normal = receiver.normal * inverseSqrt(max(dot(receiver.normal, receiver.normal), 1e-20));
     ready.face = normal;
-    if !(square > 1e-36) {
+    if !(square > 1e-36 || receiver.is_flat) {
         // Without the triangle's plane, any mesh must be taken for a coarse and smooth one.
         ready.lift = 1.0 + 1.5 * saturate(1.0 - shading_cosine * 4.0);
         return ready;
@@ -235,22 +259,23 @@ fn toward_light(receiver: Receiver, to_light: vec3<f32>, has_wide_filter: bool) 
     ready.lift = 1.5 * saturate(2.0 - 2.0 * abs(shading_cosine) / EDGE_ON);
     let inverse_area = inverseSqrt(square);
     let inverse_pixel = sqrt(inverse_area);
-    let agreement = dot(receiver.face, normal) * inverse_area;
+    let agreement = dot(face_of(receiver), normal) * inverse_area;
     let bend = sqrt(saturate(1.0 - agreement * agreement));
     // Far from the origin, a face's normal is noisy. If the shading normal lies within that noise,
     // it is the better of the two.
-    if bend <= 3.0 * receiver.error * inverse_pixel + 1e-3 {
+    if receiver.is_flat || bend <= 3.0 * receiver.error * inverse_pixel + 1e-3 {
         return ready;
     }
-    let face = receiver.face * select(inverse_area, -inverse_area, agreement < 0.0);
+    let face = face_of(receiver) * select(inverse_area, -inverse_area, agreement < 0.0);
     ready.face = face;
-    if bend < WIDEST_BEND && receiver.radius > 0.0 && shading_cosine > 0.0 {
+    let radius = radius_of(receiver);
+    if bend < WIDEST_BEND && radius > 0.0 && shading_cosine > 0.0 {
         // A smooth mesh is lit a little way past the edge where its facets turn from the light. So that
         // they do not show there, the point is raised until its ray clears the facet, as the curve's would.
         // Only a convex curve lies above its facets. Elsewhere, a raised point would peep over a ridge.
         let cosine = dot(face, to_light);
-        let facet = min(receiver.radius * min(1.7 * bend, 0.6), 400.0 / inverse_pixel);
-        ready.position += face * (facet * convexity(receiver) * clamp(-cosine, 0.0, 0.35));
+        let facet = min(radius * min(1.7 * bend, 0.6), 400.0 / inverse_pixel);
+        ready.receiver.position += face * (facet * convexity(receiver, radius) * clamp(-cosine, 0.0, 0.35));
         // Neighbouring facets leave the plane most where the two normals differ most.
         let grazing = saturate((GRAZING - shading_cosine) * 5.0);
         let coarseness = saturate(bend * 10.0);

@@ -25,8 +25,8 @@ fn cascade_color(index: u32) -> vec3<f32> {
 
 fn debug_color(light: u32, sun: SunRecord, world_position: vec3<f32>) -> vec3<f32> {
     let depth = view_depth(world_position);
-    let index = find_cascade(first_slot_of_sun(light), sun, world_position, depth, 0u).index;
-    if index == sun.cascade_count {
+    let index = find_cascade(first_slot_of_sun(light), sun, world_position).index;
+    if index >= sun.cascade_count {
         return vec3(1.0);
     }
     if sun.debug_view == 1u {

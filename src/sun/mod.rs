@@ -21,9 +21,9 @@ use bevy::{
 pub(crate) use back_layer::OVERLAP_TEXELS;
 pub(crate) use fit::WIDEST_PENUMBRA;
 pub(crate) use survey_pass::{Surveyors, make_depth_surveyable, survey_depth};
-pub(crate) use view::SunView;
 #[cfg(feature = "egui")]
 pub(crate) use view::caster_filter;
+pub(crate) use view::{AimedCascade, SunView};
 pub(crate) use views::{FrozenFit, ShadowReaders, SunViews, fit_suns};
 
 pub(crate) fn plugin(app: &mut App) {

@@ -25,6 +25,11 @@ fn is_our_sun(light: u32) -> bool {
     return is_mark(lights.directional_lights[light].soft_shadow_size);
 }
 
+// Whether it is ours, and its records start in slot 0.
+fn is_first_sun(light: u32) -> bool {
+    return bitcast<u32>(lights.directional_lights[light].soft_shadow_size) == 0xfe500000u;
+}
+
 fn first_slot_of_sun(light: u32) -> u32 {
     return slot_in(lights.directional_lights[light].soft_shadow_size);
 }
