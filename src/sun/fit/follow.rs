@@ -33,6 +33,8 @@ pub(in crate::sun) struct Goal {
     /// Texels at each border that the region must stay clear of.
     pub border: f64,
     pub is_soft: bool,
+    /// Texels that cover less than this along both sides would be too fine to see, and still cost time to draw.
+    pub least_side: f64,
 }
 
 impl Goal {
@@ -43,9 +45,9 @@ impl Goal {
         let region = self.region.size().xy();
         // Far from the origin, 32-bit positions cannot tell finer texels apart.
         let finest = (self.region.center().abs().max_element() * 1.2e-7).max(1e-8) * size;
-        region.max(DVec2::splat(finest.max(region.max_element() / MOST_STRETCH[usize::from(self.is_soft)])))
-            * size
-            / usable
+        let least = finest.max(region.max_element() / MOST_STRETCH[usize::from(self.is_soft)]);
+        let needed = region.max(DVec2::splat(least)) * size / usable;
+        needed * (self.least_side / needed.max_element()).max(1.0)
     }
 
     fn fresh(&self, padding: f64) -> OrthoCamera {

@@ -25,6 +25,9 @@ use crate::{
 /// of half the view's height. A very high caster would otherwise widen every map.
 pub(crate) const WIDEST_PENUMBRA: f64 = 0.25;
 
+/// Along a side, in a map of the automatic size. A small model in an empty view would otherwise fill every cascade.
+const FINEST_TEXELS_IN_A_PIXEL: f64 = 3.4;
+
 /// The size of a map when the user names none: about two texels for each pixel, along a side.
 ///
 /// Two is what sampling needs to hold an edge that is a pixel wide. The rest of the 2.05 pays for
@@ -161,8 +164,8 @@ impl Fit {
 
         if let Some(fixed) = settings.fixed_box() {
             let camera = OrthoCamera::fixed(fixed, space, sizes.fitted);
-            let goal =
-                Goal { space, region: camera.bounds(), map_size: sizes.fitted, border: 0.0, is_soft: false };
+            let (region, map_size) = (camera.bounds(), sizes.fitted);
+            let goal = Goal { space, region, map_size, border: 0.0, is_soft: false, least_side: 0.0 };
             fit.cascades.push(Cascade {
                 role: CascadeRole::Fitted(0),
                 camera,
@@ -235,7 +238,11 @@ impl Fit {
             };
             let role = CascadeRole::Fitted(index);
             let held = held.iter().find(|cascade| cascade.role == role);
-            let goal = self.goal(input, slice, everything, far, sizes.fitted);
+            let mut goal = self.goal(input, slice, everything, far, sizes.fitted);
+            if !slice.is_empty() {
+                let pixels = f64::from(automatic_map_size(view.viewport)) / FINEST_TEXELS_IN_A_PIXEL;
+                goal.least_side = view.pixel_size_at(near.max(depths[0])) * pixels;
+            }
             let (camera, goal) = match held {
                 Some(held) if slice.is_empty() && held.camera.space == space => (held.camera, held.goal),
                 _ => (goal.follow(held.map(|held| held.camera), &mut may_shrink), goal),
@@ -309,6 +316,7 @@ impl Fit {
             map_size,
             border: border(input.settings, map_size),
             is_soft: input.settings.angular_diameter > 0.0,
+            least_side: 0.0,
         }
     }
 }

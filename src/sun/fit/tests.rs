@@ -151,6 +151,27 @@ fn nothing_is_nan_and_splits_ascend() {
 }
 
 #[test]
+fn a_small_model_in_an_empty_view_gets_no_texels_too_fine_to_see() {
+    let rng = &mut Rng::with_seed(0);
+    for _ in 0..50 {
+        let projection = bevy::math::dproj::perspective_infinite_reverse(0.8, 16.0 / 9.0, 0.1);
+        let view = ViewShape::new(DAffine3::IDENTITY, projection, UVec2::new(640, 360)).unwrap();
+        let case = Case {
+            settings: SunShadows::default().with_fit(ShadowFit::Scene),
+            solid: Bounds::around(DVec3::NEG_Z * 20.0 + signed(rng), DVec3::splat(0.2)),
+            view,
+            ..Case::random(rng)
+        };
+        let fit = case.fit(&Fit::default(), None);
+        assert!(!fit.cascades.is_empty());
+        for Cascade { camera, near, .. } in &fit.cascades {
+            let texels_in_a_pixel = view.pixel_size_at(*near) / camera.texel().max_element();
+            assert!((2.0..FINEST_TEXELS_IN_A_PIXEL).contains(&texels_in_a_pixel), "{texels_in_a_pixel}");
+        }
+    }
+}
+
+#[test]
 fn every_receiver_in_view_falls_on_a_tile_that_is_drawn() {
     let mut checked = 0;
     for_each_frame(|case, _, fit, rng| {
