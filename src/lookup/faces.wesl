@@ -268,22 +268,21 @@ fn lamp_through_surface(light: u32, position: vec3<f32>, normal: vec3<f32>, slac
     return lamp_at(light, receiver_by_normal(position + to_lamp * min(slack / length(to_lamp), 0.5), normal));
 }
 
-// For fog, which asks many times for each pixel, and as a stand-in. `normal` is 0, or on the lamp's side.
+// For fog, which asks many times for each pixel, and as a stand-in. `normal` is 0, or on the lamp's side. The answer
+// means nothing where the lamp does not reach.
 fn lamp_by_one_tap(light: u32, position: vec3<f32>, normal: vec3<f32>) -> vec3<f32> {
     let offset = position - clustered_lights.data[light].position_radius.xyz;
     let slot = first_slot_of_lamp(light);
-    if slot == 0u || !reaches(light, offset) {
-        return vec3(1.0);
-    }
     let lamp = lamp_of(slot);
     let face = face_at(faces_of(slot, lamp, false), lamp, offset);
-    let z = dot(offset, face.axes[2]);
-    if face.record.zoom == 0.0 || z <= NEAR {
-        return vec3(1.0);
+    var local = offset * face.axes;
+    if any(normal != vec3(0.0)) {
+        local += normal * face.axes * (ONE_TAP_LIFT * local.z / face.record.zoom);
     }
-    let local = (offset + normal * (ONE_TAP_LIFT * z / face.record.zoom)) * face.axes;
     let map = face.record.map;
     let texel = project(face.record, local) + map.middle;
     let lit = compare_at_uv(texel * lamp.texel, i32(map.layer), NEAR / local.z);
-    return weakened(lamp, lit * through_glass_in_fog(map, texel, NEAR / local.z));
+    // Each branch would hold up the reads after it, so the rare point with no map is dealt with last.
+    let has_map = (slot != 0u) & (face.record.zoom > 0.0) & (local.z > NEAR);
+    return select(vec3(1.0), weakened(lamp, lit * through_glass_in_fog(map, texel, NEAR / local.z)), has_map);
 }
