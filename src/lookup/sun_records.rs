@@ -15,17 +15,17 @@ pub(crate) const MARGIN: f64 = 1.5;
 
 pub(super) fn sun_slots(view: &SunView, places: &Places, quality: f32) -> Vec<Slot> {
     let (settings, shape) = (&view.settings, &view.viewer.shape);
-    let cascades = view
-        .cascades()
-        .filter_map(|(cascade, id)| Some(cascade_record(&cascade.camera, shape.eye(), places.of(id)?)));
-    let cascades: Vec<_> = cascades.collect();
-    let back_layers = view.cascades().map(|(cascade, _)| {
+    let placed = view.cascades().filter_map(|(cascade, id)| {
+        Some((cascade, cascade_record(&cascade.camera, shape.eye(), places.of(id)?)))
+    });
+    let (aimed, cascades): (Vec<&AimedCascade>, Vec<_>) = placed.unzip();
+    let back_layers = aimed.iter().map(|cascade| {
         let (camera, id) = cascade.back_layer?;
         Some(cascade_record(&camera, shape.eye(), places.of(id?)?))
     });
     let back_layers: Vec<_> = back_layers.collect();
     let with_back_layers = (0..back_layers.len()).filter(|&index| back_layers[index].is_some());
-    let (ahead, ends) = ends_of_cascades(view);
+    let (ahead, ends) = ends_of_cascades(view, &aimed);
 
     // A lone map has no border to step at.
     let keeps_width_on_screen = settings.cascades > 1;
@@ -67,10 +67,9 @@ fn longest_ray(view: &SunView) -> Vec4 {
 }
 
 /// A direction, and how far along it each cascade reaches, so that one comparison rules a cascade out.
-fn ends_of_cascades(view: &SunView) -> (Vec3, [Vec4; 2]) {
+fn ends_of_cascades(view: &SunView, cascades: &[&AimedCascade]) -> (Vec3, [Vec4; 2]) {
     let shape = &view.viewer.shape;
     let by_interval = view.settings.selection == CascadeSelection::Interval;
-    let cascades = Vec::from_iter(view.cascades().map(|(cascade, _)| cascade));
     let forward = -shape.view_from_world.matrix3.row(2);
     // A box is long only along the rays, so this leaves their direction out.
     let ahead = match cascades.first() {

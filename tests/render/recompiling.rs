@@ -57,6 +57,20 @@ fn error_scopes_belong_to_their_thread_so_that_two_caches_can_compile_at_once() 
 }
 
 #[test]
+fn a_lone_soft_sun_has_its_shadows_wherever_bevy_lists_it_among_fill_lights() {
+    let mut rig = game();
+    rig.set(SunShadows::default().with_angular_diameter(0.01));
+    let fills = [(); 2].map(|()| rig.spawn(DirectionalLight { illuminance: 0.0, ..default() }));
+    finish_compiling(&mut rig);
+    rig.shadows().assert_dark(D).assert_lit(L);
+    // Each then comes after the sun.
+    for fill in fills {
+        rig.insert(fill, bevy::light::VolumetricLight);
+        rig.shadows().assert_dark(D).assert_lit(L);
+    }
+}
+
+#[test]
 fn a_mesh_that_fades_into_the_first_glass_has_a_shadow_in_every_frame() {
     let mut rig = game();
     let card = rig.use_card();
