@@ -1,7 +1,8 @@
 // Makes one plane of a map's edge pyramid from the map, or from other planes.
 
-import package::pyramid_cell::{
-    Cell, Pyramid, SUMMARY, bits_of, cells_across, corner_of_plane, has_edge, pack_cell, pack_summary, pyramid_of, unpack_cell,
+import package::{
+    annex::bits_of,
+    pyramid_cell::{Cell, Pyramid, SUMMARY, cells_across, corner_of_plane, has_edge, pack_cell, pack_summary, pyramid_of, unpack_cell},
 };
 
 @if(FROM_MAP) {

@@ -45,12 +45,6 @@ fn corner_of_plane(pyramid: Pyramid, plane: u32) -> vec2<u32> {
     return pyramid.corner + select(place, vec2(HALF_WIDTH + half, 0u), plane == SUMMARY);
 }
 
-// As `pack4x8unorm`, without its conversions, which are slow. Adding 2²³ leaves a whole number in a float's low bits.
-fn bits_of(texel: vec4<f32>) -> u32 {
-    let bytes = bitcast<vec4<u32>>(texel * 255.0 + 8388608.0);
-    return (bytes.x & 255u) | (bytes.y << 8u) | (bytes.z << 16u) | (bytes.w << 24u);
-}
-
 // The texels under a cell, as two surfaces.
 struct Cell {
     // The depth of its edges' blockers, and of the lowest surface that they open onto. With no edge, both are its mean.

@@ -10,8 +10,8 @@
 // by none. So only an edge that is higher than it is far can hide a part of the light.
 
 import package::{
-    annex::annex,
-    pyramid_cell::{Pyramid, SUMMARY, bits_of, cells_across, corner_of_plane, pyramid_of, unpack_summary},
+    annex::{annex, bits_at},
+    pyramid_cell::{Pyramid, SUMMARY, cells_across, corner_of_plane, pyramid_of, unpack_summary},
     records::MapRecord,
 };
 import bevy_pbr::render::mesh_view_bindings::directional_shadow_textures;
@@ -67,10 +67,6 @@ fn pyramid_in_annex(map: MapRecord) -> Pyramid {
     let layer_size = f32(textureDimensions(directional_shadow_textures).x);
     let from_last = f32(textureNumLayers(directional_shadow_textures) - 1u) - f32(map.layer);
     return pyramid_of(layer_size, from_last, f32(textureDimensions(annex).y), map.middle - map.half_size, 2.0 * map.half_size);
-}
-
-fn bits_at(texel: vec2<u32>) -> u32 {
-    return bits_of(textureLoad(annex, texel, 0));
 }
 
 // The heights of the low edges whose penumbrae reach the point, and of the high ones, each times the weight in z. Sums

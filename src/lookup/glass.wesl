@@ -2,7 +2,7 @@
 // Not public: use `bevy_gnomon::sun` or `bevy_gnomon::lamp`.
 
 import package::{
-    annex::{ANNEX_WIDTH, annex, annex_sampler},
+    annex::{ANNEX_WIDTH, annex, annex_sampler, bits_of},
     filters::{Probe, SPIRAL, plain_probe, rectangle, rise},
     glass_texels::{GAP_ROUNDING, color_of, decal_slack, depth_of_second_pane, has_several_panes},
     records::MapRecord,
@@ -133,7 +133,7 @@ fn plane_at(place: vec2<f32>, plane: u32) -> vec4<f32> {
 
 // The depth of the first pane, or 0.
 fn first_at(place: vec2<f32>) -> f32 {
-    return select(bitcast<f32>(pack4x8unorm(plane_at(place, 0u))), 0.0, place.y == 0.0);
+    return select(bitcast<f32>(bits_of(plane_at(place, 0u))), 0.0, place.y == 0.0);
 }
 
 // What the panes in one texel pass to a depth that lies behind the first of them. Behind the second it is
@@ -260,7 +260,7 @@ fn plainly_passed(glass: Glass, probe: Probe, axes: mat2x2<f32>, is_wide: bool, 
         return vec3(1.0);
     }
     let own = plane_at(beside_point(glass, vec2(0.0)), 0u);
-    let height = bitcast<f32>(pack4x8unorm(own)) - probe.depth;
+    let height = bitcast<f32>(bits_of(own)) - probe.depth;
     let is_inside = abs(covered - own.a) < 1.0 / 255.0;
     if is_inside && height > 2.0 * slack {
         // Where an opaque caster hides the pane, only the first pane's colour is known.

@@ -2,7 +2,8 @@
 // heights are. Not public.
 
 import package::{
-    edges::{Cone, bits_at, places_of, pyramid_in_annex, texels_of},
+    annex::bits_at,
+    edges::{Cone, places_of, pyramid_in_annex, texels_of},
     filters::{Probe, compare_at_uv},
     pyramid_cell::{cells_across, corner_of_plane, unpack_cell},
 };
@@ -158,16 +159,15 @@ fn open_cells(cone: Cone, area: Patch) -> vec3<f32> {
             let inside = saturate((max(1.0 - shrinking * w * w, 0.7) - distance) * (solved.z * (1.0 / cell_size)) + 0.5);
             let in_face = saturate((cone.inner - abs(texel)) * (1.0 / width) + 0.5);
             let rise = dot(ground.plane, on_light);
-            let weight = 0.5 * (inside.x + inside.y) * in_face.x * in_face.y;
-            if weight > 0.0 && solved.z > 1e-9 {
-                let cell = unpack_cell(bits);
-                let heights = vec2(cell.foot, cell.top) * (w * cone.scale) - cone.base;
-                let surface = max((max(rise, 0.0) + ground.bend * distance) * height + over * w + ground.slack, area.lowest);
-                let under_any = saturate((heights - surface) * (30.0 / height) - 0.5);
-                let under_high = under_any * saturate(heights * (2.0 / area.split) - 1.5);
-                let hidden = mix(vec2(under_high.x, under_any.x), vec2(under_high.y, under_any.y), cell.cover);
-                sums += (weight * weight_of_ray(rise, 0.0) * w * w * w) * vec3(1.0 - hidden, 1.0);
-            }
+            // A branch round the cells outside the disc would cost more than they do.
+            let weight = select(0.0, 0.5 * (inside.x + inside.y) * in_face.x * in_face.y * w * w * w, solved.z > 1e-9);
+            let cell = unpack_cell(bits);
+            let heights = vec2(cell.foot, cell.top) * (w * cone.scale) - cone.base;
+            let surface = max((max(rise, 0.0) + ground.bend * distance) * height + over * w + ground.slack, area.lowest);
+            let under_any = saturate((heights - surface) * (30.0 / height) - 0.5);
+            let under_high = under_any * saturate(heights * (2.0 / area.split) - 1.5);
+            let hidden = mix(vec2(under_high.x, under_any.x), vec2(under_high.y, under_any.y), cell.cover);
+            sums += weight * weight_of_ray(rise, 0.0) * vec3(1.0 - hidden, 1.0);
             solved += along_row;
             texel.x += width;
         }
