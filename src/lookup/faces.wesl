@@ -273,6 +273,9 @@ fn lamp_through_surface(light: u32, position: vec3<f32>, normal: vec3<f32>, slac
 fn lamp_by_one_tap(light: u32, position: vec3<f32>, normal: vec3<f32>) -> vec3<f32> {
     let offset = position - clustered_lights.data[light].position_radius.xyz;
     let slot = first_slot_of_lamp(light);
+    if slot == 0u {
+        return vec3(1.0);
+    }
     let lamp = lamp_of(slot);
     let face = face_at(faces_of(slot, lamp, false), lamp, offset);
     var local = offset * face.axes;
@@ -282,7 +285,7 @@ fn lamp_by_one_tap(light: u32, position: vec3<f32>, normal: vec3<f32>) -> vec3<f
     let map = face.record.map;
     let texel = project(face.record, local) + map.middle;
     let lit = compare_at_uv(texel * lamp.texel, i32(map.layer), NEAR / local.z);
-    // Each branch would hold up the reads after it, so the rare point with no map is dealt with last.
-    let has_map = (slot != 0u) & (face.record.zoom > 0.0) & (local.z > NEAR);
+    // A branch would hold up the reads after it, so the rare point with no face is dealt with last.
+    let has_map = face.record.zoom > 0.0 && local.z > NEAR;
     return select(vec3(1.0), weakened(lamp, lit * through_glass_in_fog(map, texel, NEAR / local.z)), has_map);
 }
