@@ -4,7 +4,7 @@
 // `fetch_*` is for any caller, in any stage. Bevy's own lighting is edited to call `surface_*` for
 // the surface being lit, and `transmitted_*` for light that comes through it from behind.
 
-import package::{cascades, faces, filters, glass::Share, lightmapped, probe_lookup, rect_parts, screen, storage, surface};
+import package::{cascade_search, cascades, faces, filters, glass::Share, lightmapped, probe_lookup, rect_parts, screen, storage, surface};
 import bevy_pbr::render::{
     mesh_types::{MESH_FLAGS_SHADOW_RECEIVER_BIT, MESH_FLAGS_TRANSMITTED_SHADOW_RECEIVER_BIT},
     mesh_view_bindings as view_bindings,
@@ -70,7 +70,7 @@ fn glow_over_curve(light: u32, position: vec3<f32>, normal: vec3<f32>, depth: f3
 fn glow_directional_shadow(light: u32, position: vec4<f32>, normal: vec3<f32>, view_z: f32, pixel: vec2<f32>) -> f32 {
     var share = 1.0;
     if storage::is_our_sun(light) {
-        let end = cascades::sun_of(storage::first_slot_of_sun(light)).stock_distance;
+        let end = cascade_search::sun_of(storage::first_slot_of_sun(light)).stock_distance;
         share = saturate((end + view_z) / max(end * GLOW_FADE, 1e-20));
     }
     if share == 0.0 {

@@ -1,13 +1,17 @@
-// A sun's lookup: find the cascades that hold a point, bias it, and blend what their maps say.
+// A sun's lookup: bias a point for each cascade that holds it, and blend what their maps say.
 // Not public: use `bevy_gnomon::sun`.
 
 import package::{
     blur::blurred,
+    cascade_search::{
+        Found, MARGIN, MOST_CASCADES, along_cascade, cascade_of, distance_out, end_of,
+        find_cascade, find_coarser, inner_of, sun_of, texel_in, units_of,
+    },
     edges::{Cone, NARROWEST, room_in, sum_edges, widening_of},
-    filters::{ONE_TAP_LIFT, Probe, bias_for, compare_at_uv, filtered, plain_probe, slope_of, usable_width},
+    filters::{ONE_TAP_LIFT, Probe, bias_for, compare_at_uv, filtered, plain_probe, slope_of},
     glass::{Share, blur_of, through_glass, through_glass_in_fog},
     ray_patch::{Rays, open_in_map},
-    records::{CASCADE_SLOTS, CascadeRecord, SUN_SLOTS, SunRecord, read_cascade, read_sun},
+    records::{CascadeRecord, SunRecord},
     screen::{half_view_height, pixel_size_at, view_depth},
     soft::{bands_of, is_done, next_patch, seen_share, with_patch},
     storage::{first_slot_of_sun, is_first_sun, is_our_sun},
@@ -15,11 +19,8 @@ import package::{
 };
 import bevy_pbr::render::mesh_view_bindings::lights;
 
-const MOST_CASCADES = u32(constants::GNOMON_MOST_CASCADES);
 // Shadows fade over this last part of the maximum distance.
 const FADE = 0.1;
-// Texels at each edge of a map that only the narrow filter's own reach falls on.
-const MARGIN = f32(constants::GNOMON_CASCADE_MARGIN_HALVES) / 2.0;
 const WIDEST_PENUMBRA = f32(constants::GNOMON_WIDEST_PENUMBRA_PERCENT) / 100.0;
 const OVERLAP_TEXELS = f32(constants::GNOMON_LAYER_OVERLAP_TEXELS);
 // A cut-out's surface may shade it from this many texels away, which is as far as the filter's corners reach.
@@ -27,96 +28,6 @@ const CUT_OUT_REACH = 2.2;
 // It has this much more slack, for leaves and grass whose normals are bent away from their faces.
 const CUT_OUT_SLACK = 4.0;
 const CUT_OUT_LEAST_COSINE = 0.08;
-
-// A sun is named here by the slot of its record.
-//
-// What no light asks for is made a constant here, so that the code for it is compiled out.
-fn sun_of(slot: u32) -> SunRecord {
-    var sun = read_sun(slot);
-    sun.filter_width = usable_width(sun.filter_width);
-    @if(!GNOMON_OPTIONS) {
-        sun.by_interval = false;
-        sun.epsilon = -1.0;
-        sun.tint = vec3(0.0);
-        sun.debug_view = 0u;
-    }
-    @if(!(GNOMON_SOFT && DFG_LUT)) {
-        sun.spread = 0.0;
-        sun.back_layers = 0u;
-    }
-    return sun;
-}
-
-fn cascade_of(slot: u32, index: u32) -> CascadeRecord {
-    return read_cascade(slot + SUN_SLOTS + index * CASCADE_SLOTS);
-}
-
-fn end_of(sun: SunRecord, index: u32) -> f32 {
-    return select(sun.ends[0], sun.ends[1], index >= 4u)[index % 4u];
-}
-
-fn along_cascade(cascade: CascadeRecord, vector: vec3<f32>) -> vec3<f32> {
-    return vec3(dot(vector, cascade.rows[0].xyz), dot(vector, cascade.rows[1].xyz), dot(vector, cascade.rows[2].xyz));
-}
-
-// Texels from the middle to where a point's x or y is 1.
-fn inner_of(cascade: CascadeRecord) -> f32 {
-    return cascade.map.half_size - MARGIN;
-}
-
-// World units for each texel along x and y, and for the whole range of depth.
-fn units_of(cascade: CascadeRecord) -> vec3<f32> {
-    return vec3(cascade.texel_depth, 1.0) * inverseSqrt(dot(cascade.rows[2].xyz, cascade.rows[2].xyz));
-}
-
-fn texel_in(cascade: CascadeRecord, point: vec2<f32>) -> vec2<f32> {
-    return point * inner_of(cascade) + cascade.map.middle;
-}
-
-// How far a point is from a map's middle, along the farther axis. The edge is at 1.
-fn distance_out(point: vec2<f32>) -> f32 {
-    return max(abs(point.x), abs(point.y));
-}
-
-struct Found {
-    // `MOST_CASCADES` if no cascade holds the point.
-    index: u32,
-    // Across the map from -1 to 1, and its depth.
-    point: vec3<f32>,
-}
-
-fn holds(point: vec3<f32>) -> bool {
-    return max(distance_out(point.xy), abs(2.0 * point.z - 1.0)) <= 1.0;
-}
-
-// The finest cascade that holds a point.
-fn find_cascade(slot: u32, sun: SunRecord, world_position: vec3<f32>) -> Found {
-    var found = Found(MOST_CASCADES, vec3(0.0));
-    let offset = vec4(world_position - sun.eye, 1.0);
-    let ahead = dot(offset.xyz, sun.ahead);
-    // A loop of a fixed length is unrolled, so that its records can have fixed addresses.
-    for (var index = 0u; index < MOST_CASCADES; index++) {
-        if ahead <= end_of(sun, index) {
-            let point = offset * cascade_of(slot, index).rows;
-            if holds(point) {
-                found = Found(index, point);
-                break;
-            }
-        }
-    }
-    return found;
-}
-
-// The next one after `finer`. Few pixels need it, so its loop is left rolled up.
-fn find_coarser(slot: u32, sun: SunRecord, world_position: vec3<f32>, finer: u32) -> Found {
-    for (var index = finer + 1u; index < sun.cascade_count; index++) {
-        let point = vec4(world_position - sun.eye, 1.0) * cascade_of(slot, index).rows;
-        if holds(point) {
-            return Found(index, point);
-        }
-    }
-    return Found(MOST_CASCADES, vec3(0.0));
-}
 
 // `reach` is the filter's, in texels.
 fn probe_for(sun: SunRecord, cascade: CascadeRecord, facing: Facing, point: vec3<f32>, reach: f32) -> Probe {
@@ -239,6 +150,7 @@ fn in_one_map(slot: u32, sun: SunRecord, found: Found, facing: Facing, depth: f3
         margin = (max(f32(sun.filter_width) * 0.5 * scale - MARGIN, vec2(0.0)) + blur / texel) / inner_of(cascade);
     }
     let weight = select(weight_of(sun, found, margin, depth), 1.0, found.index + 1u == sun.cascade_count);
+    // Only a wide filter can reach off the map.
     if weight == 0.0 && (sun.filter_width > 3u || blur > 0.0) {
         return Answer();
     }
@@ -267,7 +179,7 @@ fn in_one_map(slot: u32, sun: SunRecord, found: Found, facing: Facing, depth: f3
         above.depth += lowest * per_unit.z;
         let sharp = filtered(above, sun.filter_width, scale);
         let beneath = lit;
-        lit = select(min(lit, sharp), sharp, back_layer == 0u);
+        lit = min(lit, sharp);
         var glass_blur = blur_of(sun.filter_width, scale, per_unit, blur, 0.0);
         if blur > 0.0 {
             lit = blurred(probe, map.map, blur * per_unit, sun.filter_width, lit);

@@ -54,6 +54,7 @@ pub(crate) fn load_libraries(app: &mut App, capabilities: Capabilities) {
     add_libraries!(
         app,
         "blur.wesl",
+        "cascade_search.wesl",
         "cascades.wesl",
         "cube.wesl",
         "edges.wesl",

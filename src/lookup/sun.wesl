@@ -3,7 +3,7 @@
 // A `sun` is an index into the view's directional lights, below `sun_count()`. Positions are in
 // world space, and must be in the camera's view: maps hold only what that view can need.
 
-import package::{cascades, filters, screen, storage, surface, tint};
+import package::{cascade_search, cascades, filters, screen, storage, surface, tint};
 import bevy_pbr::render::{
     mesh_view_bindings::{lights, view},
     mesh_view_types::DIRECTIONAL_LIGHT_FLAGS_SHADOWS_ENABLED_BIT,
@@ -108,9 +108,9 @@ fn blocker_distance(sun: u32, world_position: vec3<f32>) -> f32 {
     if !camera.exists {
         return 0.0;
     }
-    let cascade = cascades::cascade_of(storage::first_slot_of_sun(sun), camera.cascade);
-    let point = vec4(world_position - cascades::sun_of(storage::first_slot_of_sun(sun)).eye, 1.0) * cascade.rows;
-    let first = cascades::texel_in(cascade, point.xy) - 0.5;
+    let cascade = cascade_search::cascade_of(storage::first_slot_of_sun(sun), camera.cascade);
+    let point = vec4(world_position - cascade_search::sun_of(storage::first_slot_of_sun(sun)).eye, 1.0) * cascade.rows;
+    let first = cascade_search::texel_in(cascade, point.xy) - 0.5;
     let layer = i32(cascade.map.layer);
     let depths = vec4(
         filters::stored_depth(first, layer),
@@ -118,7 +118,7 @@ fn blocker_distance(sun: u32, world_position: vec3<f32>) -> f32 {
         filters::stored_depth(first + vec2(0.0, 1.0), layer),
         filters::stored_depth(first + 1.0, layer),
     );
-    let distances = max(depths - point.z, vec4(0.0)) * cascades::units_of(cascade).z;
+    let distances = max(depths - point.z, vec4(0.0)) * cascade_search::units_of(cascade).z;
     let rows = mix(distances.xz, distances.yw, fract(first.x));
     return mix(rows.x, rows.y, fract(first.y));
 }
@@ -145,18 +145,18 @@ struct LightCamera {
 // The light camera that sees a point best.
 fn light_camera_at(sun: u32, world_position: vec3<f32>) -> LightCamera {
     var camera: LightCamera;
-    let data = cascades::sun_of(storage::first_slot_of_sun(sun));
+    let data = cascade_search::sun_of(storage::first_slot_of_sun(sun));
     camera.epsilon = -1.0;
     if !storage::is_our_sun(sun) {
         return camera;
     }
-    camera.cascade = cascades::find_cascade(storage::first_slot_of_sun(sun), data, world_position).index;
+    camera.cascade = cascade_search::find_cascade(storage::first_slot_of_sun(sun), data, world_position).index;
     camera.exists = camera.cascade < data.cascade_count;
     if !camera.exists {
         return camera;
     }
-    let cascade = cascades::cascade_of(storage::first_slot_of_sun(sun), camera.cascade);
-    let scale = vec3(vec2(1.0, -1.0) * cascades::inner_of(cascade) / cascade.map.half_size, 1.0);
+    let cascade = cascade_search::cascade_of(storage::first_slot_of_sun(sun), camera.cascade);
+    let scale = vec3(vec2(1.0, -1.0) * cascade_search::inner_of(cascade) / cascade.map.half_size, 1.0);
     let columns = transpose(cascade.rows);
     camera.clip_from_world = mat4x4(
         vec4(columns[0] * scale, 0.0),
@@ -164,7 +164,7 @@ fn light_camera_at(sun: u32, world_position: vec3<f32>) -> LightCamera {
         vec4(columns[2] * scale, 0.0),
         vec4((vec4(-data.eye, 1.0) * cascade.rows) * scale, 1.0),
     );
-    camera.epsilon = select(-1.0, data.epsilon / cascades::units_of(cascade).z, data.epsilon >= 0.0);
+    camera.epsilon = select(-1.0, data.epsilon / cascade_search::units_of(cascade).z, data.epsilon >= 0.0);
     camera.strength = data.strength;
     camera.layer = i32(cascade.map.layer);
     camera.map_size = 2.0 * cascade.map.half_size;

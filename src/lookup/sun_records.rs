@@ -1,4 +1,4 @@
-//! Fills in a sun's records for one camera. `cascades.wesl` reads them.
+//! Fills in a sun's records for one camera. `cascade_search.wesl` reads them.
 
 use bevy::{math::DVec3, prelude::*};
 

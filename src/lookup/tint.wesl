@@ -2,7 +2,7 @@
 // Not public: use `bevy_gnomon::sun`.
 
 import package::{
-    cascades::{cascade_of, find_cascade, sun_of, units_of},
+    cascade_search::{cascade_of, find_cascade, sun_of, units_of},
     records::SunRecord,
     screen::{pixel_size_at, view_depth},
     storage::{first_slot_of_sun, is_our_sun},

@@ -164,7 +164,7 @@ impl Lighting<'_, '_> {
     }
 }
 
-/// As `find_cascade` in `lookup/cascades.wesl` chooses.
+/// As `find_cascade` in `lookup/cascade_search.wesl` chooses.
 fn cascade_at(view: &SunView, point: DVec3) -> Option<MapAnswer> {
     let (settings, shape) = (&view.settings, &view.viewer.shape);
     let (depth, count) = (shape.depth_of(point), view.cascades().count());
