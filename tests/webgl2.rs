@@ -147,7 +147,7 @@ fn translate_to_glsl(rig: &mut Rig) {
             .and_then(|mut w| w.write());
         assert!(written.is_ok(), "{variant}: {:?}", written.err());
         compile_glsl(&source, variant);
-        for lookup in ["sun_at_surface", "lamp_for_lighting"] {
+        for lookup in ["in_one_map", "lamp_for_lighting"] {
             assert!(variant.file != "pbr.wesl" || source.contains(lookup), "{lookup} is not in {variant}");
         }
         for function in module.functions.iter().map(|(_, function)| function).chain([&entry.function]) {

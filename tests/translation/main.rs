@@ -93,7 +93,7 @@ fn assert_complete(variants: &[Variant]) {
     }
     assert!(of("plain").any(|variant| variant.defs.contains(&"SKINNED".into())), "no skin was drawn");
     for file in ["pbr", "deferred_lighting"] {
-        for lookup in ["sun_at_surface", "lamp_for_lighting", "weight_of_patch", "in_level"] {
+        for lookup in ["in_one_map", "lamp_for_lighting", "weight_of_patch", "in_level"] {
             assert!(of(file).any(|variant| variant.has_function(lookup)), "{file}.wesl never had {lookup}");
         }
     }
