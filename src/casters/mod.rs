@@ -3,6 +3,7 @@
 //! In come the main world's meshes, and what `engine` finds of their materials. Out go [`Casters`], which
 //! can be searched by place and lists the frame's [`Damage`], and [`Batches`], which says how each is drawn.
 
+mod batch;
 mod batches;
 mod box_index;
 mod caster;
@@ -20,7 +21,8 @@ mod threads;
 mod tree;
 mod unseen;
 
-pub(crate) use batches::{Batch, BatchId, Batches, DrawMethod, update_casters};
+pub(crate) use batch::{Batch, DrawMethod};
+pub(crate) use batches::{BatchId, Batches, update_casters};
 pub(crate) use caster::{Caster, CasterDraw, Damage};
 pub(crate) use census::Census;
 pub(crate) use extract::{MeshChanges, extract_meshes, scan_meshes};
