@@ -2,7 +2,7 @@
 // Not public: use `bevy_gnomon::sun` or `bevy_gnomon::lamp`.
 
 import package::{
-    annex::{ANNEX_WIDTH, annex, annex_sampler, bits_of},
+    annex::{ANNEX_WIDTH, annex, bits_of},
     filters::{Probe, SPIRAL, plain_probe, rectangle, rise},
     glass_texels::{GAP_ROUNDING, color_of, decal_slack, depth_of_second_pane, has_several_panes},
     records::MapRecord,
@@ -132,21 +132,22 @@ fn plane_at(place: vec2<f32>, plane: u32) -> vec4<f32> {
 }
 
 // The depth of the first pane, or 0.
+fn first_on_page(place: vec2<f32>) -> f32 {
+    return bitcast<f32>(bits_of(plane_at(place, 0u)));
+}
+
 fn first_at(place: vec2<f32>) -> f32 {
-    return select(bitcast<f32>(bits_of(plane_at(place, 0u))), 0.0, place.y == 0.0);
+    return select(first_on_page(place), 0.0, place.y == 0.0);
 }
 
 // What the panes in one texel pass to a depth that lies behind the first of them. Behind the second it is
 // what all pass, which can be too dark but never too bright.
 fn behind_first_pane(place: vec2<f32>, first: f32, depth: f32) -> vec3<f32> {
     let all_panes = plane_at(place, 1u);
-    if has_several_panes(all_panes) {
-        let first_pane = plane_at(place, 2u);
-        if depth >= depth_of_second_pane(all_panes, first_pane, first) {
-            return color_of(first_pane);
-        }
-    }
-    return color_of(all_panes);
+    let first_pane = plane_at(place, 2u);
+    // Where an opaque caster hides the panes, only the first one's colour is known.
+    let is_past_all = !has_several_panes(all_panes) || depth < depth_of_second_pane(all_panes, first_pane, first);
+    return color_of(select(first_pane, min(all_panes, first_pane), is_past_all));
 }
 
 fn through_glass_in_fog(map: MapRecord, position: vec2<f32>, depth: f32) -> vec3<f32> {
@@ -236,39 +237,31 @@ fn over_decals(glass: Glass, probe: Probe, slack: f32) -> f32 {
     return slack;
 }
 
-// The mean of one plane at the point, or at four places across a footprint whose half sides are `axes`.
-fn mean_of_plane(glass: Glass, axes: mat2x2<f32>, is_wide: bool, plane: u32) -> vec4<f32> {
-    let texel = 1.0 / vec2<f32>(textureDimensions(annex));
-    let shift = vec2(f32(plane * (ANNEX_WIDTH / 3u)), 0.0);
-    if !is_wide {
-        return textureSampleLevel(annex, annex_sampler, (beside_point(glass, vec2(0.0)) + shift) * texel, 0.0);
-    }
-    var direction = vec2(0.25, 0.75);
-    var sum = vec4(0.0);
-    for (var look = 0; look < 4; look++) {
-        sum += textureSampleLevel(annex, annex_sampler, (beside_point(glass, axes * direction) + shift) * texel, 0.0);
-        direction = vec2(direction.y, -direction.x);
-    }
-    return sum / 4.0;
-}
-
-// Most points lie under no pane, or well inside one, and the sampler can blend those. Negative for any other.
-fn plainly_passed(glass: Glass, probe: Probe, axes: mat2x2<f32>, is_wide: bool, slack: f32) -> vec3<f32> {
-    // A depth's highest byte is much the same all over a pane, and is 0 beside it.
-    let covered = mean_of_plane(glass, axes, is_wide, 0u).a;
-    if covered == 0.0 {
+// Four texels of the point's own tile: those round it, or four across a footprint whose half sides are `axes`. They are
+// all read at once, which is far quicker than a loop of taps. Negative where only those will do: at a decal, and where
+// the edges of a pane and of an opaque caster meet.
+fn plainly_passed(glass: Glass, probe: Probe, axes: mat2x2<f32>, is_wide: bool, slack: f32, lit: f32) -> vec3<f32> {
+    let falling = select(vec2(0.5, 0.5), axes * vec2(0.25, 0.75), is_wide);
+    let rising = select(vec2(0.5, -0.5), axes * vec2(0.75, -0.25), is_wide);
+    let within = fract(glass.point / glass.tile_size) * glass.tile_size;
+    let last = vec4(glass.tile_size - 1.0);
+    let x = clamp(floor(within.x + vec4(-falling.x, rising.x, -rising.x, falling.x)), vec4(0.0), last);
+    let y = clamp(floor(within.y + vec4(-falling.y, rising.y, -rising.y, falling.y)), vec4(0.0), last);
+    let places = transpose(mat2x4(x + glass.page.x, y + glass.page.y));
+    let firsts = vec4(first_on_page(places[0]), first_on_page(places[1]), first_on_page(places[2]), first_on_page(places[3]));
+    let depths = probe.depth + max((x + (0.5 - within.x)) * probe.slope.x + (y + (0.5 - within.y)) * probe.slope.y, vec4(0.0));
+    let is_under = firsts > depths;
+    if !any(is_under) {
         return vec3(1.0);
+    } else if any(is_under & (firsts < depths + 2.0 * slack)) || (lit < 1.0 && !all(is_under)) {
+        return vec3(-1.0);
     }
-    let own = plane_at(beside_point(glass, vec2(0.0)), 0u);
-    let height = bitcast<f32>(bits_of(own)) - probe.depth;
-    let is_inside = abs(covered - own.a) < 1.0 / 255.0;
-    if is_inside && height > 2.0 * slack {
-        // Where an opaque caster hides the pane, only the first pane's colour is known.
-        let all_panes = mean_of_plane(glass, axes, is_wide, 1u);
-        let color = min(color_of(all_panes), color_of(mean_of_plane(glass, axes, is_wide, 2u)));
-        return select(color, vec3(-1.0), has_several_panes(all_panes));
-    }
-    return vec3(select(-1.0, 1.0, is_inside && height < 0.0));
+    let t = select(fract(within - 0.5), vec2(0.5), is_wide);
+    let weights = select(vec4(0.0), vec2(1.0 - t.x, t.x).xyxy * vec2(1.0 - t.y, t.y).xxyy, is_under);
+    return 1.0 - (1.0 - behind_first_pane(places[0], firsts.x, depths.x)) * weights.x
+        - (1.0 - behind_first_pane(places[1], firsts.y, depths.y)) * weights.y
+        - (1.0 - behind_first_pane(places[2], firsts.z, depths.z)) * weights.z
+        - (1.0 - behind_first_pane(places[3], firsts.w, depths.w)) * weights.w;
 }
 
 fn through_glass(map: MapRecord, receiver: Probe, in_map: Blur, lit: f32) -> vec3<f32> {
@@ -316,7 +309,7 @@ fn through_glass(map: MapRecord, receiver: Probe, in_map: Blur, lit: f32) -> vec
         if glass.page.y == 0.0 {
             return vec3(lit);
         }
-        let passed = plainly_passed(glass, probe, axes, widest > NARROWEST_DISC, slack);
+        let passed = plainly_passed(glass, probe, axes, widest > NARROWEST_DISC, slack, lit);
         if passed.x >= 0.0 {
             return lit * passed;
         }
