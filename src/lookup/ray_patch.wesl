@@ -12,6 +12,9 @@ import package::{
 const BEND_SLOPE = 0.15;
 // Cells blur a disc as much as if its radius were greater by this times their area.
 const CELL_BLUR = 0.33;
+// Between these shares of a face's half width, a lamp's patch comes to have half as many cells. Its blockers are then
+// so near that one point of view errs by more than coarse cells do.
+const VAST_RADII = vec2(0.4, 0.7);
 // Half the golden angle, as a rotation. With their opposites, any number of taps are spread evenly.
 const HALF_SPIRAL: mat2x2<f32> = mat2x2(0.3623749, 0.9320324, -0.9320324, 0.3623749);
 
@@ -124,7 +127,9 @@ fn open_cells(cone: Cone, area: Patch) -> vec3<f32> {
     let pyramid = pyramid_in_annex(cone.map);
     let finest = 2.0 * half_size / f32(cells_across(pyramid, 0u));
     let span = max(2.0 * area.cells_radius * cone.inner, 0.8 * max(high.x - low.x, high.y - low.y));
-    let level = min(u32(ceil(log2(max(span / (sqrt(area.taps) * finest), 1.0)))), max(pyramid.levels, 2u) - 2u);
+    let vastness = select(smoothstep(VAST_RADII.x, VAST_RADII.y, area.cells_radius), 0.0, cone.is_parallel);
+    let cells = area.taps * (1.0 - 0.5 * vastness);
+    let level = min(u32(ceil(log2(max(span / (sqrt(cells) * finest), 1.0)))), max(pyramid.levels, 2u) - 2u);
     let width = finest * f32(1u << level);
     let corner = corner_of_plane(pyramid, level);
     let first = max(floor((low + half_size) / width), vec2(0.0));
