@@ -10,9 +10,6 @@ use std::{
 
 use bevy::{platform::time::Instant, prelude::*};
 
-/// Names the light cameras' passes in Bevy's render diagnostics.
-pub(crate) const GPU_SPAN: &str = "gnomon";
-
 /// Nanoseconds spent on scans, and on everything else.
 #[derive(Resource, Clone, Default)]
 pub(crate) struct Stopwatch(Arc<[AtomicU64; 2]>);

@@ -6,6 +6,7 @@ mod batch_draws;
 mod caster_draws;
 mod glass;
 mod glass_readiness;
+mod gpu_span;
 mod instances;
 mod node;
 mod page_tables;
@@ -30,6 +31,7 @@ pub(crate) use batch_draws::{BatchDraws, forget_dead_batches};
 pub(crate) use caster_draws::{Canvas, CasterDraws, CasterRecorder, Members};
 pub(crate) use glass::Scratch;
 pub(crate) use glass_readiness::{AwaitedPipelines, prepare_for_glass};
+pub(crate) use gpu_span::{begin_gpu_span, end_gpu_span};
 pub(crate) use instances::Instances;
 pub(crate) use node::draw_maps;
 pub(crate) use page_tables::{PageTables, TABLES_IN_A_ROW, write_page_tables};
@@ -57,6 +59,7 @@ pub(crate) fn plugin(app: &mut App) {
         "voxels.wesl"
     );
     app.sub_app_mut(RenderApp)
+        .init_resource::<gpu_span::SpanEnd>()
         .init_gpu_resource::<plain::PlainPipelines>()
         .init_gpu_resource::<glass::GlassPipelines>()
         .init_gpu_resource::<pyramid::PyramidPipelines>()

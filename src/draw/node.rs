@@ -5,7 +5,6 @@ use std::{ops::Range, sync::atomic::Ordering};
 use bevy::{
     prelude::*,
     render::{
-        diagnostic::RecordDiagnostics,
         render_phase::TrackedRenderPass,
         render_resource::*,
         renderer::{CurrentView, RenderContext},
@@ -19,7 +18,7 @@ use super::{
     static_cache::StaticCaches,
     tiles::{Quads, TilePipelines},
 };
-use crate::stopwatch::{GPU_SPAN, Stopwatch};
+use crate::stopwatch::Stopwatch;
 
 /// Before a camera's main pass: brings up to date the maps that it is the first to need.
 pub(crate) fn draw_maps(
@@ -29,16 +28,10 @@ pub(crate) fn draw_maps(
     mut context: RenderContext,
 ) {
     let _timed = world.resource::<Stopwatch>().time_work();
-    let recorder = context.diagnostic_recorder();
-    let recorder = recorder.as_deref();
-    let span = recorder.is_some().then(|| recorder.time_span(context.command_encoder(), GPU_SPAN));
     let pools = recordings.layers.chunk_by(|a, b| (a.camera, a.pool) == (b.camera, b.pool));
     for layers in pools.filter(|layers| layers[0].camera == camera.0) {
         let saved = save(world, &mut context, layers, |layer| layer.save_first.clone());
         layers.iter().for_each(|layer| draw_layer(world, &mut context, layer, saved));
-    }
-    if let Some(span) = span {
-        span.end(context.command_encoder());
     }
 }
 

@@ -5,7 +5,7 @@ mod plan;
 use bevy::{
     core_pipeline::Core3d,
     prelude::*,
-    render::{GpuResourceAppExt, Render, RenderApp, RenderSystems},
+    render::{GpuResourceAppExt, Render, RenderApp, RenderSystems, diagnostic::DiagnosticsRecorder},
 };
 
 use crate::{
@@ -103,9 +103,11 @@ pub(crate) fn plugin(app: &mut App) {
             Core3d,
             (
                 (
+                    draw::begin_gpu_span.run_if(resource_exists::<DiagnosticsRecorder>),
                     draw::draw_maps,
                     draw::draw_pyramids.run_if(draw::has_or_had_pyramid),
                     sky::update_sky.run_if(|skies: Res<Skies>| !skies.all.is_empty()),
+                    draw::end_gpu_span.run_if(resource_exists::<DiagnosticsRecorder>),
                 )
                     .chain()
                     .in_set(EngineSystems::Draw),

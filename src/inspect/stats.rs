@@ -128,7 +128,7 @@ pub struct ShadowStats {
 impl ShadowStats {
     /// CPU time, in milliseconds.
     pub const CPU_TIME: DiagnosticPath = DiagnosticPath::const_new("gnomon/cpu_time");
-    /// GPU time of the light cameras' passes, in milliseconds. Needs Bevy's `RenderDiagnosticsPlugin`.
+    /// GPU time of updating the maps and the sky, in milliseconds. Needs Bevy's `RenderDiagnosticsPlugin`.
     pub const GPU_TIME: DiagnosticPath = DiagnosticPath::const_new("render/gnomon/elapsed_gpu");
     /// Casters drawn, counted once for each map.
     pub const CASTERS_DRAWN: DiagnosticPath = DiagnosticPath::const_new("gnomon/casters_drawn");
