@@ -11,6 +11,7 @@ mod material_info;
 mod material_pipelines;
 mod material_view;
 mod materials;
+mod other_passes;
 mod other_receivers;
 mod recompile;
 mod residency;
@@ -47,6 +48,7 @@ pub(crate) use material_info::{Deformation, MaterialInfo};
 pub(crate) use material_pipelines::{MaterialMethod, MaterialPipelines, PipelineVariant};
 pub(crate) use material_view::{MaterialDraws, MaterialView, MaterialViews, ViewMatrices};
 pub(crate) use materials::{MaterialReader, MeshAndMaterial, SwappedAssets};
+pub(crate) use other_passes::HasOtherShadowPasses;
 pub(crate) use other_receivers::shows_other_receivers;
 pub(crate) use recompile::{COMPILES_IN_THE_FRAME, Compiled, GLASS_PART, LibraryDefs};
 #[cfg(feature = "egui")]
@@ -189,6 +191,10 @@ pub(crate) fn plugin(app: &mut App) {
                 .pipe(stalled::find_stalled_pipelines)
                 .pipe(transmittance::extract_glass_shaders)
                 .pipe(discards::extract_shaders_for_trials),
+        )
+        .add_systems(
+            ExtractSchedule,
+            other_passes::report_other_passes.run_if(other_passes::finds_other_passes),
         )
         .add_systems(
             Render,

@@ -8,7 +8,7 @@ use bevy::{
 
 use super::{AdoptionRule, candidates::Candidates, rect, source::Source};
 use crate::{
-    engine::{Capabilities, ReplacedShadows, ShaderPatch, ShadowedLights},
+    engine::{Capabilities, HasOtherShadowPasses, ReplacedShadows, ShaderPatch, ShadowedLights},
     settings::*,
 };
 
@@ -76,10 +76,11 @@ impl CandidateItem<'_, '_> {
 
 pub(super) fn adopt_lights(
     mut commands: Commands,
-    (capabilities, patch, rule, quality): (
+    (capabilities, patch, rule, other_passes, quality): (
         Res<Capabilities>,
         Res<ShaderPatch>,
         Res<AdoptionRule>,
+        Option<Res<HasOtherShadowPasses>>,
         Res<ShadowQuality>,
     ),
     (mut warnings, mut candidates, mut shadowed): (
@@ -101,11 +102,13 @@ pub(super) fn adopt_lights(
         ),
     >,
 ) {
+    // What another pass draws would lose its shadow.
+    let rule = other_passes.map_or(rule.0, |_| Adoption::None);
     let may_matter = |light: CandidateItem| light.is_switched_on() || light.active.2.is_some();
     candidates.retain(|light| with_settings.contains(light) || lights.get(light).is_ok_and(may_matter));
     let listed = || candidates.iter().filter_map(|light| lights.get(light).ok());
     // A single layer has no room for a map of Bevy's beside ours.
-    let takes_all = !capabilities.has_arrays && listed().any(|light| light.is_ours(rule.0));
+    let takes_all = !capabilities.has_arrays && listed().any(|light| light.is_ours(rule));
     let any_camera_wants = cameras.iter().any(|settings| settings.is_none_or(|settings| settings.enabled));
     // While the shaders load, nobody draws our lights' shadows: Bevy's maps for many lamps could exhaust the GPU.
     let is_drawn =
@@ -119,7 +122,7 @@ pub(super) fn adopt_lights(
             continue;
         }
         let shares_our_layer = light.is_shadowed() && matches!(light.source.kind, (_, None, _, None));
-        let mut is_ours = !patch.has_failed() && (light.is_ours(rule.0) || takes_all && shares_our_layer);
+        let mut is_ours = !patch.has_failed() && (light.is_ours(rule) || takes_all && shares_our_layer);
         let mut entity = commands.entity(light.source.entity);
         let mut replaced = ReplacedShadows { is_drawn, to_sun: None };
         let mut problems = Vec::new();

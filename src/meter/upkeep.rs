@@ -25,7 +25,10 @@ use super::{
     scene::MeterScene,
     shape::Shape,
 };
-use crate::settings::BevyShadows;
+use crate::{
+    engine::HasOtherShadowPasses,
+    settings::{Adoption, BevyShadows},
+};
 
 /// Exists once anything may ask. Until then there is no upkeep.
 #[derive(Resource, Default)]
@@ -51,7 +54,7 @@ fn update(
     mut scene: ResMut<MeterScene>,
     (mut visibilities, mut meshes): (Visibilities, Meshes),
     (lights, parents): (Query<LightParts, Allow<Disabled>>, Query<&ChildOf, Allow<Disabled>>),
-    bevys: Query<(), With<BevyShadows>>,
+    (bevys, other_passes): (Query<(), With<BevyShadows>>, Option<Res<HasOtherShadowPasses>>),
     (cameras, clusters): (
         Query<(&Camera, Option<&RenderLayers>), With<Camera3d>>,
         Option<Res<GlobalClusterSettings>>,
@@ -62,6 +65,7 @@ fn update(
 
     let lineage = |light: Entity| once(light).chain(parents.iter_ancestors(light));
     let is_bevys = |light| !bevys.is_empty() && lineage(light).any(|entity| bevys.contains(entity));
+    let adoption = other_passes.map_or(scene.adoption, |_| Adoption::None);
     let before = std::mem::take(&mut scene.lights);
     let light = |parts: LightPartsItem| {
         let known = || before.binary_search_by_key(&parts.source.entity, |light| light.entity).ok();
@@ -70,7 +74,7 @@ fn update(
             Some(Some(known)) => Some(before[known].clone()),
             Some(None) if !parts.was_in_view() => None,
             _ if !scene.is_shown(lineage(parts.source.entity)) => None,
-            _ => parts.light(scene.adoption, is_bevys(parts.source.entity)),
+            _ => parts.light(adoption, is_bevys(parts.source.entity)),
         }
     };
     let mut lights: Vec<_> = lights.iter().filter_map(light).collect();

@@ -2,7 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use bevy::{log::LogPlugin, prelude::*, world_serialization::DynamicWorldBuilder};
+use bevy::{
+    core_pipeline::Core3d, log::LogPlugin, pbr::ShadowView, prelude::*, render::RenderApp,
+    world_serialization::DynamicWorldBuilder,
+};
 use bevy_gnomon::prelude::*;
 
 use crate::support::{lamps::*, *};
@@ -109,4 +112,20 @@ fn all_lights_are_adopted_and_switched_on_once() {
 
     let rect = rig.spawn((RectLight::default(), shining(Vec3::NEG_Y).with_translation(LAMP)));
     assert_ours(&mut rig, &[spot, late, rect], false);
+}
+
+#[test]
+fn no_light_is_adopted_from_a_pass_that_draws_into_bevys_maps() {
+    let _one_at_a_time = Rig::base();
+    let own_pass = |app: &mut App| {
+        app.sub_app_mut(RenderApp).add_systems(Core3d, |_: Query<&ShadowView>| {});
+    };
+    let gnomon = GnomonPlugin::default().with_adoption(Adoption::Shadowed);
+    let app = new_app_with(headless::plugins().disable::<LogPlugin>(), gnomon, own_pass);
+    let mut rig = Rig::with_app(app, SunShadows::default());
+    let [sun, ..] = add_plain_lights(&mut rig);
+    assert_ours(&mut rig, &[], true);
+    assert_eq!(rig.bevys_lamp_views(), 7);
+    rig.insert(sun, SunShadows::default());
+    assert_ours(&mut rig, &[sun], true);
 }
