@@ -76,7 +76,7 @@ fn cell_of(contents: Contents, step: f32, width: f32, level: u32, pyramid: Pyram
 @if(FROM_MAP) {
 // Of the texels from `first` up to `end`, the sum. Of those and a few more after them, the least and the greatest.
 // Neighbouring cells share no texels, so each read is slow, and this takes four at once.
-fn survey(first: vec2<f32>, end: vec2<f32>, layer_size: f32) -> vec3<f32> {
+fn sum_and_range(first: vec2<f32>, end: vec2<f32>, layer_size: f32) -> vec3<f32> {
     var found = vec3(0.0, 1.0, 0.0);
     for (var y = first.y + 1.0; y <= end.y + 1.0; y += 2.0) {
         for (var x = first.x + 1.0; x <= end.x + 1.0; x += 2.0) {
@@ -97,8 +97,8 @@ fn under_cell(in: Fragment, cell: vec2<u32>, width: f32) -> Contents {
     let last = vec2<u32>(in.map.xy + in.map.z - 1.0);
     let area = f32((end.x - first.x) * (end.y - first.y));
     var range = vec2(1.0, 0.0);
-    let surveyed = survey(vec2<f32>(first), vec2<f32>(end), in.layer.x);
-    let may_have_edge = surveyed.z - surveyed.y > in.map.w;
+    let texels = sum_and_range(vec2<f32>(first), vec2<f32>(end), in.layer.x);
+    let may_have_edge = texels.z - texels.y > in.map.w;
     for (var y = first.y; y < end.y && may_have_edge; y++) {
         var here = textureLoad(source, vec2(first.x, y), 0);
         var left = textureLoad(source, vec2(max(first.x, start.x + 1u) - 1u, y), 0);
@@ -119,7 +119,7 @@ fn under_cell(in: Fragment, cell: vec2<u32>, width: f32) -> Contents {
     let middle = (vec2<f32>(cell) + 0.5) * width - 0.5 * in.map.z;
     // A ceiling that a rect light lies in is seen edge-on, and would pass for the highest of blockers.
     if range.y == 0.0 || dot(in.front, vec3(middle - sign(in.front.xy) * 0.5 * width, 1.0)) * in.map.z <= 4.0 {
-        return Contents(vec2(1.0, 0.0), surveyed.x / area, 0.0);
+        return Contents(vec2(1.0, 0.0), texels.x / area, 0.0);
     }
     var covered = 0.0;
     for (var y = first.y; y < end.y; y++) {

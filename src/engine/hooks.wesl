@@ -20,6 +20,9 @@ const GLOW_FADE = 0.25;
 // Behind a ridge, the glow comes from air that is this share of its distance deep.
 const RIDGE_AIR = 0.008;
 
+// What lights this pixel's surface, kept for the glow. Negative until it is known.
+var<private> lone_suns_answer: Share = Share(-1.0);
+
 // Bevy's filters slow every pixel even while no light uses them. Until they are compiled in, one tap stands in.
 @if(GNOMON_STOCK_FILTERS)
 const HAS_STOCK_FILTERS = true;
@@ -43,7 +46,7 @@ fn filter_stock_cube(direction: vec3<f32>, distance: f32, depth: f32, light: u32
 fn fetch_directional_shadow(light: u32, position: vec4<f32>, normal: vec3<f32>, view_z: f32, pixel: vec2<f32>) -> f32 {
     if storage::is_our_sun(light) {
         let receiver = surface::receiver_at(position.xyz, normal, pixel);
-        return filters::luminance(cascades::sun_at(light, receiver, -view_z));
+        return filters::luminance(cascades::sun_at(light, receiver, -view_z, false));
     }
     return stock_fetch_directional_shadow(light, position, normal, view_z, pixel);
 }
@@ -79,7 +82,9 @@ fn glow_directional_shadow(light: u32, position: vec4<f32>, normal: vec3<f32>, v
     let own_normal = surface::taken.normal;
     let is_curved = storage::is_our_sun(light) && dot(own_normal, own_normal) > 0.0 && !surface::is_flat(own_normal);
     var lit = 0.0;
-    if !is_curved || dot(own_normal, view_bindings::lights.directional_lights[light].direction_to_light) > 0.0 {
+    if cascades::is_lone_sun(light) && vec3(lone_suns_answer).x >= 0.0 {
+        lit = filters::luminance(vec3(lone_suns_answer));
+    } else if !is_curved || dot(own_normal, view_bindings::lights.directional_lights[light].direction_to_light) > 0.0 {
         lit = fetch_directional_shadow(light, position, normal, view_z, pixel);
     }
     if is_curved && lit < 1.0 {
@@ -129,12 +134,10 @@ fn sun_at_pixel(light: u32, position: vec3<f32>, normal: vec3<f32>, pixel: vec2<
 
 // Glass and soft shadows take many registers. Beside those of Bevy's lighting, they would leave the GPU room for
 // fewer pixels at a time. So a lone sun is looked up before that lighting starts. The plain lookup is faster in place.
-@if((GNOMON_GLASS || GNOMON_SOFT) && !GNOMON_SEVERAL_SUNS)
+@if((GNOMON_GLASS || GNOMON_SOFT_SUNS) && !GNOMON_SEVERAL_SUNS)
 const LOOKS_UP_EARLY = true;
 @else
 const LOOKS_UP_EARLY = false;
-
-var<private> early_answer: Share;
 
 fn look_up_early(position: vec4<f32>, normal: vec3<f32>, pixel: vec2<f32>, mesh_flags: u32) {
     if !LOOKS_UP_EARLY || (mesh_flags & MESH_FLAGS_SHADOW_RECEIVER_BIT) == 0u {
@@ -148,15 +151,15 @@ fn look_up_early(position: vec4<f32>, normal: vec3<f32>, pixel: vec2<f32>, mesh_
         }
         light--;
     }
-    early_answer = sun_at_pixel(light, position.xyz, normal, pixel, screen::view_depth(position.xyz));
+    lone_suns_answer = sun_at_pixel(light, position.xyz, normal, pixel, screen::view_depth(position.xyz));
 }
 
 fn surface_directional_shadow(light: u32, position: vec4<f32>, normal: vec3<f32>, view_z: f32, pixel: vec2<f32>) -> vec3<f32> {
     if cascades::has_full_lookup(light) {
-        if LOOKS_UP_EARLY {
-            return vec3(early_answer);
+        if !LOOKS_UP_EARLY {
+            lone_suns_answer = sun_at_pixel(light, position.xyz, normal, pixel, -view_z);
         }
-        return vec3(sun_at_pixel(light, position.xyz, normal, pixel, -view_z));
+        return vec3(lone_suns_answer);
     } else if storage::is_our_sun(light) {
         return vec3(cascades::stand_in(light, position.xyz, normal));
     }
@@ -182,7 +185,7 @@ fn transmitted_directional_shadow(light: u32, position: vec4<f32>, normal: vec3<
     if storage::is_our_sun(light) {
         let sun = &view_bindings::lights.directional_lights[light];
         let lifted = position.xyz + ((*sun).direction_to_light + normal) * (*sun).shadow_depth_bias;
-        return cascades::sun_at(light, surface::receiver_by_normal(lifted, normal), -view_z);
+        return cascades::sun_at(light, surface::receiver_by_normal(lifted, normal), -view_z, false);
     }
     return vec3(stock_fetch_directional_shadow(light, position, normal, view_z, pixel));
 }

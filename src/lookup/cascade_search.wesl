@@ -21,7 +21,7 @@ fn sun_of(slot: u32) -> SunRecord {
         sun.tint = vec3(0.0);
         sun.debug_view = 0u;
     }
-    @if(!(GNOMON_SOFT && DFG_LUT)) {
+    @if(!(GNOMON_SOFT_SUNS && DFG_LUT)) {
         sun.spread = 0.0;
         sun.back_layers = 0u;
     }

@@ -75,7 +75,7 @@ fn longest_ray(sun: SunRecord, world_position: vec3<f32>) -> f32 {
     return max(dot(sun.longest_ray, vec4(world_position - sun.eye, 1.0)), 0.0);
 }
 
-@if(GNOMON_SOFT && DFG_LUT) {
+@if(GNOMON_SOFT_SUNS && DFG_LUT) {
 // The rays from a receiver to the sun's disc. `texel` is the receiver's, from the map's middle.
 fn cone_in(sun: SunRecord, cascade: CascadeRecord, texel: vec2<f32>, depth: f32) -> Cone {
     let units = units_of(cascade);
@@ -175,7 +175,7 @@ fn in_one_map(slot: u32, sun: SunRecord, found: Found, facing: Facing, depth: f3
         let per_unit = 1.0 / units_of(map);
         var probe = probe_for(sun, map, facing, point, reach);
         var above = probe;
-        @if(GNOMON_SOFT && DFG_LUT)
+        @if(GNOMON_SOFT_SUNS && DFG_LUT)
         above.depth += lowest * per_unit.z;
         let sharp = filtered(above, sun.filter_width, scale);
         let beneath = lit;
@@ -185,7 +185,7 @@ fn in_one_map(slot: u32, sun: SunRecord, found: Found, facing: Facing, depth: f3
             lit = blurred(probe, map.map, blur * per_unit, sun.filter_width, lit);
         } else if sun.spread > 0.0 {
             let rays = Rays(0.0, false, vec2(0.0), sun.taps, 0.1, lowest, beneath);
-            @if(GNOMON_SOFT && DFG_LUT)
+            @if(GNOMON_SOFT_SUNS && DFG_LUT)
             lit = soften(slot, sun, map, select(found.index + 1u, sun.cascade_count, layer == 1), rays, probe, receiver.position, sharp);
             let widest = min(longest_ray(sun, receiver.position) * sun.spread, WIDEST_PENUMBRA * half_view_height(depth));
             glass_blur = blur_of(sun.filter_width, scale, per_unit, widest, sun.spread);
@@ -226,20 +226,23 @@ fn weakened(sun: SunRecord, lit: Share, depth: f32) -> Share {
     return mix(Share(1.0), lit, sun.strength * saturate((1.0 - depth * sun.inverse_max_distance) / FADE));
 }
 
-// A lone sun's records start in slot 0, and a GPU reads fixed addresses faster. Until the lookup of several suns
-// is compiled in, one tap stands in for any other.
+@if(GNOMON_SEVERAL_SUNS)
+const HAS_SEVERAL_SUNS = true;
+@else
+const HAS_SEVERAL_SUNS = false;
+
+// Its records start in slot 0, and a GPU reads fixed addresses faster.
+fn is_lone_sun(light: u32) -> bool {
+    return !HAS_SEVERAL_SUNS && is_first_sun(light);
+}
+
+// Until the lookup of several suns is compiled in, one tap stands in for any other.
 fn has_full_lookup(light: u32) -> bool {
-    @if(GNOMON_SEVERAL_SUNS)
-    return is_our_sun(light);
-    @else
-    return is_first_sun(light);
+    return select(is_lone_sun(light), is_our_sun(light), HAS_SEVERAL_SUNS);
 }
 
 fn slot_to_read(light: u32) -> u32 {
-    @if(GNOMON_SEVERAL_SUNS)
-    return first_slot_of_sun(light);
-    @else
-    return 0u;
+    return select(0u, first_slot_of_sun(light), HAS_SEVERAL_SUNS);
 }
 
 fn stand_in(light: u32, position: vec3<f32>, normal: vec3<f32>) -> Share {
@@ -262,18 +265,10 @@ fn look_up(light: u32, receiver: Receiver, depth: f32, shades_itself: bool) -> S
     return weakened(sun, lit, depth);
 }
 
-// What the maps say of any point, at a view depth.
-fn sun_at(light: u32, receiver: Receiver, depth: f32) -> vec3<f32> {
+// What the maps say of a point, at a view depth. `shades_itself` is for a surface that is lit from its front.
+fn sun_at(light: u32, receiver: Receiver, depth: f32, shades_itself: bool) -> vec3<f32> {
     if has_full_lookup(light) {
-        return vec3(look_up(light, receiver, depth, false));
-    }
-    return vec3(stand_in(light, receiver.position, receiver.normal));
-}
-
-// The same for a surface that is lit from its front.
-fn sun_at_surface(light: u32, receiver: Receiver, depth: f32) -> vec3<f32> {
-    if has_full_lookup(light) {
-        return vec3(look_up(light, receiver, depth, true));
+        return vec3(look_up(light, receiver, depth, shades_itself));
     }
     return vec3(stand_in(light, receiver.position, receiver.normal));
 }
@@ -285,7 +280,7 @@ fn look_up_cut_out(light: u32, position: vec3<f32>, normal: vec3<f32>, pixel: ve
     let sun = sun_of(slot);
     let to_sun = lights.directional_lights[light].direction_to_light;
     let receiver = pixel_receiver(position, normal, pixel);
-    @if(GNOMON_OPTIONS || GNOMON_SOFT)
+    @if(GNOMON_OPTIONS || GNOMON_SOFT_SUNS)
     if sun.filter_width > 3u || sun.epsilon >= 0.0 || sun.spread > 0.0 {
         return look_up(light, receiver, depth, true);
     }
@@ -302,8 +297,8 @@ fn look_up_cut_out(light: u32, position: vec3<f32>, normal: vec3<f32>, pixel: ve
             let inverse_cosine = 1.0 / max(abs(dot(normal, to_sun)), CUT_OUT_LEAST_COSINE);
             let texel_depth = max(cascade.texel_depth.x, cascade.texel_depth.y);
             let rounding = 2.0 * receiver.error * length(cascade.rows[2].xyz);
-            let depth = found.point.z + CUT_OUT_SLACK * texel_depth + (CUT_OUT_REACH * texel_depth + rounding) * inverse_cosine;
-            let probe = plain_probe(texel_in(cascade, found.point.xy), depth, i32(cascade.map.layer), sun.texel, 0.0);
+            let biased = found.point.z + CUT_OUT_SLACK * texel_depth + (CUT_OUT_REACH * texel_depth + rounding) * inverse_cosine;
+            let probe = plain_probe(texel_in(cascade, found.point.xy), biased, i32(cascade.map.layer), sun.texel, 0.0);
             let blur = blur_of(3u, vec2(1.0), 1.0 / units_of(cascade), 0.0, 0.0);
             lit = through_glass(cascade.map, probe, blur, filtered(probe, sun.filter_width, vec2(1.0)));
         }
@@ -351,8 +346,8 @@ fn one_tap(slot: u32, world_position: vec3<f32>, normal: vec3<f32>, depth: f32) 
 
 // For fog, which asks many times for each pixel.
 fn sun_in_air(light: u32, world_position: vec3<f32>, depth: f32) -> vec3<f32> {
-    if has_full_lookup(light) {
-        return vec3(one_tap(slot_to_read(light), world_position, vec3(0.0), depth));
+    if is_lone_sun(light) {
+        return vec3(one_tap(0u, world_position, vec3(0.0), depth));
     }
     return vec3(one_tap(first_slot_of_sun(light), world_position, vec3(0.0), depth));
 }

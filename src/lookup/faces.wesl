@@ -22,7 +22,7 @@ fn lamp_of(slot: u32) -> LampRecord {
     lamp.filter_width = usable_width(lamp.filter_width);
     @if(!GNOMON_OPTIONS)
     lamp.tint = vec3(0.0);
-    @if(!(GNOMON_SOFT && DFG_LUT)) {
+    @if(!(GNOMON_SOFT_LAMPS && DFG_LUT)) {
         lamp.radius = 0.0;
         lamp.back_start = 0.0;
     }
@@ -114,7 +114,7 @@ fn weight_of_patch(emitter: Emitter, offset: vec3<f32>, normal: vec3<f32>) -> f3
     return (max(leaving, 0.0) + least) * (max(arriving, 0.0) + least) / (square * square + 1e-20);
 }
 
-@if(GNOMON_SOFT && DFG_LUT) {
+@if(GNOMON_SOFT_LAMPS && DFG_LUT) {
 // Widens the filter's answer, `sharp`, by the light's size. No blocker is nearer to the lamp than `nearest`.
 // `offset` runs from the lamp to the point, and `sides` to two of its edges.
 fn soften(rays: Rays, lamp: LampRecord, faces: Faces, face: Face, offset: vec3<f32>, sides: mat2x3<f32>, probe: Probe, nearest: f32, sharp: f32) -> f32 {
@@ -194,13 +194,13 @@ fn visibility(slot: u32, lamp: LampRecord, emitter: Emitter, facing: Facing, ori
         }
         var probe = probe_for(lamp, face, facing, offset);
         var above = probe;
-        @if(GNOMON_SOFT && DFG_LUT)
+        @if(GNOMON_SOFT_LAMPS && DFG_LUT)
         above.depth = max(probe.depth, NEAR / (OVERLAP * read_from));
         let sharp = filtered(above, lamp.filter_width, vec2(1.0));
         let beneath = lit;
         var lift = 0.0;
         lit = min(lit, sharp);
-        @if(GNOMON_SOFT && DFG_LUT) {
+        @if(GNOMON_SOFT_LAMPS && DFG_LUT) {
             if lamp.radius > 0.0 {
                 let sides = mat2x3(emitter.right, emitter.up);
                 let lowest = (above.depth - probe.depth) * z / NEAR;

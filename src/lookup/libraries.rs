@@ -81,9 +81,9 @@ fn choose_features(
     rects: Query<(), (With<ActiveLamp>, With<RectLight>, Allow<Disabled>)>,
     (shadowed, mut library): (Res<ShadowedLights>, ResMut<LibraryDefs>),
 ) {
-    let (mut soft, mut options, mut narrow) = (false, false, false);
+    let [mut soft_suns, mut soft_lamps, mut options, mut narrow] = [false; 4];
     for ActiveSun { settings: sun, .. } in &suns {
-        soft |= sun.angular_diameter > 0.0;
+        soft_suns |= sun.angular_diameter > 0.0;
         narrow |= sun.filter.width() < 3;
         options |= sun.filter.width() > 3
             || sun.epsilon.is_some()
@@ -92,7 +92,7 @@ fn choose_features(
             || sun.tint.to_linear().to_vec3() != Vec3::ZERO;
     }
     for ActiveLamp(lamp) in &lamps {
-        soft |= lamp.radius > 0.0;
+        soft_lamps |= lamp.radius > 0.0;
         narrow |= lamp.filter.width() < 3;
         options |= lamp.filter.width() > 3 || lamp.tint.to_linear().to_vec3() != Vec3::ZERO;
     }
@@ -101,7 +101,8 @@ fn choose_features(
         (LAMPS, !lamps.is_empty()),
         (SEVERAL_SUNS, shadowed.suns > 1),
         ("GNOMON_SKY", shadowed.has_sky),
-        ("GNOMON_SOFT", soft),
+        ("GNOMON_SOFT_SUNS", soft_suns),
+        ("GNOMON_SOFT_LAMPS", soft_lamps),
         ("GNOMON_OPTIONS", options),
         ("GNOMON_NARROW_FILTERS", narrow),
         ("GNOMON_RECTS", !rects.is_empty()),

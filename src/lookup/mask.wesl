@@ -2,7 +2,7 @@
 
 import bevy_core_pipeline::fullscreen_vertex_shader::FullscreenVertexOutput;
 import package::{
-    cascades::sun_at_surface,
+    cascades::sun_at,
     filters::luminance,
     screen::view_depth,
     storage::is_our_sun,
@@ -40,7 +40,7 @@ fn fragment(in: FullscreenVertexOutput) -> @location(0) vec4<f32> {
         if is_our_sun(light) {
             // What is too thin to show its plane is taken to face the sun.
             receiver.normal = select(lights.directional_lights[light].direction_to_light, normalize(face), dot(face, face) > 0.0);
-            let visibility = luminance(sun_at_surface(light, receiver, view_depth(position)));
+            let visibility = luminance(sun_at(light, receiver, view_depth(position), true));
             // FXC cannot assign to a component that is chosen at run time.
             mask = select(mask, vec4(visibility), vec4(channel) == vec4(0, 1, 2, 3));
             channel++;

@@ -47,7 +47,7 @@ fn sun_visibility_rgb(sun: u32, world_position: vec3<f32>, world_normal: vec3<f3
     }
     let view_z = -screen::view_depth(world_position);
     if storage::is_our_sun(sun) {
-        return cascades::sun_at_surface(sun, surface::receiver_at(world_position, world_normal, pixel), -view_z);
+        return cascades::sun_at(sun, surface::receiver_at(world_position, world_normal, pixel), -view_z, true);
     }
     return vec3(shadows::fetch_directional_shadow(sun, vec4(world_position, 1.0), world_normal, view_z, pixel));
 }
@@ -75,7 +75,7 @@ fn sun_visibility_blurred(
 // How much of each colour of the sun reaches a point that is on no surface.
 fn sun_visibility_rgb_at(sun: u32, world_position: vec3<f32>) -> vec3<f32> {
     if storage::is_our_sun(sun) {
-        return cascades::sun_at(sun, surface::receiver_in_air(world_position), screen::view_depth(world_position));
+        return cascades::sun_at(sun, surface::receiver_in_air(world_position), screen::view_depth(world_position), false);
     }
     let cascade = shadows::get_cascade_index(sun, -screen::view_depth(world_position));
     if !sun_casts_shadows(sun) || cascade >= lights.directional_lights[sun].num_cascades {
@@ -151,7 +151,7 @@ fn light_camera_at(sun: u32, world_position: vec3<f32>) -> LightCamera {
         return camera;
     }
     camera.cascade = cascade_search::find_cascade(storage::first_slot_of_sun(sun), data, world_position).index;
-    camera.exists = camera.cascade < data.cascade_count;
+    camera.exists = camera.cascade < cascade_search::MOST_CASCADES;
     if !camera.exists {
         return camera;
     }

@@ -15,6 +15,8 @@ const LEAST_COSINE = 0.15;
 const EDGE_ON = 0.02;
 // Two levels of detail are taken to differ by no more than this share of their distance from the camera.
 const CROSSFADE_LIFT = 0.005;
+// In place of a radius that is worked out only if some light grazes the curve.
+const FROM_DERIVATIVES = -1.0;
 
 // A point to shade. All vectors are in world space.
 struct Receiver {
@@ -25,7 +27,7 @@ struct Receiver {
     // The steps across the triangle to the next pixels, or zero if they are unknown.
     right: vec3<f32>,
     down: vec3<f32>,
-    // Of the curve that a smooth mesh stands for. Negative if `radius_of` is to work it out.
+    // Of the curve that a smooth mesh stands for. Read it by `radius_of`.
     radius: f32,
     // How far off its true surface the position may be.
     error: f32,
@@ -161,7 +163,7 @@ fn is_flat(normal: vec3<f32>) -> bool {
 
 // The surface that this pixel shows.
 fn pixel_receiver(position: vec3<f32>, normal: vec3<f32>, pixel: vec2<f32>) -> Receiver {
-    var receiver = Receiver(under_its_pixel(position, pixel), normal, is_flat(normal), taken.right, taken.down, -1.0, rounding_at(position));
+    var receiver = Receiver(under_its_pixel(position, pixel), normal, is_flat(normal), taken.right, taken.down, FROM_DERIVATIVES, rounding_at(position));
     @if(VISIBILITY_RANGE_DITHER)
     if is_crossfading {
         receiver.position += normal * (CROSSFADE_LIFT * distance(position, bindings::view.world_position));
@@ -202,7 +204,7 @@ fn face_of(receiver: Receiver) -> vec3<f32> {
 
 // 0 on a flat mesh.
 fn radius_of(receiver: Receiver) -> f32 {
-    if receiver.radius >= 0.0 {
+    if receiver.radius != FROM_DERIVATIVES {
         return receiver.radius;
     }
     // Along a step, the normal turns by the step's length over the radius.

@@ -2,7 +2,7 @@
 // Not public: use `bevy_gnomon::sun`.
 
 import package::{
-    cascade_search::{cascade_of, find_cascade, sun_of, units_of},
+    cascade_search::{MOST_CASCADES, cascade_of, find_cascade, sun_of, units_of},
     records::SunRecord,
     screen::{pixel_size_at, view_depth},
     storage::{first_slot_of_sun, is_our_sun},
@@ -26,7 +26,7 @@ fn cascade_color(index: u32) -> vec3<f32> {
 fn debug_color(light: u32, sun: SunRecord, world_position: vec3<f32>) -> vec3<f32> {
     let depth = view_depth(world_position);
     let index = find_cascade(first_slot_of_sun(light), sun, world_position).index;
-    if index >= sun.cascade_count {
+    if index == MOST_CASCADES {
         return vec3(1.0);
     }
     if sun.debug_view == 1u {

@@ -27,12 +27,12 @@ const UPRIGHT = 1.5;
 var<private> share: f32 = 1.0;
 
 // How the four numbers of a probe make the share for one normal.
-struct Facing {
+struct Blend {
     sector: f32,
     weights: vec4<f32>,
 }
 
-fn facing_of(normal: vec3<f32>) -> Facing {
+fn blend_of(normal: vec3<f32>) -> Blend {
     // How far the normal is past each of the first three directions, and so past the opposite ones.
     let turned = vec3(1.1547005, 0.5773503, -0.5773503) * normal.z - vec3(0.0, 1.0, 1.0) * normal.x;
     let past = turned * select(1.0, -1.0, turned.x < 0.0);
@@ -44,7 +44,7 @@ fn facing_of(normal: vec3<f32>) -> Facing {
     let weights = vec4(max(vec2(upright, -upright), vec2(0.0)), shares * (0.5 * level));
     // What a probe would have if only the surface itself stood in its way.
     let beside = select(1.0 + normal.y * normal.y, level, normal.y < 0.0) + (shares + 0.5 * shares.yx) * select(level, 1.0, normal.y < 0.0);
-    return Facing(sector, weights * (2.0 / dot(weights, vec4(vec2(1.0 + abs(normal.y)), beside))));
+    return Blend(sector, weights * (2.0 / dot(weights, vec4(vec2(1.0 + abs(normal.y)), beside))));
 }
 
 // A point, in cells.
@@ -100,7 +100,7 @@ fn place_before(tiles: Tiles, slot: f32, surface: vec3<f32>, normal: vec3<f32>, 
 }
 
 // `surface` is in cells, and `normal` is on the side of the eye.
-fn in_level(tiles: Tiles, slot: f32, surface: vec3<f32>, normal: vec3<f32>, to_eye: vec3<f32>, farthest: f32, facing: Facing) -> f32 {
+fn in_level(tiles: Tiles, slot: f32, surface: vec3<f32>, normal: vec3<f32>, to_eye: vec3<f32>, farthest: f32, blend: Blend) -> f32 {
     let place = place_before(tiles, slot, surface, normal, to_eye, farthest);
     if place.space == 0u {
         return NO_ANSWER;
@@ -118,8 +118,8 @@ fn in_level(tiles: Tiles, slot: f32, surface: vec3<f32>, normal: vec3<f32>, to_e
     let high = select(vec4(0.0), (saturate(heights + steep.x) + 0.01) * within.x, (reached & vec4(2u, 8u, 32u, 128u)) != vec4(0u));
     let weights = (low + high) * nearness;
     let next = select(place.stored.yz + 1.0, vec2(0.0), place.stored.yz + 1.5 > vec2(tiles.height, tiles.width));
-    let lower = corner_of_tile(tiles, slot, facing.sector, place.stored.y);
-    let upper = corner_of_tile(tiles, slot, facing.sector, next.x);
+    let lower = corner_of_tile(tiles, slot, blend.sector, place.stored.y);
+    let upper = corner_of_tile(tiles, slot, blend.sector, next.x);
     let texel = 1.0 / vec2<f32>(textureDimensions(annex));
     let u = (vec2(lower.x, upper.x).xyxy + (place.stored.x + 0.5) + high / (low + high + 1e-12)) * texel.x;
     let v = (vec2(lower.y, upper.y).xyxy + (vec2(place.stored.z, next.y) + 0.5).xxyy) * texel.y;
@@ -130,7 +130,7 @@ fn in_level(tiles: Tiles, slot: f32, surface: vec3<f32>, normal: vec3<f32>, to_e
         textureSampleLevel(annex, annex_sampler, vec2(u.w, v.w), 0.0),
     ) * weights;
     let total = dot(weights, vec4(1.0));
-    return min(dot(roots * roots, facing.weights) / (total * total), 1.0);
+    return min(dot(roots * roots, blend.weights) / (total * total), 1.0);
 }
 
 // `normal` is the mesh's own, on the side of the eye. `shading` may be a normal map's.
@@ -141,7 +141,7 @@ fn sky_at(position: vec3<f32>, normal: vec3<f32>, shading: vec3<f32>) -> f32 {
         // `write_sky_records` says what it holds.
         let record = sky_record();
         let tiles = Tiles(record[1].x, record[1].y, record[1].z, record[1].w);
-        let facing = facing_of(shading);
+        let blend = blend_of(shading);
         let offsets = abs(position - record[0].xyz) * record[2].xyx;
         let distance = max(offsets.x, max(offsets.y, offsets.z));
         let eye_distance = dot(view.world_position - position, view.world_from_view[2].xyz);
@@ -156,7 +156,7 @@ fn sky_at(position: vec3<f32>, normal: vec3<f32>, shading: vec3<f32>) -> f32 {
                 let per_unit = record[0].w * density;
                 let in_window = 2.0 + (1.0 - distance * density) * record[0].w / record[2].y;
                 let farthest = min(min(in_window, LONGEST_WALK), eye_distance * per_unit);
-                var answer = in_level(tiles, slot, (position - GRID_SHIFT) * per_unit, normal, to_eye, farthest, facing);
+                var answer = in_level(tiles, slot, (position - GRID_SHIFT) * per_unit, normal, to_eye, farthest, blend);
                 if answer == NO_ANSWER {
                     // A space that is too narrow for a probe is taken to be dark, unless a finer level knows better.
                     answer = seen / max(1.0 - undecided, 1e-6);

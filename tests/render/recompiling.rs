@@ -167,25 +167,35 @@ fn no_frame_lacks_a_mesh_or_a_shadow_when_the_first_lamp_or_soft_light_or_option
     until(soft.with_tint(LinearRgba::BLUE), &|shadows| shadows.picture.color_at(D).blue > 0.2);
 }
 
+fn is_compiled_in(rig: &mut Rig, part: &'static str) -> bool {
+    rig.settle(2);
+    let shaders = rig.world().resource::<Assets<Shader>>();
+    shaders.iter().any(|(_, shader)| shader.shader_defs.contains(&part.into()))
+}
+
+#[test]
+fn a_soft_sun_leaves_the_lookup_of_lamps_hard() {
+    let app = new_app(headless::plugins().disable::<bevy::log::LogPlugin>(), ());
+    let mut rig = Rig::with_app(app, SunShadows::default().with_angular_diameter(0.1));
+    let lamp = rig.add_lamp(lamps::Kind::Point, lamps::LAMP, LampShadows::default());
+    assert!(is_compiled_in(&mut rig, "GNOMON_SOFT_SUNS") && is_compiled_in(&mut rig, "GNOMON_LAMPS"));
+    assert!(!is_compiled_in(&mut rig, "GNOMON_SOFT_LAMPS"));
+    rig.insert(lamp, LampShadows::default().with_radius(0.1));
+    assert!(is_compiled_in(&mut rig, "GNOMON_SOFT_LAMPS"));
+}
+
 #[test]
 fn a_hidden_light_brings_in_no_filter_of_bevys_and_a_disabled_sun_counts_as_a_sun() {
     let app = new_app(headless::plugins().disable::<bevy::log::LogPlugin>(), ());
     let mut rig = Rig::with_app(app, SunShadows::default());
-    let has = |rig: &mut Rig, part: &'static str| {
-        rig.settle(2);
-        rig.world()
-            .resource::<Assets<Shader>>()
-            .iter()
-            .any(|(_, shader)| shader.shader_defs.contains(&part.into()))
-    };
-    assert!(!has(&mut rig, "GNOMON_SEVERAL_SUNS"));
+    assert!(!is_compiled_in(&mut rig, "GNOMON_SEVERAL_SUNS"));
     let sun = rig.sun;
     rig.insert(sun, Visibility::Hidden);
-    assert!(!has(&mut rig, "GNOMON_STOCK_FILTERS"));
+    assert!(!is_compiled_in(&mut rig, "GNOMON_STOCK_FILTERS"));
 
     rig.insert(sun, Visibility::Inherited);
     rig.settle(2);
     rig.insert(sun, Disabled);
     rig.add_sun(Vec3::NEG_Y, SunShadows::default());
-    assert!(has(&mut rig, "GNOMON_SEVERAL_SUNS"));
+    assert!(is_compiled_in(&mut rig, "GNOMON_SEVERAL_SUNS"));
 }

@@ -25,7 +25,7 @@ fn is_our_sun(light: u32) -> bool {
     return is_mark(lights.directional_lights[light].soft_shadow_size);
 }
 
-// Whether it is ours, and its records start in slot 0.
+// Whether it is ours, and its records start in slot 0. `mark` in `mod.rs` makes these bits.
 fn is_first_sun(light: u32) -> bool {
     return bitcast<u32>(lights.directional_lights[light].soft_shadow_size) == 0xfe500000u;
 }

@@ -59,7 +59,7 @@ pub fn new_app_with<M>(bevy: PluginGroupBuilder, gnomon: GnomonPlugin, more: imp
 }
 
 fn has_costly_lookup(app: &mut Headless) -> bool {
-    let costly = ["GNOMON_SOFT", "GNOMON_GLASS", "GNOMON_SKY"].map(Into::into);
+    let costly = ["GNOMON_SOFT_SUNS", "GNOMON_SOFT_LAMPS", "GNOMON_GLASS", "GNOMON_SKY"].map(Into::into);
     let shaders = app.world().resource::<Assets<Shader>>();
     shaders.iter().any(|(_, shader)| costly.iter().any(|def| shader.shader_defs.contains(def)))
 }
