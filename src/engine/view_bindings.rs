@@ -48,7 +48,6 @@ impl LookupBindings<'_, '_> {
                 (6, sampler(SamplerBindingType::Comparison)),
                 (20, depth),
                 (37, texture_2d(TextureSampleType::Float { filterable: true })),
-                (38, sampler(SamplerBindingType::Filtering)),
             ),
         );
         let mut defs: Vec<ShaderDefVal> =
@@ -68,7 +67,6 @@ impl LookupBindings<'_, '_> {
             (6, &self.samplers.directional_light_comparison_sampler),
             (20, depth.attachment.depth_stencil_views().depth_only_view()?),
             (37, &annex.texture_view),
-            (38, &annex.sampler),
         ));
         Some((self.device.create_bind_group("gnomon_lookup", layout, &entries), [view.offset, lights.offset]))
     }

@@ -6,7 +6,7 @@ use bevy::{
     prelude::*,
 };
 
-use super::{AdoptionRule, candidates::Candidates, rect, source::Source};
+use super::{AdoptionRule, adoption_in_effect, candidates::Candidates, rect, source::Source};
 use crate::{
     engine::{Capabilities, HasOtherShadowPasses, ReplacedShadows, ShaderPatch, ShadowedLights},
     settings::*,
@@ -102,8 +102,7 @@ pub(super) fn adopt_lights(
         ),
     >,
 ) {
-    // What another pass draws would lose its shadow.
-    let rule = other_passes.map_or(rule.0, |_| Adoption::None);
+    let rule = adoption_in_effect(rule.0, other_passes);
     let may_matter = |light: CandidateItem| light.is_switched_on() || light.active.2.is_some();
     candidates.retain(|light| with_settings.contains(light) || lights.get(light).is_ok_and(may_matter));
     let listed = || candidates.iter().filter_map(|light| lights.get(light).ok());

@@ -19,11 +19,22 @@ pub(crate) use source::{Bulb, Cone, Source};
 pub(crate) use switch::{HadShadows, switch_all};
 pub(crate) use viewers::{Viewer, Viewers, collect_viewers};
 
-use crate::{engine::EngineSystems, settings::Adoption};
+use crate::{
+    engine::{EngineSystems, HasOtherShadowPasses},
+    settings::Adoption,
+};
 
 /// The plugin's setting.
 #[derive(Resource, Clone, Copy)]
 pub(crate) struct AdoptionRule(pub Adoption);
+
+/// Nothing is adopted beside another shadow pass, since what that draws would lose its shadow.
+pub(crate) fn adoption_in_effect(
+    asked: Adoption,
+    other_passes: Option<Res<HasOtherShadowPasses>>,
+) -> Adoption {
+    other_passes.map_or(asked, |_| Adoption::None)
+}
 
 pub(crate) fn plugin(app: &mut App) {
     let adopt = switch_all()

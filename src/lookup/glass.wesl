@@ -2,7 +2,7 @@
 // Not public: use `bevy_gnomon::sun` or `bevy_gnomon::lamp`.
 
 import package::{
-    annex::{ANNEX_WIDTH, annex, bits_of},
+    annex::{ANNEX_WIDTH, annex, bits_at},
     filters::{Probe, SPIRAL, plain_probe, rectangle, rise},
     glass_texels::{GAP_ROUNDING, color_of, decal_slack, depth_of_second_pane, has_several_panes},
     records::MapRecord,
@@ -115,12 +115,11 @@ fn on_page(glass: Glass, page: vec2<f32>, within: vec2<f32>) -> vec2<f32> {
     return select(page + clamp(within, vec2(0.5), vec2(glass.tile_size - 0.5)), vec2(0.0), page.y == 0.0);
 }
 
-// The same for an offset from the point, which is kept to the point's own tile.
-fn beside_point(glass: Glass, offset: vec2<f32>) -> vec2<f32> {
-    return on_page(glass, glass.page, fract(glass.point / glass.tile_size) * glass.tile_size + offset);
+fn point_in_tile(glass: Glass) -> vec2<f32> {
+    return fract(glass.point / glass.tile_size) * glass.tile_size;
 }
 
-// The same for any position in the glass.
+// As `on_page`, for any position in the glass.
 fn in_annex(glass: Glass, position: vec2<f32>) -> vec2<f32> {
     let inside = clamp(position, vec2(0.5), vec2(2.0 * glass.map.half_size / glass.scale - 0.5));
     let tile = floor(inside / glass.tile_size);
@@ -133,7 +132,7 @@ fn plane_at(place: vec2<f32>, plane: u32) -> vec4<f32> {
 
 // The depth of the first pane, or 0.
 fn first_on_page(place: vec2<f32>) -> f32 {
-    return bitcast<f32>(bits_of(plane_at(place, 0u)));
+    return bitcast<f32>(bits_at(vec2<u32>(place)));
 }
 
 fn first_at(place: vec2<f32>) -> f32 {
@@ -152,7 +151,8 @@ fn behind_first_pane(place: vec2<f32>, first: f32, depth: f32) -> vec3<f32> {
 
 fn through_glass_in_fog(map: MapRecord, position: vec2<f32>, depth: f32) -> vec3<f32> {
     if map.glass != 0u {
-        let place = beside_point(glass_of(map, position), vec2(0.0));
+        let glass = glass_of(map, position);
+        let place = on_page(glass, glass.page, point_in_tile(glass));
         let first = first_at(place);
         if first > depth {
             return behind_first_pane(place, first, depth);
@@ -243,7 +243,7 @@ fn over_decals(glass: Glass, probe: Probe, slack: f32) -> f32 {
 fn plainly_passed(glass: Glass, probe: Probe, axes: mat2x2<f32>, is_wide: bool, slack: f32, lit: f32) -> vec3<f32> {
     let falling = select(vec2(0.5, 0.5), axes * vec2(0.25, 0.75), is_wide);
     let rising = select(vec2(0.5, -0.5), axes * vec2(0.75, -0.25), is_wide);
-    let within = fract(glass.point / glass.tile_size) * glass.tile_size;
+    let within = point_in_tile(glass);
     let last = vec4(glass.tile_size - 1.0);
     let x = clamp(floor(within.x + vec4(-falling.x, rising.x, -rising.x, falling.x)), vec4(0.0), last);
     let y = clamp(floor(within.y + vec4(-falling.y, rising.y, -rising.y, falling.y)), vec4(0.0), last);

@@ -25,10 +25,7 @@ use super::{
     scene::MeterScene,
     shape::Shape,
 };
-use crate::{
-    engine::HasOtherShadowPasses,
-    settings::{Adoption, BevyShadows},
-};
+use crate::{engine::HasOtherShadowPasses, lights::adoption_in_effect, settings::BevyShadows};
 
 /// Exists once anything may ask. Until then there is no upkeep.
 #[derive(Resource, Default)]
@@ -65,7 +62,7 @@ fn update(
 
     let lineage = |light: Entity| once(light).chain(parents.iter_ancestors(light));
     let is_bevys = |light| !bevys.is_empty() && lineage(light).any(|entity| bevys.contains(entity));
-    let adoption = other_passes.map_or(scene.adoption, |_| Adoption::None);
+    let adoption = adoption_in_effect(scene.adoption, other_passes);
     let before = std::mem::take(&mut scene.lights);
     let light = |parts: LightPartsItem| {
         let known = || before.binary_search_by_key(&parts.source.entity, |light| light.entity).ok();
